@@ -1,0 +1,157 @@
+"""JSON in and out: users' numbers keep their spelling, and whatever an agent returns can be stored."""
+
+import dataclasses
+import json
+import math
+import re
+from collections.abc import Mapping
+from enum import Enum
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from evalsuite.core import limits, secrets
+from evalsuite.core.problems import BadValue
+
+NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n?(.*?)```", re.DOTALL)
+_OBJECT_START = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
+
+
+class WrittenFloat(float):
+    """A number that remembers how it was typed, so that `1.10` is still "1.10" where text is wanted."""
+
+    text: str
+
+    def __new__(cls, text: str | float) -> "WrittenFloat":
+        number = super().__new__(cls, text)
+        number.text = str(text)
+        return number
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def written_float(text: str) -> float:
+    number = float(text)
+    return number if repr(number) == text else WrittenFloat(text)
+
+
+decoder = json.JSONDecoder(parse_float=written_float)
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A JSON-like copy of any value: models and dataclasses become mappings, the rest text."""
+    if value is None or type(value) in (bool, float, WrittenFloat):
+        return value
+    if depth > 2 * limits.NESTING:
+        raise BadValue("The data is nested too deeply, or contains itself.")
+    if isinstance(value, Enum):
+        return plain(value.value, depth + 1)
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, Mapping):
+        return {plain(str(key)): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes>"
+    for method in ("model_dump", "to_dict", "tolist"):
+        if callable(getattr(value, method, None)) and not isinstance(value, type):
+            return plain(getattr(value, method)(), depth + 1)
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name), depth + 1) for field in dataclasses.fields(value)}
+    return str(value)
+
+
+def _encode_other(value: Any) -> Any:
+    return float(value) if isinstance(value, float) else plain(value)
+
+
+def dumps(value: Any, option: int = 0) -> bytes:
+    try:
+        return orjson.dumps(value, _encode_other, option)
+    except TypeError:
+        # orjson refuses half an emoji, keys that are not text and integers past 64 bits. Agents produce all three.
+        text = json.dumps(plain(value), ensure_ascii=False, sort_keys=bool(option & orjson.OPT_SORT_KEYS))
+        return orjson.dumps(json.loads(text, parse_int=_storable_integer), None, option)
+
+
+def _storable_integer(digits: str) -> int | str:
+    return int(digits) if len(digits) < 19 else digits
+
+
+def stored(value: Any, *, indent: bool = False) -> bytes:
+    """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
+    option = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
+    encoded = dumps(value, option)
+    if secrets.known and any(secret.encode(errors="replace") in encoded for secret in secrets.known):
+        return dumps(secrets.hide_within(orjson.loads(encoded)), option)
+    return encoded
+
+
+def readable(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=_encode_other)
+
+
+def digest(value: Any, size: int = 6) -> str:
+    return blake2b(dumps(value, orjson.OPT_SORT_KEYS), digest_size=size).hexdigest()
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def parse_whole(text: str) -> Any:
+    """Parse text that is nothing but JSON, in a code fence or not. Raises ValueError otherwise."""
+    text = text.strip()
+    fenced = _FENCE.fullmatch(text)
+    try:
+        return json.loads(fenced[1] if fenced else text, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def structure_or_text(value: Any) -> Any:
+    """The mapping or list that a text spells as JSON; anything else unchanged."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return decoder.decode(value)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def embedded(text: str) -> list[tuple[int, int, Any]]:
+    """The JSON objects (and lists of them) that stand in prose, each with its start and end."""
+    found: list[tuple[int, int, Any]] = []
+    position = failures = 0
+    while failures < 100 and (start := _OBJECT_START.search(text, position)):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            found.append((start.start(), position, value))
+        except (ValueError, RecursionError) as error:
+            # Go on after the damage: a part of a broken object is not the answer.
+            position, failures = max(start.end(), getattr(error, "pos", len(text))), failures + 1
+    return found
+
+
+def find_structure(text: str) -> Any:
+    """The mapping or list in an answer: all of it, its first code fence, or the first object in its prose."""
+    if "{" not in text and "[" not in text:
+        return None
+    for candidate in (text, *_FENCE.findall(text)):
+        if not isinstance(value := structure_or_text(candidate), str):
+            return value
+    return next((value for _, _, value in embedded(text)), None)
+
+
+def is_number(value: Any) -> bool:
+    return (
+        isinstance(value, int | float) and not isinstance(value, bool) and (type(value) is int or math.isfinite(value))
+    )

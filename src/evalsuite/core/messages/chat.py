@@ -1,0 +1,139 @@
+"""Building and reading our own messages. They are OpenAI's chat shape, plus `error` on a failed tool's result."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalsuite.core.jsonio import structure_or_text
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.text import as_text, quote
+
+Message = dict[str, Any]
+ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters")
+
+
+@dataclass(slots=True)
+class ToolCall:
+    name: str
+    arguments: Any = field(default_factory=dict)
+    """A mapping, or the text as the model wrote it when that is not valid JSON."""
+    result: Any = None
+    error: str | None = None
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in ("name", "arguments", "result", "error"):
+            raise KeyError(key)
+        return getattr(self, key)
+
+
+def first_of(mapping: dict[str, Any], *keys: str) -> Any:
+    return next((mapping[key] for key in keys if mapping.get(key) is not None), None)
+
+
+def read_call(call: Any) -> ToolCall:
+    if isinstance(call, str) and call.strip():
+        return ToolCall(call)
+    if isinstance(call, dict):
+        inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
+        if name := inner.get("name") or inner.get("tool_name") or inner.get("tool"):
+            arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)
+            error = call.get("error") or (call.get("is_error") and (call.get("result") or "failed"))
+            result = first_of(call, "result", "output")
+            return ToolCall(str(name), structure_or_text(arguments or {}), result, as_text(error) if error else None)
+    raise Unmeasurable(f"A tool call has no name: {quote(call)}.")
+
+
+class Conversation:
+    """Collects texts, images, calls and results, in order, into messages."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self._role = "assistant"
+        self._open: Message | None = None
+
+    def begin(self, role: str) -> None:
+        self._role, self._open = role, None
+
+    def _message(self, role: str) -> Message:
+        if self._open is None or self._open["role"] != role:
+            self._open = {"role": role, "content": ""}
+            self.messages.append(self._open)
+        return self._open
+
+    def text(self, text: str) -> None:
+        if self._open and self._open.get("tool_calls") and self._open["content"] and text:
+            text = "\n" + text
+        message = self._message(self._role)
+        if isinstance(message["content"], list):
+            message["content"].append({"type": "text", "text": text})
+        else:
+            message["content"] += text
+
+    def image(self, url: str) -> None:
+        message = self._message(self._role)
+        if isinstance(text := message["content"], str):
+            message["content"] = [{"type": "text", "text": text}] if text else []
+        message["content"].append({"type": "image_url", "image_url": {"url": url}})
+
+    def call(self, call_id: Any, source: Any) -> None:
+        call = read_call(source)
+        function = {"name": call.name, "arguments": as_text(call.arguments)}
+        entry = {"id": str(call_id or ""), "type": "function", "function": function}
+        self._message("assistant").setdefault("tool_calls", []).append(entry)
+
+    def result(self, call_id: Any, content: Any, error: Any = None) -> None:
+        self._open = None
+        message = self._message("tool")
+        message["tool_call_id"] = str(call_id or "")
+        parts = content if isinstance(content, list) else []
+        if parts and all(isinstance(p, dict) and p.get("type") in ("text", "input_text", "image") for p in parts):
+            message["content"] = "".join(part.get("text") or "" for part in parts)
+            for part in parts:
+                if part["type"] == "image":
+                    self.image(image_address(part))
+        elif content is not None:
+            message["content"] = as_text(content)
+        if error:
+            message["error"] = (text_of(message) or "failed") if error is True else as_text(error)
+        self._open = None
+
+
+def image_address(part: dict[str, Any]) -> str:
+    source = first_of(part, "image_url", "source", "image") or part
+    if isinstance(source, str):
+        return source
+    if data := first_of(source, "data", "base64"):
+        return f"data:{first_of(source, 'media_type', 'mime_type', 'mimeType') or 'image/png'};base64,{data}"
+    return str(first_of(source, "url", "uri", "path", "file_id") or "")
+
+
+def text_of(message: Message) -> str:
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def images_in(message: Message) -> list[str]:
+    content = message["content"]
+    return [] if isinstance(content, str) else [part["image_url"]["url"] for part in content if "image_url" in part]
+
+
+def last_answer(messages: list[Message]) -> str:
+    texts = (text_of(message) for message in reversed(messages) if message["role"] == "assistant")
+    return next((text for text in texts if text.strip()), "")
+
+
+def calls_in(messages: list[Message]) -> list[ToolCall]:
+    """Every call with its result. Servers omit and repeat ids, so a result goes to the nearest open call."""
+    calls: list[ToolCall] = []
+    waiting: list[tuple[str, ToolCall]] = []
+    for message in messages:
+        if made := [(entry["id"], read_call(entry)) for entry in message.get("tool_calls", ())]:
+            calls += [call for _, call in made]
+            waiting = made + waiting
+        if message["role"] == "tool":
+            wanted = message.get("tool_call_id")
+            exact = (i for i, (call_id, _) in enumerate(waiting) if call_id == wanted)
+            loose = (i for i, (call_id, _) in enumerate(waiting) if not call_id or not wanted)
+            if (index := next(exact, next(loose, None))) is not None:
+                call = waiting.pop(index)[1]
+                call.result, call.error = text_of(message), message.get("error")
+    return calls

@@ -1,0 +1,37 @@
+"""Metric names, and limits on them."""
+
+import re
+from dataclasses import dataclass
+
+from evalsuite.core.problems import Place
+
+TOLERANCE = 1e-9
+OVERALL = ("pass_rate", "score", "error_rate", "success_rate")
+SIGNAL_METRIC = re.compile(r"(latency_ms|cost_usd|tokens)\.(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))")
+REPEAT_METRIC = re.compile(r"pass([\^@])([1-9]\d{0,3})")
+CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate)")
+TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)")
+STATUS_METRIC = re.compile(r"status\.(.+)\.rate")
+
+
+def is_metric(name: str) -> bool:
+    forms = (SIGNAL_METRIC, REPEAT_METRIC, CHECK_METRIC, TAG_METRIC, STATUS_METRIC)
+    return name in OVERALL or any(form.fullmatch(name) for form in forms)
+
+
+@dataclass(frozen=True)
+class Slo:
+    key: str
+    """As the suite wrote it."""
+    metric: str
+    min: float | None = None
+    max: float | None = None
+    margin: float = 0
+    min_count: int = 1
+    place: Place | None = None
+
+    @property
+    def on_check_results(self) -> bool:
+        return self.metric.startswith(("pass", "score", "checks.", "tags.")) and not self.metric.endswith(
+            "fallback_rate"
+        )

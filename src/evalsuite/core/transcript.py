@@ -1,0 +1,133 @@
+"""The one shape that every answer takes, whichever target or log it came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from evalsuite.core.jsonio import find_structure, is_number, plain, readable
+from evalsuite.core.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS
+from evalsuite.core.text import as_text
+
+_PARTS = frozenset((*ANSWER_FIELDS, "context"))
+_STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", *SIGNALS)
+
+
+@dataclass(slots=True)
+class Transcript:
+    """None always means "not reported", which is not the same as empty."""
+
+    output: str | None = None
+    data: Any = None
+    messages: list[Message] | None = None
+    tool_calls: list[ToolCall] | None = None
+    context: Any = None
+    status: str | None = None
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    timestamp: float | None = None
+    cut_short: str | None = None  # "truncated" or "refused"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name in _STORED if (value := getattr(self, name)) is not None}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Transcript":
+        transcript = cls(**{name: stored[name] for name in _STORED if name in stored})
+        if "tool_calls" in stored:
+            transcript.tool_calls = [ToolCall(**call) for call in stored["tool_calls"]]
+        return transcript
+
+
+def from_parts(parts: dict[str, Any], prompt: list[Message] | None = None) -> Transcript:
+    """A transcript from `output`, `messages`, `tool_calls` and `context`. An echo of `prompt` is left out."""
+    output, messages, calls = parts.get("output"), parts.get("messages"), parts.get("tool_calls")
+    transcript = Transcript(context=parts.get("context"))
+    if messages is not None:
+        transcript.messages = _without_echo(read_messages(messages), prompt or [])
+        transcript.tool_calls = calls_in(transcript.messages)
+        transcript.output = last_answer(transcript.messages)
+    if calls is not None:
+        if not isinstance(calls, list):
+            raise Unmeasurable("`tool_calls` must be a list of {name, arguments}.")
+        if calls or transcript.tool_calls is None:
+            transcript.tool_calls = [read_call(call) for call in calls]
+    if isinstance(output, str):
+        transcript.output = output
+    elif output is not None:
+        transcript.data = output
+        transcript.output = transcript.output or as_text(output)
+    return transcript
+
+
+def _without_echo(messages: list[Message], prompt: list[Message]) -> list[Message]:
+    """Agents often return the whole conversation. Earlier turns' calls are not this turn's."""
+    asked = [message for message in prompt if message["role"] == "user"]
+    users = [index for index, message in enumerate(messages) if message["role"] == "user"]
+    if asked and len(users) >= len(asked):
+        end = users[len(asked) - 1]
+        if messages[end]["content"] == asked[-1]["content"] or len(users) == len(asked) > 1:
+            return messages[end + 1 :]
+    return messages
+
+
+def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
+    """A transcript from whatever a live agent returned."""
+    if isinstance(answer, Transcript):
+        return answer
+    if isinstance(answer, str):
+        return Transcript(answer)
+    if answer is None:
+        raise Unmeasurable("The agent returned nothing (None). It must return its answer.")
+    answer = plain(answer)
+    if isinstance(answer, dict) and _is_message(answer):
+        answer = [answer]
+    if isinstance(answer, list):
+        return from_parts({"messages": answer}, prompt)
+    if not isinstance(answer, dict):
+        return from_parts({"output": answer})
+    transcript = from_parts(answer, prompt)
+    others = {key: value for key, value in answer.items() if key not in _PARTS}
+    if transcript.data is None:
+        own_text = isinstance(answer.get("output"), str) or not others
+        in_text = find_structure(transcript.output or "") if own_text else None
+        transcript.data = answer if in_text is None else in_text
+    if not transcript.output and not isinstance(answer.get("output"), str):
+        transcript.output = readable(others) if others else ""
+    if isinstance(answer.get("status"), str):
+        transcript.status = answer["status"]
+    for name in ("cost_usd", "input_tokens", "output_tokens"):
+        if is_number(answer.get(name)) and answer[name] >= 0:
+            setattr(transcript, name, answer[name])
+    return transcript
+
+
+def _is_message(answer: dict[str, Any]) -> bool:
+    from_assistant = answer.get("role") == "assistant" or answer.get("type") == "ai"
+    return from_assistant and not {"output", "messages"} & answer.keys()
+
+
+def conversation(prompt: Any, transcript: Transcript) -> list[Message]:
+    """The question and everything that followed it."""
+    said = transcript.messages
+    if said and any(message["role"] == "user" for message in said):
+        return said
+    if not (said and last_answer(said)) and transcript.output is not None:
+        said = [*(said or []), {"role": "assistant", "content": transcript.output}]
+    return [*as_messages(prompt), *(said or [])]
+
+
+def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
+    """A conversation as one transcript: the last answer, and every call, message and cost."""
+    last = turns[-1]
+    whole = Transcript(last.output, last.data, status=last.status, context=last.context, timestamp=turns[0].timestamp)
+    whole.messages = [m for prompt, turn in zip(prompts, turns, strict=False) for m in conversation(prompt, turn)]
+    whole.cut_short = next((turn.cut_short for turn in turns if turn.cut_short), None)
+    if any(turn.tool_calls is not None for turn in turns):
+        whole.tool_calls = [call for turn in turns for call in turn.tool_calls or []]
+    for name in ("latency_ms", "cost_usd", "input_tokens", "output_tokens"):
+        values = [getattr(turn, name) for turn in turns]
+        setattr(whole, name, None if None in values else sum(values))
+    return whole

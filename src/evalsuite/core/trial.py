@@ -1,0 +1,134 @@
+"""What a check is given, and what it gives back."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalsuite.core.jsonio import find_structure
+from evalsuite.core.messages import Message, ToolCall
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
+from evalsuite.core.text import as_text, comparable
+from evalsuite.core.transcript import Transcript, conversation
+
+ANSWER_NAMES = frozenset((*ANSWER_FIELDS, "data", "context", "trial", *SIGNALS))
+"""Names in a template whose values are known only once the agent has answered."""
+
+
+@dataclass(slots=True)
+class Result:
+    """A check's finding. With only a `score` (0 to 1), it passes at 0.5; with only `passed`, it scores 1 or 0."""
+
+    passed: bool | None = None
+    score: float | None = None
+    reason: str = ""
+    details: dict[str, Any] | None = None
+
+
+class Trial:
+    """One attempt at one sample. Reading a part that the agent did not report makes the check an error."""
+
+    __slots__ = ("_examined", "_folded", "_transcript", "number", "sample")
+
+    def __init__(self, sample: Sample, transcript: Transcript, number: int = 0) -> None:
+        self.sample, self.number = sample, number
+        self._transcript = transcript
+        self._examined: Any = MISSING
+        self._folded: str | None = None
+
+    @property
+    def input(self) -> Any:
+        return self.sample.input
+
+    @property
+    def expected(self) -> Any:
+        return self.sample.expected
+
+    @property
+    def output(self) -> str:
+        """The answer as text; under `field`, that field as text."""
+        if (output := self._transcript.output) is None:
+            raise Unmeasurable("No answer was recorded: there is no `output` and no `messages`.")
+        return output
+
+    @property
+    def data(self) -> Any:
+        """The structured answer or the JSON in the text; under `field`, that field."""
+        transcript = self._transcript
+        if transcript.data is not None:
+            return transcript.data
+        if (found := find_structure(transcript.output or "")) is not None:
+            return found
+        # A recorded row is a mapping like any that an agent returns.
+        if transcript.output is not None and "output" in self.sample._fields and self.sample._columns:
+            return {**self.sample._columns, "output": transcript.output}
+        return None
+
+    @property
+    def messages(self) -> list[Message]:
+        """The conversation in OpenAI's chat shape."""
+        return conversation(self.input, self._transcript)
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        if (calls := self._transcript.tool_calls) is None:
+            raise Unmeasurable(
+                "The answer says nothing about tools. Report them as `messages`, "
+                "or as `tool_calls`: a list of {name, arguments}, empty when none was called."
+            )
+        return calls
+
+    @property
+    def context(self) -> Any:
+        return self.sample.context if self._transcript.context is None else self._transcript.context
+
+    @property
+    def status(self) -> str | None:
+        return self._transcript.status
+
+    @property
+    def latency_ms(self) -> float | None:
+        return self._transcript.latency_ms
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self._transcript.cost_usd
+
+    @property
+    def input_tokens(self) -> int | None:
+        return self._transcript.input_tokens
+
+    @property
+    def output_tokens(self) -> int | None:
+        return self._transcript.output_tokens
+
+    @property
+    def timestamp(self) -> float | None:
+        return self._transcript.timestamp
+
+
+def scope_value(trial: Trial, name: str) -> Any:
+    """The value that a check's template sees under this name, or MISSING."""
+    if name in ANSWER_NAMES:
+        return trial.number if name == "trial" else getattr(trial, name)
+    return trial.sample.lookup(name)
+
+
+def examining(trial: Trial, value: Any) -> Trial:
+    """The same trial with one field in place of the answer."""
+    view = Trial(trial.sample, replace(trial._transcript, output=as_text(value), data=value), trial.number)
+    view._examined = value
+    return view
+
+
+def examined(trial: Trial) -> Any:
+    """What a check looks at, with its type: the `field` if it has one, else the answer's text."""
+    return trial.output if trial._examined is MISSING else trial._examined
+
+
+def comparable_output(trial: Trial, case_sensitive: bool) -> str:
+    if case_sensitive:
+        return comparable(trial.output, True)
+    if trial._folded is None:
+        trial._folded = comparable(trial.output)
+    return trial._folded
