@@ -1,0 +1,1 @@
+"""Users' YAML with its positions, and its validation in plain words."""

@@ -1,0 +1,130 @@
+"""Reads a value by its JSON Schema: converts what people type, validates, and reports in plain words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from evalsuite.core.kinds import READERS, Schema, describe
+from evalsuite.core.problems import BadValue, Problem, Problems, nearest, suggest
+from evalsuite.core.templates import is_template
+from evalsuite.core.text import as_text, is_blank
+from evalsuite.documents.node import Node
+from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
+
+Path = tuple[str | int, ...]
+Fault = tuple[Path, str, str]
+
+_WANTED = {"object": "`key: value` pairs", "array": "a list", "string": "text"}
+_CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "items"}
+_validators: dict[int, Any] = {}
+
+
+def _convert(value: Any, schema: Schema, path: Path, faults: list[Fault]) -> Any:
+    if kind := schema.get("x-kind"):
+        try:
+            return READERS[kind](value)
+        except BadValue as error:
+            faults.append((path, error.message, error.fix))
+    elif "enum" in schema:
+        return next((word for word in schema["enum"] if as_text(word).lower() == as_text(value).lower()), value)
+    elif isinstance(value, dict) and schema.get("type") == "object":
+        known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        return {key: _convert(item, known.get(key, others), (*path, key), faults) for key, item in value.items()}
+    elif isinstance(value, list) and "items" in schema:
+        return [_convert(item, schema["items"], (*path, index), faults) for index, item in enumerate(value)]
+    return value
+
+
+def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[Fault]:
+    from jsonschema import Draft7Validator
+
+    if id(schema) not in _validators:
+        _validators[id(schema)] = Draft7Validator(schema)
+    for error in _validators[id(schema)].iter_errors(value):
+        path, found, rule = tuple(error.absolute_path), error.instance, error.validator_value
+        name = next((f"`{key}`" for key in reversed(path) if isinstance(key, str)), "This")
+        example = f"For example: {as_text(error.schema['examples'][0])}" if "examples" in error.schema else ""
+        known = error.schema.get("properties", {})
+        match error.validator:
+            case "additionalProperties":
+                for key in found:
+                    if key not in known:
+                        yield (*path, key), *unknown_key(key, found[key], known, homes)
+            case "required":
+                misspelt = {nearest(key, known) for key in found if key not in known}
+                for key in rule:
+                    if key not in found and key not in misspelt:
+                        about = known[key].get("description", "")
+                        yield (
+                            path,
+                            f"`{key}` is missing.",
+                            f"{about} For example: {key}: {_example(known[key])}".strip(),
+                        )
+            case "enum":
+                words = [as_text(word) for word in rule]
+                yield path, f"{name} cannot be {describe(found)}.", suggest(as_text(found), words)
+            case "type":
+                wanted = " or ".join(_WANTED[t] for t in ([rule] if isinstance(rule, str) else rule) if t in _WANTED)
+                yield path, f"{name} takes {wanted}, but this is {describe(found)}.", shape_fix(found, example)
+            case "minimum" | "maximum" | "exclusiveMinimum":
+                bound = {"minimum": "at least", "maximum": "at most"}.get(error.validator, "more than")
+                yield path, f"{name} must be {bound} {rule:,}, but it is {as_text(found)}.", ""
+            case _:
+                yield path, f"{name} has the wrong number of items.", example
+
+
+def _example(schema: Schema) -> str:
+    return as_text(schema.get("examples", ["..."])[0])
+
+
+def shape_fix(found: Any, otherwise: str) -> str:
+    if isinstance(found, str) and FULL_WIDTH_COLON.match(found):
+        return f"That is a full-width colon (：). {FULL_WIDTH_FIX}"
+    if isinstance(found, str) and (head := found.partition(":"))[1] and head[0].isidentifier():
+        return "A space is missing after the colon."
+    return otherwise
+
+
+def unknown_key(key: str, value: Any, known: Mapping[str, Any], homes: Mapping[str, str]) -> tuple[str, str]:
+    if key in homes:
+        return f"`{key}` does not belong here.", f"It goes {homes[key]}; check its indentation."
+    message = f"`{key}` is not a key that can be used here."
+    if fix := shape_fix(key, ""):
+        return message, fix
+    if key != key.strip("\u3000\u00a0“”"):
+        return message, "It has a full-width or non-breaking space, or curly quotes, around it. Type it again."
+    if is_blank(value) and not nearest(key, known):
+        return message, "Inside { }, a comma ends the text before it. Put that text in quotes."
+    return message, suggest(key, known, "" if known else "Nothing can be set here.")
+
+
+def conform(
+    node: Node, schema: Schema, problems: Problems, homes: Mapping[str, str] | None = None, templates: bool = False
+) -> Any:
+    """The converted value. A mapping comes back without its faulty keys; anything else that is faulty is None.
+
+    With `templates`, keys that hold one are left out too: they can be read only once they are filled in.
+    """
+    faults: list[Fault] = []
+    value = _convert(node.value, schema, (), faults)
+    unreadable = [path for path, _, _ in faults]
+    for fault in _validate(value, schema, homes or {}):
+        if not any(fault[0][: len(path)] == path for path in unreadable):
+            faults.append(fault)
+    later = {key for key in schema["properties"] if is_template(node[key].value)} if templates else set()
+    faults = [fault for fault in faults if not (fault[0] and fault[0][0] in later)]
+    problems.extend(Problem(message, node.below(path).place, fix) for path, message, fix in dict.fromkeys(faults))
+    if isinstance(value, dict) and schema.get("type") == "object":
+        left_out = later | {path[0] for path, _, _ in faults if path}
+        return {key: item for key, item in value.items() if key not in left_out}
+    return None if faults else value
+
+
+def read_value(value: Any, schema: Schema) -> Any:
+    """One value that a template gave. Raises BadValue."""
+    faults: list[Fault] = []
+    value = _convert(value, schema, (), faults)
+    if not faults and not _CONSTRAINTS.isdisjoint(schema):
+        faults = list(_validate(value, schema, {}))
+    if faults:
+        raise BadValue(*faults[0][1:])
+    return value

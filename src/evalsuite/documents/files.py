@@ -1,0 +1,56 @@
+"""Opening users' files."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from evalsuite.core.problems import Place, SuiteError, nearest, refuse, shown_path
+
+ENCODING_FIX = (
+    'Save it as UTF-8 (in Excel: "CSV UTF-8"). For a file of samples you may instead name its encoding, '
+    "as in {file: ..., encoding: gb18030} for Chinese Windows or cp1252 for Western."
+)
+
+
+def missing_file(path: Path, asked_at: Place | None) -> SuiteError:
+    if path.is_dir():
+        return refuse(f"{shown_path(path)} is a folder, but a file is wanted.", "Name a file in it.", asked_at)
+    neighbours = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+    fix = "Paths start from the folder of the file that holds them." if asked_at else "Check the name and the folder."
+    if close := nearest(path.name, neighbours, 0.7):
+        fix = f"Did you mean `{close}`?"
+    return refuse(f"The file {shown_path(path)} does not exist.", fix, asked_at)
+
+
+def as_text_stream(binary: IO[bytes], encoding: str | None = None, errors: str = "strict") -> IO[str]:
+    if encoding is None or codecs.lookup(encoding).name == "utf-8":
+        marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # type: ignore[attr-defined]
+        encoding = "utf-16" if marked else "utf-8-sig"
+    return io.TextIOWrapper(binary, encoding, errors)
+
+
+@contextmanager
+def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
+    """Turns the ways in which reading a file fails into messages."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        raise missing_file(path, asked_at) from None
+    except UnicodeError:
+        message = f"{shown_path(path)} is not in the expected encoding (UTF-8, unless one is named)."
+        raise refuse(message, ENCODING_FIX, asked_at) from None
+    except (OSError, EOFError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise refuse(f"{shown_path(path)} cannot be read: {reason}.", "", asked_at) from None
+
+
+def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encoding: str | None = None) -> str:
+    with reading(path, asked_at), path.open("rb") as binary:
+        text = as_text_stream(binary, encoding).read(most_bytes + 1)
+    if len(text) > most_bytes:
+        fix = "Keep large sets of samples in JSONL or CSV files, which may be of any size."
+        raise refuse(f"{shown_path(path)} is larger than the limit of {most_bytes // 10**6} MB.", fix, asked_at)
+    return text

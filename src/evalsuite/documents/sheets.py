@@ -1,0 +1,86 @@
+"""Writing spreadsheets in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.jsonio import is_number
+from evalsuite.core.problems import refuse
+from evalsuite.core.text import as_text, header_key, printable, shorten
+
+_LONGEST_CELL = 32_767  # Excel's limit
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+
+def _csv_cell(value: Any) -> Any:
+    if value is None or is_number(value):
+        return value
+    text = printable(as_text(value))
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",") -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter).writerows([_csv_cell(value) for value in row] for row in rows)
+    return buffer.getvalue()
+
+
+def _workbook_cells(sheet: Any, row: list[Any]) -> list[Any]:
+    from openpyxl.cell import WriteOnlyCell
+
+    def text_cell(value: Any) -> Any:
+        cell = WriteOnlyCell(sheet, shorten(printable(as_text(value)), _LONGEST_CELL))
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    return [value if value is None or is_number(value) else text_cell(value) for value in row]
+
+
+def _saved(book: Any) -> bytes:
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def write_sheet(suffix: str, header: list[str], rows: Iterable[list[Any]]) -> bytes:
+    if suffix.lower() != ".xlsx":
+        # Without the mark, Excel reads Chinese as nonsense.
+        return (_csv_text([header]) + _csv_text(rows)).encode("utf-8-sig")
+    from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("evalsuite")
+    sheet.freeze_panes = "A2"
+    for column in range(1, len(header) + 1):
+        sheet.column_dimensions[get_column_letter(column)].width = 28
+    sheet.append(_workbook_cells(sheet, header))
+    for row in rows:
+        sheet.append(_workbook_cells(sheet, row))
+    return _saved(book)
+
+
+def append_rows(path: Path, rows: list[dict[str, Any]]) -> None:
+    """Adds to a sheet that a person may have edited, under its own columns."""
+
+    def arranged(header: list[Any]) -> list[list[Any]]:
+        names = [header_key(str(name)) for name in header]
+        if not all(name in names for row in rows for name in ("input", "turns") if name in row):
+            raise refuse(f"The first row of {path} lacks a column for the input.", "Name another file.")
+        return [[row.get(name) for name in names] for row in rows]
+
+    if path.suffix.lower() == ".xlsx":
+        from openpyxl import load_workbook
+
+        sheet = (book := load_workbook(path)).worksheets[0]
+        for row in arranged([cell.value for cell in sheet[1]]):
+            sheet.append(_workbook_cells(sheet, row))
+        path.write_bytes(_saved(book))
+        return
+    text = path.read_bytes().decode("utf-8-sig", errors="replace")
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    added = _csv_text(arranged(next(csv.reader(io.StringIO(text), delimiter=delimiter), [])), delimiter)
+    with path.open("ab") as file:
+        file.write(("" if text.endswith("\n") else "\r\n").encode() + added.encode())

@@ -1,0 +1,158 @@
+"""Builds data from YAML parser events, keeping positions and what was typed.
+
+PyYAML's own constructors would turn `no` into false and `12:30` into 750, and let a repeated key win silently.
+"""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalsuite.core import limits
+from evalsuite.core.jsonio import NUMBER, written_float
+from evalsuite.core.problems import Place, Problems, SuiteError, refuse, shown_path
+from evalsuite.documents import typing_slips
+from evalsuite.documents.files import read_text
+from evalsuite.documents.node import Document, Node
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_WORDS = {"true": True, "false": False, "null": None, "": None}
+_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+
+
+def load_yaml(path: Path, problems: Problems, asked_at: Place | None = None, encoding: str | None = None) -> Node:
+    text = read_text(path, limits.YAML_BYTES, asked_at, encoding)
+    return parse_yaml(text, Document(shown_path(path), path.parent), problems)
+
+
+def parse_yaml(text: str, document: Document, problems: Problems) -> Node:
+    document.source_lines = _LINE_BREAK.split(text)
+    try:
+        return Node(_Builder(text, document, problems).whole(), document, 1)
+    except yaml.YAMLError as error:
+        problems.extend(typing_slips.explain_syntax_error(error, document))
+        problems.raise_if_any()
+        raise
+
+
+class _Builder:
+    def __init__(self, text: str, document: Document, problems: Problems) -> None:
+        self._next = _Parser(text).get_event
+        self._document, self._problems = document, problems
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size = 0  # values so far, each alias counted in full
+        self._deepest = 0
+        self._may_have_slips = typing_slips.SUSPECT.search(text) is not None
+
+    def whole(self) -> Any:
+        self._next()
+        if isinstance(self._next(), yaml.StreamEndEvent):
+            return None
+        value = self._value(self._next(), 0)
+        self._next()
+        while not isinstance(event := self._next(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent) and getattr(event, "value", True):
+                raise self._refuse(event, "A line of --- above starts a second document.", "Remove that line.")
+        return value
+
+    def _place(self, event: Any) -> Place:
+        return self._document.place(event.start_mark.line + 1)
+
+    def _refuse(self, event: Any, message: str, fix: str) -> SuiteError:
+        return refuse(message, fix, self._place(event))
+
+    def _value(self, event: Any, depth: int, key: str = "", in_brackets: bool = False) -> Any:
+        kind, size_before, deepest_before = type(event), self._size, self._deepest
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)
+        self._size += 1
+        self._deepest = depth
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            self._problems.add(
+                "A value that starts with ! is not read as text.", self._place(event), "Put it in quotes."
+            )
+        if kind is yaml.ScalarEvent:
+            self._size += len(event.value) // 50
+            value = self._scalar(event, key, in_brackets)
+        elif depth >= limits.NESTING:
+            raise self._too_deep(event)
+        else:
+            value = (
+                self._mapping(event, depth + 1) if kind is yaml.MappingStartEvent else self._list(event, depth + 1, key)
+            )
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._size - size_before, self._deepest - depth)
+        if deepest_before > self._deepest:
+            self._deepest = deepest_before
+        return value
+
+    def _too_deep(self, event: Any) -> SuiteError:
+        return self._refuse(event, f"This is nested more than {limits.NESTING} levels deep.", "Flatten the data.")
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            message = f"*{event.anchor} refers to an anchor, but no &{event.anchor} is complete above it."
+            raise self._refuse(event, message, "If this is text, put it in quotes.")
+        value, size, height = self._anchors[event.anchor]
+        self._size += size
+        self._deepest = max(self._deepest, depth + height)
+        if self._deepest > limits.NESTING:
+            raise self._too_deep(event)
+        if self._size > limits.YAML_VALUES:
+            message = f"The aliases (*name) in this file expand to more than {limits.YAML_VALUES:,} values."
+            raise self._refuse(event, message, "Use fewer aliases inside aliases.")
+        return value
+
+    def _scalar(self, event: Any, key: str, in_brackets: bool) -> Any:
+        text = event.value
+        if self._may_have_slips:
+            self._problems.extend(typing_slips.in_scalar(event, key, in_brackets, self._document))
+        if event.style or event.tag:
+            return text
+        if text in _WORDS:
+            return _WORDS[text]
+        if text[0] in "-0123456789" and (number := NUMBER.fullmatch(text)):
+            return written_float(text) if number[1] or number[2] or text == "-0" else int(text)
+        return text
+
+    def _list(self, start: Any, depth: int, key: str) -> list[Any]:
+        items: list[Any] = []
+        lines: dict[Any, int] = {}
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            lines[len(items)] = event.start_mark.line + 1
+            item = self._value(event, depth, key, start.flow_style)
+            # An empty item is blank text, which leaves None to mean a typed `null`.
+            items.append("" if item is None and getattr(event, "value", None) == "" else item)
+        self._document.lines[id(items)] = lines
+        self._document.keep_alive.append(items)
+        return items
+
+    def _mapping(self, start: Any, depth: int) -> Any:
+        entries: dict[str, Any] = {}
+        lines: dict[Any, int] = {}
+        inherited: list[Any] = []
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            if type(event) is not yaml.ScalarEvent:
+                self._value(event, depth)
+                self._value(self._next(), depth)
+                self._problems.extend([typing_slips.unquoted_braces(self._place(event))])
+                inherited.append("{{ none }}")
+                continue
+            key = event.value
+            value = self._value(self._next(), depth, key)
+            if key == "<<" and not event.style:
+                inherited += value if isinstance(value, list) else [value]
+            elif key in entries:
+                message = f"`{key}` is given twice; the first is on line {lines[key]}."
+                fix = "Keep one, or merge the two. If this starts a new list item, put a dash before it."
+                self._problems.add(message, self._place(event), fix)
+            else:
+                entries[key], lines[key] = value, event.start_mark.line + 1
+        for parent in inherited:
+            if not isinstance(parent, dict):
+                # Already reported, or reported by whoever wanted a mapping here.
+                return parent
+            entries, lines = parent | entries, self._document.lines[id(parent)] | lines
+        self._document.remember(entries, lines)
+        return entries
