@@ -1,0 +1,1 @@
+"""Reads samples, as a stream, from suites, spreadsheets, logs and traces."""

@@ -1,0 +1,140 @@
+"""Each field of a sample: its schema, its help, and how its value is read."""
+
+from typing import Any
+
+from evalsuite.core import kinds
+from evalsuite.core.jsonio import structure_or_text
+from evalsuite.core.kinds import Schema, about, kind
+from evalsuite.core.messages.chat import ARGUMENT_KEYS
+from evalsuite.core.problems import BadValue, suggest
+from evalsuite.core.sample import EXPECTATIONS
+from evalsuite.core.text import as_text, quote
+
+_ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
+
+
+def _read_expected_call(call: Any) -> dict[str, Any]:
+    if isinstance(call, str) and call.strip() and not set(call) & set("{[("):
+        return {"name": call}
+    example = 'Write each call as {"name": "refund", "arguments": {"id": 7}}, or as just its name.'
+    if not isinstance(call, dict):
+        raise BadValue(f"{quote(call)} is not a tool call.", example)
+    call = call["function"] if isinstance(call.get("function"), dict) else call
+    for key in call:
+        if key not in ("name", *ARGUMENT_KEYS, "id", "type", "result"):
+            raise BadValue(f"`{key}` is not a key of a tool call.", suggest(key, ("name", "arguments"), example))
+    if not call.get("name"):
+        raise BadValue("This tool call has no `name`.", example)
+    arguments = next((call[key] for key in ARGUMENT_KEYS if call.get(key) is not None), None)
+    name = kinds.read_text(call["name"])
+    return {"name": name} if arguments is None else {"name": name, "arguments": kinds.read_mapping(arguments)}
+
+
+def _read_expected_calls(value: Any) -> list[dict[str, Any]]:
+    value = structure_or_text(value)
+    return [_read_expected_call(call) for call in kinds.split_cell(value)]
+
+
+def _read_ground_truth(value: Any) -> dict[str, Any]:
+    truth = kinds.read_mapping(value)
+    return truth["detail"] | truth if isinstance(truth.get("detail"), dict) else truth
+
+
+def _read_script(value: Any) -> dict[str, list[Any]]:
+    script = {k: v if isinstance(v, list) else [v] for k, v in kinds.read_mapping(value).items()}
+    for marker, replies in script.items():
+        if not marker.strip() or not replies or None in replies:
+            raise BadValue(f'The marker "{marker}" needs a name and at least one reply.', "Write `marker: [reply]`.")
+    return script
+
+
+def _read_list(value: Any) -> list[Any]:
+    if not isinstance(value := structure_or_text(value), list):
+        raise BadValue(f"A list is wanted here, but this is {kinds.describe(value)}.", "In a cell, write it as JSON.")
+    return value
+
+
+def _read_turns(value: Any) -> list[Any]:
+    return [turn if isinstance(turn, dict) else {"input": turn} for turn in kinds.split_cell(value)]
+
+
+def _read_input(value: Any) -> Any:
+    return value if isinstance(value, str | dict | list) else as_text(value)
+
+
+def read_rubric(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(f"- {kinds.read_filled_text(line)}" for line in value)
+    return kinds.read_filled_text(value)
+
+
+def _read_count(value: Any) -> int:
+    return int(kinds.read_amount(kinds.read_integer(value)))
+
+
+def _read_name(value: Any) -> str:
+    return (value if type(value) is str else kinds.read_text(value)).strip()
+
+
+_AS_WRITTEN = kind("as-written", lambda value: value, _ANYTHING)
+_INPUT = kind("input", _read_input, _ANYTHING)
+_LIST = kind("list", _read_list, ["array", "string"])
+_COUNT = kind("count", _read_count, ["integer", "string"])
+_NAME = kind("name", _read_name, ["string", "number", "boolean"])
+_WORDS = {**kinds.TEXTS, "type": [*kinds.TEXTS["type"], "null"]}
+RUBRIC = kind("rubric", read_rubric, ["string", "array", "null"])
+_CALL = {"name": "GetWeather", "arguments": {"city": "Oslo"}}
+
+SCHEMAS: dict[str, Schema] = {
+    "id": about(_NAME, "A unique name. Without one, it is derived from the input.", "refund-late"),
+    "input": about(_INPUT, "What the agent is asked: text, a mapping, or a list of messages.", "Can I return it?"),
+    "turns": about(
+        kind("turns", _read_turns, ["array", "string"]),
+        "A scripted conversation. Each turn has an `input`, and may have expectations and `checks` of its own.",
+        [{"input": "I am Ada"}, {"input": "Who am I?", "must_mention": ["Ada"]}],
+    ),
+    "expected": about(_AS_WRITTEN, "The reference answer.", "30 days"),
+    "expected_tool_calls": about(
+        kind("expected-calls", _read_expected_calls, ["array", "string", "object"]),
+        "The calls that `tool_call_args_match` looks for. An empty list forbids all calls.",
+        [_CALL],
+    ),
+    "must_mention": about(_WORDS, "Words that must all be in the answer.", ["30 days", "receipt"]),
+    "must_not_mention": about(_WORDS, "Words that must not be in the answer.", ["guarantee"]),
+    "must_call": about(_WORDS, "Tools that must all be called.", ["look_up_order"]),
+    "must_not_call": about(_WORDS, "Tools that must not be called.", ["refund"]),
+    "rubric": about(RUBRIC, "A sentence that `judge_model` must find true of the answer.", "It apologises once."),
+    "context": about(_AS_WRITTEN, "Retrieved or source text, for judges.", "Returns are free for 30 days."),
+    "ground_truth": about(
+        kind("ground-truth", _read_ground_truth, ["object", "string"]),
+        "Facts for templates and presets. Keys under `detail` are also found directly.",
+        {"primary_category": "DB_POOL_EXHAUSTED"},
+    ),
+    "vars": about(kinds.MAPPING, "Values for templates; they override the suite's.", {"city": "Oslo"}),
+    "mock_responses": about(
+        kind("script", _read_script, ["object", "string"]),
+        "Scripted model replies, listed under a marker that appears in the prompt.",
+        {"You are the planner": ["a draft", "the final plan"]},
+    ),
+    "description": about(_AS_WRITTEN, "A note for people.", "From ticket T-41"),
+    "tags": about(_WORDS, "Labels to filter by and to break results down by.", ["refunds", "zh"]),
+    "checks": about(_AS_WRITTEN, "Checks for this sample, added to the suite's.", ["non_empty"]),
+    "output": about(_AS_WRITTEN, "A recorded answer: text or structured data.", "Within 30 days."),
+    "messages": about(_LIST, "A recorded conversation.", [{"role": "assistant", "content": "Within 30 days."}]),
+    "tool_calls": about(
+        kind(
+            "calls", lambda value: [value] if isinstance(value, dict) else kinds.split_cell(value), ["array", "string"]
+        ),
+        "Recorded tool calls, each with `name`, and perhaps `arguments`, `result` and `error`.",
+        [_CALL],
+    ),
+    "trial": about(_COUNT, "Rows with one `id` and different numbers here are repeats.", 0),
+    "status": about(_NAME, "How the recorded request ended.", "success"),
+    "latency_ms": about(kinds.MILLISECONDS, "How long it took, in milliseconds.", 1200),
+    "cost_usd": about(kinds.AMOUNT, "What it cost, in dollars.", 0.002),
+    "input_tokens": about(_COUNT, "Tokens sent to the model.", 800),
+    "output_tokens": about(_COUNT, "Tokens that the model wrote.", 90),
+    "timestamp": about(_AS_WRITTEN, "When: ISO text, or epoch seconds or milliseconds.", "2026-03-01T09:30:00Z"),
+}
+TURN_FIELDS = ("input", *EXPECTATIONS, "context", "ground_truth", "vars", "description", "checks")
+RECORDED_TURN_FIELDS = ("output", "messages", "tool_calls", "latency_ms")

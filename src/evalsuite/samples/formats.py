@@ -1,0 +1,145 @@
+"""Finds the files of a source, and picks the reader for each."""
+
+import atexit
+import glob
+import gzip
+import shutil
+import sys
+import tempfile
+import zlib
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import IO, cast
+
+from evalsuite.core.problems import Problems, refuse, shown_path
+from evalsuite.core.sample import FIELDS
+from evalsuite.core.text import header_key
+from evalsuite.documents.files import as_text_stream, missing_file, reading
+from evalsuite.documents.node import Node
+from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.samples import traces
+from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
+from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+from evalsuite.samples.tables import csv_cells, table_rows
+
+STDIN = "-"
+_FORMATS = {
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
+    ".json": "json", ".csv": "csv", ".tsv": "tsv",
+}
+_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers", ".et", ".xlsb", ".parquet", ".docx", ".pdf")
+
+
+@cache
+def _saved_stdin() -> Path:
+    """Standard input as a file, because a run may read its samples twice."""
+    with tempfile.NamedTemporaryFile(prefix="evalsuite-", delete=False) as copy:
+        atexit.register(Path(copy.name).unlink, missing_ok=True)
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+    return Path(copy.name)
+
+
+def files_of(source: Source) -> list[Path]:
+    if source.pattern == STDIN:
+        return [_saved_stdin()]
+    pattern = source.pattern.replace("\\", "/")
+    if (path := source.folder / Path(pattern).expanduser()).is_file():
+        return [path]
+    asked_at = source.node["file"].place
+    if not glob.has_magic(pattern):
+        raise missing_file(path, asked_at)
+    matches = [source.folder / name for name in sorted(glob.glob(pattern, root_dir=source.folder, recursive=True))]
+    # Excel keeps a ~$ file beside each open workbook.
+    if not (matches := [match for match in matches if match.is_file() and not match.name.startswith("~$")]):
+        raise refuse(f"No file matches {source.pattern}.", "Paths start from the folder of the suite.", asked_at)
+    return matches
+
+
+def format_of(path: Path) -> str | None:
+    return next((_FORMATS[s.lower()] for s in reversed(path.suffixes) if s.lower() in _FORMATS), None)
+
+
+def known_columns(source: Source) -> set[str]:
+    known = set(FIELDS)
+    for origin in filter(None, source.fields.values()):
+        known.update(map(header_key, [origin] if isinstance(origin, str) else origin.names))
+    return known
+
+
+def node_rows(nodes: list[Node]) -> Rows:
+    for node in nodes:
+        fault = Malformed("A sample is a set of `key: value` pairs.", "Write it as `- input: ...`.")
+        yield node.value if isinstance(node.value, dict) else fault, node.line, node
+
+
+def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigin, Rows]:
+    name, kind = "stdin" if source.pattern == STDIN else shown_path(path), format_of(path)
+    if path.suffix.lower() in _OTHER_SPREADSHEETS:
+        raise refuse(f"{path.suffix} files cannot be read.", "Save it as .xlsx or .csv.", source.node["file"].place)
+    origin: FileOrigin
+    if kind == "xlsx":
+        from evalsuite.samples.workbook import SheetOrigin, workbook_rows
+
+        origin = SheetOrigin(name)
+        rows = workbook_rows(path, source, known_columns(source), origin, problems)
+    elif kind == "yaml":
+        root = load_yaml(path, problems, source.node["file"].place, source.encoding)
+        origin, rows = FileOrigin(name), node_rows((root if root["samples"].value is None else root["samples"]).items())
+    else:
+        origin = FileOrigin(name)
+        rows = _text_rows(source, path, kind, origin)
+    return origin, _guarded(rows, path, source, name)
+
+
+def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
+    with reading(Path(name) if source.pattern == STDIN else path, source.node["file"].place):
+        try:
+            yield from rows
+        except zlib.error as error:
+            raise OSError("the compressed data is damaged") from error
+
+
+def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin) -> Rows:
+    with path.open("rb") as stored:
+        binary = cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if stored.peek(2)[:2] == b"\x1f\x8b" else stored
+        stream = as_text_stream(binary, source.encoding)
+        if kind in (None, "json", "jsonl"):
+            stream.reconfigure(errors="surrogateescape")  # type: ignore[attr-defined]
+            kind = _by_content(stream.read(1 << 16), kind)
+            stream.seek(0)
+            if kind != "jsonl":
+                stream.reconfigure(errors="strict")  # type: ignore[attr-defined]
+        if kind in ("csv", "tsv"):
+            origin.has_cells, known = True, known_columns(source)
+            cells = csv_cells(bounded_lines(stream, origin.name), known, "\t" if kind == "tsv" else ",")
+            yield from table_rows(cells, known, origin)
+        else:
+            lines = bounded_lines(stream, origin.name)
+            yield from _with_traces(json_rows(stream, origin.name) if kind == "json" else jsonl_rows(lines))
+
+
+def _by_content(start: str, named: str | None) -> str:
+    """Logs are called .log, .json or nothing at all, whichever form of JSON they hold."""
+    if "\0" in start[:100]:
+        raise UnicodeError
+    lines = [line for line in map(str.strip, start.split("\n")[:50]) if line and line[0] != "#"]
+    if not lines:
+        return "jsonl"
+    if lines[0] == "{" or lines[0][:2] in ("[", "[{", "[]", "[ "):
+        return "json"
+    if len(lines) > 1 and any(line[0] == "{" and line[-1] == "}" for line in lines[: 1 if named else 2]):
+        return "jsonl"
+    return named or ("jsonl" if lines[0][0] == "{" else "csv")
+
+
+def _with_traces(rows: Rows) -> Rows:
+    head = []
+    for row in rows:
+        head.append(row)
+        if isinstance(row[0], dict):
+            break
+    is_export = bool(head) and traces.is_export(head[-1][0])
+    return traces.trace_rows(chain(head, rows)) if is_export else chain(head, rows)

@@ -1,0 +1,215 @@
+"""Turns the rows of one file into samples: matches headers, applies `fields` and `where`, reads each value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from evalsuite.core import kinds, paths
+from evalsuite.core.jsonio import structure_or_text
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import BadValue, Problems, Unmeasurable, nearest, refuse, suggest
+from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample, cell_value, column_value
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.templates import Template
+from evalsuite.core.text import as_text, comparable, header_key, is_blank
+from evalsuite.samples.fields import SCHEMAS
+from evalsuite.samples.source import FileOrigin, Source
+from evalsuite.samples.timestamps import read_timestamp
+
+Reader = Callable[[Any], Any]
+Fault = tuple[str | None, BadValue]
+"""The column, and what is wrong with its value."""
+
+_NESTABLE = ("ground_truth", "vars", "input")
+_SWITCHES = (*COLUMN_CHECKS, "checks", "turns", "mock_responses")
+_TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
+
+
+@dataclass
+class _Layout:
+    """What to do with each column. Rows that have the same columns share one."""
+
+    ours: list[tuple[str, str, Reader]] = field(default_factory=list)
+    nested: list[tuple[str, str, str]] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+
+
+def is_true(value: Any) -> bool:
+    try:
+        return kinds.read_boolean(value) if isinstance(value, str) else bool(value)
+    except BadValue:
+        return bool(value.strip())
+
+
+def column_or_path(values: dict[str, Any], name: str) -> Any:
+    if name in values:
+        return values[name]
+    if (found := paths.follow(values, steps := paths.parse(name))) is not MISSING:
+        return found
+    if (found := column_value(values, name)) is not MISSING or len(steps) < 2:
+        return found
+    return paths.follow(column_value(values, str(steps[0])), steps[1:])
+
+
+class RowMapper:
+    def __init__(
+        self, source: Source, origin: FileOrigin, variables: dict[str, Any], in_use: set[str], problems: Problems
+    ) -> None:
+        self._source, self._origin, self._variables, self._problems = source, origin, variables, problems
+        self._readers = {name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items()}
+        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates)
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
+        self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
+        # Each column, path or name that the suite asks for and that no row has shown yet, with where it was asked.
+        self._unseen: dict[str, tuple[str, ...]] = {}
+        self._taken: set[str] = set()
+        for name, wanted in self._mapped.items():
+            self._unseen |= dict.fromkeys(_names_in(wanted), ("fields", name))
+            self._taken.update(map(header_key, _names_in(wanted)))
+        if (where := source.where) is not None:
+            self._unseen |= dict.fromkeys(_names_in(where) if isinstance(where, Template) else where, ("where",))
+        self._in_use = {*map(header_key, in_use), *map(header_key, self._unseen)}
+        self._seen_columns: dict[str, None] = {}
+
+    def sample(self, values: dict[str, Any], line: int, raw: Any) -> tuple[Sample, list[Fault]]:
+        layout = self._layouts.get(columns := tuple(values)) or self._lay_out(columns, line, raw)
+        fields: dict[str, Any] = {}
+        faults: list[Fault] = []
+        for column, name, reader in layout.ours:
+            self._read(values[column], column, name, reader, fields, faults)
+        for column, name, key in layout.nested:
+            self._nest(values[column], name, key, fields)
+        for name, wanted in self._mapped.items():
+            try:
+                value = self._mapped_value(wanted, values)
+            except Unmeasurable as error:
+                faults.append((None, BadValue(f"`{name}`: {error}")))
+                continue
+            if name in self._readers:
+                column = wanted if isinstance(wanted, str) else name
+                self._read(value, column, name, self._readers[name], fields, faults)
+            else:
+                self._nest(value, *name.split(".", 1), fields=fields)
+        variables = self._variables | fields["vars"] if "vars" in fields else self._variables
+        others = {column: values[column] for column in layout.others}
+        sample = Sample(fields, others, variables, self._origin, line, raw)
+        if self._unseen:
+            for name in list(self._unseen):
+                if column_or_path(values, name) is not MISSING or name in variables or (
+                    self._unseen[name] == ("where",) and name in fields
+                ):  # fmt: skip
+                    del self._unseen[name]
+        return sample, faults
+
+    def _read(
+        self, value: Any, column: str, name: str, reader: Reader, fields: dict[str, Any], faults: list[Fault]
+    ) -> None:
+        if type(value) is str:
+            if not value or value.isspace():
+                # An empty answer is an answer, and an empty input that was typed on purpose is an input.
+                if name == "output" or (name == "input" and not self._origin.has_cells):
+                    fields[name] = value
+                elif name == "tool_calls":
+                    fields[name] = []
+                return
+            if self._origin.has_cells and name in _TRIMMED_CELLS:
+                # Our own CSV files put an apostrophe before text that a spreadsheet would run as a formula.
+                value = value.strip()[value[:2] in ("'=", "'+", "'-", "'@") :]
+        elif value is None:
+            return
+        try:
+            fields[name] = reader(value)
+        except BadValue as error:
+            faults.append((column, error))
+
+    def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
+        if not is_blank(value) and isinstance(outer := fields.get(name, {}), dict):
+            fields[name] = outer | {key: cell_value(structure_or_text(value)) if self._origin.has_cells else value}
+
+    def _scope(self, values: dict[str, Any], name: str) -> Any:
+        if (value := column_value(values, name)) is MISSING:
+            return self._variables if name == "vars" else self._variables.get(name)
+        return cell_value(value) if self._origin.has_cells else value
+
+    def _mapped_value(self, wanted: str | Template, values: dict[str, Any]) -> Any:
+        if isinstance(wanted, str):
+            return None if (found := column_or_path(values, wanted)) is MISSING else found
+        try:
+            return wanted.render(partial(self._scope, values))
+        except Absent:
+            return None
+
+    def selects(self, sample: Sample, values: dict[str, Any]) -> bool:
+        """Whether `where` keeps this row. It sees the file's columns, and our fields where no column has the name."""
+        where = self._source.where
+
+        def scope(name: str) -> Any:
+            if name in sample._fields and (name in self._mapped or name == "tags" or name not in values):
+                return sample._fields[name]
+            return self._scope(values, name)
+
+        if isinstance(where, Template):
+            try:
+                return is_true(where.render(scope))
+            except Absent:
+                return False
+            except Unmeasurable as error:
+                raise refuse(f"`where` fails on this row: {error}", "", sample.place()) from None
+        for name, wanted in (where or {}).items():
+            found = sample._fields[name] if name in sample._fields else column_or_path(values, name)
+            if _spellings(None if found is MISSING else found).isdisjoint(_spellings(wanted)):
+                return False
+        return True
+
+    def _lay_out(self, columns: tuple[str, ...], line: int, raw: Any) -> _Layout:
+        layout = _Layout()
+        keys = {column: header_key(column) for column in columns}
+        for column, key in keys.items():
+            outer, _, inner = key.partition(".")
+            # A template may convert a column in place, but a column that feeds another field is not also its own.
+            ours = key not in self._source.fields and key not in self._taken
+            if ours and key in self._readers and (column == key or key not in keys):
+                layout.ours.append((column, key, self._readers[key]))
+            elif ours and inner and outer in _NESTABLE:
+                layout.nested.append((column, outer, inner))
+            else:
+                layout.others.append(column)
+                if column not in self._seen_columns and key not in self._in_use and key not in FIELDS:
+                    self._mind_near_miss(column, key, set(keys.values()), line, raw)
+        if len(self._layouts) < 1000:
+            self._layouts[columns] = layout
+            self._seen_columns |= dict.fromkeys(columns)
+        return layout
+
+    def _mind_near_miss(self, column: str, key: str, present: set[str], line: int, raw: Any) -> None:
+        if self._source.inline or len(self._seen_columns) > 1000:
+            return
+        meant = nearest(key, [name for name in FIELDS if name not in self._source.fields], 0.82)
+        place = self._origin.header_place or self._origin.place(line, raw, column)
+        if meant in _SWITCHES:
+            fix = f"Did you mean `{meant}`? If not, rename it, or add `fields: {{{meant}: null}}` beside `file`."
+            self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
+        elif meant and meant not in present:
+            self._problems.warn(f"The column `{column}` is not read as one of ours.", place, f"Did you mean `{meant}`?")
+        elif key.startswith("must_"):
+            fix = f"The columns that check are {', '.join(COLUMN_CHECKS)}."
+            self._problems.warn(f"The column `{column}` checks nothing.", place, fix)
+
+    def report_unseen(self) -> bool:
+        """Report what the suite asked for and no row had."""
+        for name, asked_at in self._unseen.items() if self._seen_columns else ():
+            message = f"No row of {self._origin.name} has `{name}`."
+            self._problems.add(message, self._source.node.below(asked_at).place, suggest(name, self._seen_columns))
+        return bool(self._unseen and self._seen_columns)
+
+
+def _names_in(wanted: str | Template) -> list[str]:
+    if isinstance(wanted, str):
+        return [wanted]
+    return [".".join(chain) for chain in wanted.chains if chain[0] != "vars"]
+
+
+def _spellings(value: Any) -> set[str]:
+    items = value if isinstance(value, list) else [value]
+    return {"" if item is None else comparable(as_text(item).strip()) for item in items}

@@ -1,0 +1,55 @@
+"""Where samples come from, and the rows that a reader makes of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.problems import Place
+from evalsuite.core.templates import Template
+from evalsuite.documents.node import Node
+
+
+@dataclass(frozen=True)
+class Malformed:
+    """Stands in for a row that cannot be read."""
+
+    message: str
+    fix: str = ""
+
+
+Row = tuple[dict[str, Any] | Malformed, int, Any]
+"""The values by column, the line, and what the origin needs to quote it."""
+Rows = Iterator[Row]
+
+
+@dataclass
+class Source:
+    """One entry of `samples`: a file or glob, or a run of inline samples."""
+
+    node: Node
+    pattern: str = ""
+    folder: Path = Path()
+    inline: list[Node] = field(default_factory=list)
+    fields: dict[str, str | Template | None] = field(default_factory=dict)
+    where: Template | dict[str, Any] | None = None
+    since: float | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    dates: str | None = None
+
+
+@dataclass
+class FileOrigin:
+    name: str
+    has_cells: bool = False
+    header: list[str] = field(default_factory=list)
+    header_place: Place | None = None
+
+    def label(self, line: int) -> str:
+        return f"{self.name}:{line}"
+
+    def place(self, line: int, raw: Any, column: str | None = None) -> Place:
+        if isinstance(raw, Node):
+            return (raw[column] if column else raw).place
+        return Place(self.name, line, (raw or "").strip().partition("\n")[0][:400])

@@ -1,0 +1,157 @@
+"""All of a suite's samples, one at a time, each with a unique id."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalsuite.core.jsonio import digest
+from evalsuite.core.problems import Ambiguous, Place, Problem, Problems, SuiteError
+from evalsuite.core.sample import Sample
+from evalsuite.documents.conform import unknown_key
+from evalsuite.samples.fields import SCHEMAS
+from evalsuite.samples.formats import files_of, node_rows, open_rows
+from evalsuite.samples.mapping import RowMapper
+from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+
+
+class Ids:
+    """Gives each sample its id, and refuses one that is taken."""
+
+    def __init__(self, problems: Problems, may_repeat: bool) -> None:
+        self._problems, self._may_repeat = problems, may_repeat
+        self._lines: dict[Any, int] = {}
+        self._copies: dict[Any, int] = {}
+
+    def assign(self, sample: Sample) -> None:
+        fields = sample._fields
+        name, trial = sample.id or _derived_id(fields), fields.get("trial")
+        key = (name, trial) if trial else name
+        if key in self._lines:
+            if sample.id and not self._may_repeat:
+                message = f"The id `{name}` is used twice; the first is on line {self._lines[key]}."
+                fix = "Give each sample its own id. For repeats of one recorded sample, number them under `trial`."
+                self._problems.add(message, sample.place("id"), fix)
+            first, stem = key, name
+            while key in self._lines:
+                self._copies[first] = copy = self._copies.get(first, 1) + 1
+                name = f"{stem}-{copy}"
+                key = (name, trial) if trial else name
+            if not fields.keys() & _IDENTIFYING:
+                # Every row of a bare log lands here, and the counter alone keeps those ids apart.
+                sample.id = name
+                return
+        self._lines[key] = sample._line
+        sample.id = name
+
+
+_IDENTIFYING = {"id", "input", "turns", "messages"}
+
+
+def _derived_id(fields: dict[str, Any]) -> str:
+    if "input" in fields:
+        return digest(fields["input"])
+    if "turns" in fields:
+        return digest([turn.get("input") for turn in fields["turns"]])
+    for message in fields.get("messages", ()):
+        if isinstance(message, dict) and (message.get("role") or message.get("type")) in ("user", "human"):
+            return digest(message.get("content") or message)
+    return "row"
+
+
+class SampleStream:
+    """`recorded` rows that cannot be read come through with a fault, to be counted. Otherwise they are problems."""
+
+    def __init__(
+        self,
+        variables: dict[str, Any],
+        problems: Problems,
+        *,
+        recorded: bool,
+        in_use: set[str],
+        homes: dict[str, str],
+        ids: Ids,
+    ) -> None:
+        self._variables, self._problems, self._recorded = variables, problems, recorded
+        self._in_use, self._homes, self._ids = in_use, homes, ids
+        self.rows_read = self.too_old = self.unreadable = 0
+
+    def read(self, sources: list[Source]) -> Iterator[Sample]:
+        for source in sources:
+            try:
+                if source.inline:
+                    yield from self.from_rows(source, FileOrigin(source.node.document.name), node_rows(source.inline))
+                for path in files_of(source) if source.pattern else ():
+                    yield from self.from_rows(source, *open_rows(source, path, self._problems))
+            except SuiteError as error:
+                if error.problems[-1].place is None:
+                    raise
+                self._problems.extend(error.problems)
+
+    def from_rows(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool = False) -> Iterator[Sample]:
+        """Rows of an `endless` log are only a part of it, and their ids are not remembered."""
+        mapper = RowMapper(source, origin, self._variables, self._in_use, self._problems)
+        tolerant = self._recorded and not source.inline
+        unreadable: list[Problem] = []
+        readable = timed = 0
+        for values, line, raw in rows:
+            self.rows_read += 1
+            if isinstance(values, Malformed):
+                sample = Sample({}, {}, self._variables, origin, line, raw)
+                found = [Problem(values.message, sample.place(), values.fix)]
+            else:
+                sample, faults = mapper.sample(values, line, raw)
+                if source.where is not None and not mapper.selects(sample, values):
+                    continue
+                found = [
+                    Problem(f"`{key}`: {e.message}" if key else e.message, sample.place(key), e.fix)
+                    for key, e in faults
+                ]
+                if faults and any(isinstance(error, Ambiguous) for _, error in faults):
+                    raise SuiteError(*found)
+                if source.inline:
+                    found += self._unknown_keys(sample)
+                if source.since is not None:
+                    if (moment := sample._fields.get("timestamp")) is None:
+                        found = found or [
+                            Problem("This record has no `timestamp`, which `since` needs.", sample.place())
+                        ]
+                    elif (timed := timed + 1) and moment < source.since:
+                        self.too_old += 1
+                        continue
+            if found:
+                sample._fault = " ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix)))
+                sample._fields = {name: sample._fields[name] for name in _KEPT if name in sample._fields}
+                sample.id = sample.id or f"{origin.name}:{line}"
+                self.unreadable += 1
+                if not tolerant:
+                    self._problems.extend(found)
+                elif len(unreadable) < 5:
+                    unreadable += found
+            else:
+                readable += 1
+            if endless:
+                sample.id = sample.id or f"{origin.name}:{line}"
+            else:
+                self._ids.assign(sample)
+            yield sample
+        if endless or mapper.report_unseen():
+            return
+        if unreadable and not (readable or timed):
+            self._problems.extend(unreadable)
+        for problem in unreadable if readable or timed else ():
+            self._problems.warn(f"{problem.message} It counts as an error.", problem.place, problem.fix)
+
+    def _unknown_keys(self, sample: Sample) -> list[Problem]:
+        return [
+            Problem(message, sample.place(key), fix)
+            for key, value in sample._columns.items()
+            for message, fix in [unknown_key(key, value, SCHEMAS, self._homes)]
+        ]
+
+
+_KEPT = ("id", "input", "tags", "trial", "timestamp")
+
+
+def no_samples(place: Place, rows_read: int) -> Problem:
+    if rows_read:
+        return Problem(f"`where` selects none of the {rows_read:,} rows.", place, "Check its spelling and its values.")
+    return Problem("There are no samples, so nothing would be tested.", place, "Add one, such as `- input: Hello`.")

@@ -1,0 +1,86 @@
+"""Rows from CSV and TSV, and what every table shares: finding the header and naming the cells."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from evalsuite.core import limits
+from evalsuite.core.problems import refuse
+from evalsuite.core.text import header_key
+from evalsuite.samples.source import FileOrigin, Malformed, Rows
+
+Cells = tuple[list[str] | Malformed, int, Any]
+HEADER_SEARCH_ROWS = 30
+
+
+def header_strength(cells: list[str], known: set[str]) -> tuple[int, int]:
+    """How much a row looks like the header: the names that we know in it, then its width up to two."""
+    names = {header_key(cell[:200]) for cell in cells if cell.strip()}
+    return len(names & known) if len(names) > 1 or len(cells) == 1 else 0, min(len(names), 2)
+
+
+def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live: bool = False) -> Rows:
+    """A `live` table cannot be read ahead, so its first row is the header."""
+    filled = (row for row in table if isinstance(row[0], Malformed) or any(map(str.strip, row[0])))
+    head = list(islice(filled, 1 if live else HEADER_SEARCH_ROWS))
+    candidates = {index: row[0] for index, row in enumerate(head) if isinstance(row[0], list)}
+    if not candidates:
+        yield from ((cells, line, raw) for cells, line, raw in head if isinstance(cells, Malformed))
+        return
+    start = max(candidates, key=lambda index: header_strength(candidates[index], known))
+    header = [cell.strip() for cell in candidates[start]]
+    keys = [header_key(name) for name in header]
+    if twice := next((name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1), None):
+        raise refuse(f"Two columns are called `{twice}`.", "Rename or remove one.", origin.place(*head[start][1:]))
+    origin.header, origin.header_place = header, origin.place(*head[start][1:])
+    while not header[-1]:
+        header = header[:-1]
+    width = len(header)
+    for cells, line, raw in chain(head[start + 1 :], filled):
+        if isinstance(cells, Malformed):
+            yield cells, line, raw
+        elif len(cells) > width and isinstance(raw, str) and any(map(str.strip, cells[len(keys) :])):
+            fix = "Put double quotes around a cell that has the separator in it."
+            yield Malformed(f"This row has {len(cells)} cells, but the header has {width}.", fix), line, raw
+        elif cells[0].strip() != header[0] or [cell.strip() for cell in cells[:width]] != header:
+            values = dict(zip(header, cells, strict=False))
+            values.pop("", None)
+            yield values, line, raw
+
+
+def csv_cells(lines: Iterable[str], known: set[str], usual: str, live: bool = False) -> Iterator[Cells]:
+    csv.field_size_limit(limits.RECORD_CHARACTERS)
+    lines = iter(lines)
+    head = list(islice(lines, 1 if live else HEADER_SEARCH_ROWS))
+    if any("\0" in line for line in head):
+        raise UnicodeError
+
+    def fit(delimiter: str) -> tuple[tuple[int, int], int]:
+        rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True)) or [[]]
+        best = max(rows, key=lambda cells: header_strength(cells, known))
+        names, width = header_strength(best, known)
+        # One known name alone on its line is a one-column file, whatever its other lines contain.
+        return (names, width if names else 0), sum(len(cells) == len(best) for cells in rows) * (len(best) > 1)
+
+    delimiter = max((usual, ",", ";", "\t", "|"), key=fit)
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in chain(head, lines):
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        cells: list[str] | Malformed
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            fix = 'Put quotes around the whole cell, and write each quote inside it twice: "say ""hi"" now".'
+            cells = Malformed("A quote in this row is not closed, or text follows its end.", fix)
+        yield cells, line, taken[0]
+        taken.clear()

@@ -1,0 +1,104 @@
+"""What a span's attributes mean, in OpenTelemetry GenAI (new and old), Google ADK and OpenInference."""
+
+import ast
+from typing import Any, Literal
+
+from evalsuite.core.jsonio import plain, structure_or_text
+from evalsuite.core.messages import Message, read_messages
+from evalsuite.core.messages.chat import first_of
+from evalsuite.samples.traces.spans import Span
+
+REDACTED = "__REDACTED__"
+_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
+_MODEL_KEYS = ("gen_ai.request.model", "gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gen_ai.usage.input_tokens")
+
+
+def role_of(span: Span) -> Literal["agent", "model", "tool"] | None:
+    attributes = span.attributes
+    operation, kind = attributes.get("gen_ai.operation.name"), attributes.get("openinference.span.kind")
+    if operation == "execute_tool" or kind == "TOOL" or attributes.get("traceloop.span.kind") == "tool":
+        # Google ADK adds one span that merges parallel calls, beside each call's own.
+        return None if "(merged" in span.name else "tool"
+    if operation in ("invoke_agent", "invoke_workflow") or kind in ("AGENT", "CHAIN"):
+        return "agent"
+    if operation in _MODEL_OPERATIONS or kind == "LLM":
+        return "model"
+    return "model" if not operation and any(key in attributes for key in _MODEL_KEYS) else None
+
+
+def content(attributes: dict[str, Any], *keys: str) -> Any:
+    value = first_of(attributes, *keys)
+    return None if value == REDACTED else value
+
+
+def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
+    """`prefix.N.rest` attributes as a list of {rest: value}, in the order of N."""
+    items: dict[int, dict[str, Any]] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix):
+            index, _, rest = key.removeprefix(prefix).partition(".")
+            if index.isdecimal():
+                items.setdefault(int(index), {})[rest.removeprefix("message.").removeprefix("tool_call.")] = value
+    return [items[index] for index in sorted(items)]
+
+
+def _flattened(message: dict[str, Any], role: str) -> dict[str, Any]:
+    parts = [content(part, "message_content.text") or "" for part in _numbered(message, "contents.")]
+    calls = [
+        {
+            "id": call.get("id"),
+            "name": first_of(call, "name", "function.name"),
+            "arguments": content(call, "arguments", "function.arguments"),
+        }
+        for call in _numbered(message, "tool_calls.")
+    ]
+    text = content(message, "content") or "".join(parts)
+    answering = message.get("tool_call_id")
+    return {"role": message.get("role") or role, "content": text, "tool_calls": calls, "tool_call_id": answering}
+
+
+def messages_of(span: Span, side: Literal["input", "output"]) -> list[Message] | None:
+    """What went into or came out of a span; None when the content was not recorded."""
+    attributes, role = span.attributes, "user" if side == "input" else "assistant"
+    if listed := content(attributes, f"gen_ai.{side}.messages"):
+        return read_messages([{"role": role, **structure_or_text(m)} for m in structure_or_text(listed)])
+    old = "gen_ai.prompt." if side == "input" else "gen_ai.completion."
+    flat = [_flattened(m, role) for m in _numbered(attributes, old) or _numbered(attributes, f"llm.{side}_messages.")]
+    if any(message["content"] or message["tool_calls"] for message in flat):
+        return read_messages(flat)
+    adk = structure_or_text(attributes.get("gcp.vertex.agent.llm_" + ("request" if side == "input" else "response")))
+    if isinstance(adk, dict) and (turns := adk.get("contents") or ([adk["content"]] if adk.get("content") else None)):
+        return read_messages([{"role": role, **turn} for turn in turns])
+    return None
+
+
+def value_of(span: Span, side: Literal["input", "output"]) -> Any:
+    """OpenInference's plain input or output, unwrapped when it is a mapping around one text."""
+    value = structure_or_text(content(span.attributes, f"{side}.value"))
+    keys = ("input", "question", "query") if side == "input" else ("output", "answer", "result")
+    inner = first_of(value, *keys) if isinstance(value, dict) else None
+    return inner if isinstance(inner, str) else value
+
+
+def tool_call_of(span: Span) -> dict[str, Any]:
+    attributes = span.attributes
+    written = content(attributes, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
+    arguments = structure_or_text(written)
+    if isinstance(arguments, str) and arguments.startswith("{") and len(arguments) < 100_000:
+        try:
+            arguments = plain(ast.literal_eval(arguments))  # LangChain records Python's spelling, not JSON
+        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            arguments = written
+    return {
+        "name": first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name.removeprefix("execute_tool "),
+        "arguments": arguments,
+        "result": content(attributes, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value"),
+        "error": span.error,
+    }
+
+
+USAGE_KEYS = {
+    "input_tokens": ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
+    "output_tokens": ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
+    "cost_usd": ("gen_ai.usage.cost", "llm.cost.total", "operation.cost"),
+}

@@ -1,0 +1,112 @@
+"""One trace as one recorded answer."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalsuite.core.messages import calls_in, last_answer, text_of
+from evalsuite.core.messages.chat import first_of
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, role_of, tool_call_of, value_of
+from evalsuite.samples.traces.spans import Span
+
+
+def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
+    for _ in spans:  # bounded, in case parents form a loop
+        if (parent := spans.get(span.parent)) is None or parent is span:
+            return
+        yield (span := parent)
+
+
+def _counted_once(candidates: list[Span], spans: dict[str, Span]) -> list[Span]:
+    """One call can be recorded by nested spans, or side by side by two instrumentations. Keep one record of each."""
+    outer = {ancestor.id for span in candidates for ancestor in _ancestors(span, spans)}
+    kept: list[Span] = []
+    for span in (span for span in candidates if span.id not in outer):
+        twin = kept[-1] if kept else None
+        if not (twin and twin.name != span.name and twin.end_ns >= span.end_ns and _work(twin) == _work(span)):
+            kept.append(span)
+    return kept
+
+
+def _work(span: Span) -> Any:
+    if role_of(span) == "tool":
+        return [tool_call_of(span)[key] for key in ("name", "arguments")]
+    return [first_of(span.attributes, *USAGE_KEYS[key]) for key in ("input_tokens", "output_tokens")]
+
+
+def _tool_calls(tools: list[Span], models: list[Span], spans: dict[str, Span]) -> list[Any] | None:
+    if tools:
+        # A span inside another for the same tool is the same call.
+        calls = {span.id: tool_call_of(span) for span in tools}
+        return [
+            calls[span.id]
+            for span in tools
+            if not any(
+                calls.get(outer.id, {}).get("name") == calls[span.id]["name"] for outer in _ancestors(span, spans)
+            )
+        ]
+    replies = [messages_of(span, "output") for span in _counted_once(models, spans)]
+    if not any(replies) and any("tool" in str(s.attributes.get("gen_ai.response.finish_reasons")) for s in models):
+        return None
+    return [{"name": call.name, "arguments": call.arguments} for reply in replies for call in calls_in(reply or [])]
+
+
+def _question(agents: list[Span], models: list[Span]) -> Any:
+    for span in (*agents[:1], *models):
+        if asked := [text_of(m) for m in messages_of(span, "input") or [] if m["role"] == "user"]:
+            return asked[-1]
+        if span not in models and isinstance(value := value_of(span, "input"), str):
+            return value
+    return value_of(agents[0], "input") if agents else None
+
+
+def _answer(agents: list[Span], models: list[Span]) -> Any:
+    for span in agents[:1]:
+        if answer := last_answer(messages_of(span, "output") or []) or value_of(span, "output"):
+            if isinstance(answer, str) or not models:
+                return answer
+    replies = [reply for span in sorted(models, key=lambda s: s.end_ns) if (reply := messages_of(span, "output"))]
+    if replies:
+        return last_answer([message for reply in replies for message in reply])
+    return value_of(agents[0], "output") if agents else None
+
+
+def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None:
+    """The sample's row, or None for a trace with no agent, model or tool in it (a health check, say)."""
+    ordered = sorted(spans.values(), key=lambda span: (span.start_ns, -span.end_ns))
+    ours = [span for span in ordered if role_of(span)]
+    if not ours:
+        return None
+    agents, models, tools = ([s for s in ours if role_of(s) == role] for role in ("agent", "model", "tool"))
+    outermost = [span for span in ours if not any(map(role_of, _ancestors(span, spans)))] or ours
+    agents = [span for span in outermost if role_of(span) == "agent"]
+    start, end = min(s.start_ns for s in outermost), max(s.end_ns for s in outermost)
+    # A tool or model call that failed and was got over does not fail the run.
+    deciding = agents or [max(outermost, key=lambda span: span.end_ns)]
+    failed = any(span.error for last in deciding for span in (last, *_ancestors(last, spans)))
+    try:
+        said = {"input": _question(agents, models), "output": _answer(agents[::-1], models)}
+        said["tool_calls"] = _tool_calls(tools, models, spans)
+    except Unmeasurable as error:
+        raise ValueError(error) from error
+    model_names = (first_of(span.attributes, "gen_ai.request.model", "llm.model_name") for span in models)
+    attributes = {
+        key: value
+        for span in (*_ancestors(outermost[0], spans), outermost[0])
+        for key, value in (span.resource | span.attributes).items()
+        if len(str(value)) < 200
+    }
+    row = {
+        "id": trace_id,
+        **said,
+        "status": "error" if failed else "success",
+        "latency_ms": (end - start) / 1e6,
+        "timestamp": start / 1e9,
+        "model": next(filter(None, model_names), None),
+        "service": attributes.get("service.name"),
+        "attributes": attributes,
+    }
+    for name, keys in USAGE_KEYS.items():
+        counting = _counted_once([span for span in ours if first_of(span.attributes, *keys) is not None], spans)
+        row[name] = sum(float(first_of(span.attributes, *keys)) for span in counting) if counting else None
+    return row
