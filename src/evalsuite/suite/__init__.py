@@ -1,0 +1,1 @@
+"""Loads a suite, and says what is wrong with it before any call is made."""

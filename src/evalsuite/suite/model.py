@@ -1,0 +1,146 @@
+"""A loaded suite, and the work that it asks for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import Place, Problems
+from evalsuite.core.registry import Entry, Registry
+from evalsuite.core.sample import Sample
+from evalsuite.core.slo import Slo
+from evalsuite.core.templates import Template
+from evalsuite.documents.node import Node
+from evalsuite.samples.source import Source
+from evalsuite.suite.environment import Environment
+
+
+@dataclass
+class Judge:
+    name: str
+    place: Place | None = None
+    prompt: Template | None = None
+    scale: tuple[float, float] = (0, 1)
+    labels: dict[str, float] | None = None
+    pass_mark: float = 0.5
+    model: ModelConfig | None = None
+    votes: int = 1
+    fallback: "Check | None" = None
+    reply: Template | None = None
+    needs: str | None = None
+    """A field without which the question makes no sense."""
+    unavailable: str = ""
+    """Why the model cannot be asked."""
+
+
+@dataclass
+class Check:
+    """One check as the suite wrote it."""
+
+    entry: Entry
+    node: Node
+    name: str
+    named: bool = False
+    weight: float = 1
+    required: bool = False
+    negate: bool = False
+    when: Template | bool = True
+    share: float = 1
+    examines: Template | str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    per_sample: dict[str, Template] = field(default_factory=dict)
+    """Options that are known once the sample is."""
+    per_trial: dict[str, Template] = field(default_factory=dict)
+    """Options that are known once the agent has answered."""
+    from_field: str | None = None
+    """The sample's field that stands in for an option that was left out."""
+    judge: Judge | None = None
+
+    def templates(self) -> list[Template]:
+        judged = [self.judge.prompt, self.judge.reply] if self.judge else []
+        candidates = [*self.per_sample.values(), *self.per_trial.values(), self.examines, *judged]
+        return [candidate for candidate in candidates if isinstance(candidate, Template)]
+
+
+@dataclass(slots=True)
+class Step:
+    """A check made ready for one sample. Without options it is skipped."""
+
+    check: Check
+    options: dict[str, Any] | None
+    turn: int | None = None
+    fallback: "Step | None" = None
+    fault: str = ""
+    """Why it cannot be run on this sample, where that must not stop the command."""
+
+
+@dataclass(slots=True)
+class Job:
+    sample: Sample
+    steps: list[Step]
+    turns: list[Sample] | None = None
+    fingerprint: str = ""
+    """Changes when the sample's input or expectations do."""
+
+
+@dataclass
+class TargetConfig:
+    label: str
+    entry: Entry
+    options: dict[str, Any]
+    node: Node
+
+    @property
+    def recorded(self) -> bool:
+        return self.entry.name == "recorded"
+
+
+@dataclass(frozen=True)
+class BaselineConfig:
+    file: Path
+    place: Place | None = None
+    max_drop: float = 0.05
+    alpha: float = 0.05
+    allow_unclear: bool = False
+
+
+@dataclass
+class Scorer:
+    pass_score: float | None = None
+    weights: dict[str, float] = field(default_factory=dict)
+    required: set[str] = field(default_factory=set)
+    mentions: dict[str, Place] = field(default_factory=dict)
+
+
+@dataclass
+class Suite:
+    """It may be partial: `problems` says so, and reading its samples may add more."""
+
+    path: Path
+    root: Node
+    problems: Problems
+    registry: Registry
+    environment: Environment
+    name: str
+    description: str = ""
+    variables: dict[str, Any] = field(default_factory=dict)
+    targets: list[TargetConfig] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    scorer: Scorer = field(default_factory=Scorer)
+    judge_model: ModelConfig | None = None
+    judges: dict[str, Judge] = field(default_factory=dict)
+    slos: list[Slo] = field(default_factory=list)
+    fail_on: str = "yellow"
+    baseline: BaselineConfig | None = None
+    repeats: int = 1
+    concurrency: int = 8
+    timeout: float = 120
+    files: list[Path] = field(default_factory=list)
+    """The fragments, prompts and code that it has read."""
+    grading: list[Any] = field(default_factory=list)
+    """Everything that decides a grade, as it was written."""
+
+    @property
+    def calls_judges(self) -> bool:
+        return self.judge_model is not None or any(judge.model for judge in self.judges.values())

@@ -1,0 +1,75 @@
+"""Reads `slos`, and tests the names in them against the checks and tags that the samples turn out to have."""
+
+import re
+from collections.abc import Collection
+
+from evalsuite.core import kinds
+from evalsuite.core.problems import Problems, suggest
+from evalsuite.core.slo import CHECK_METRIC, OVERALL, REPEAT_METRIC, SIGNAL_METRIC, TAG_METRIC, Slo, is_metric
+from evalsuite.core.text import as_text, count
+from evalsuite.documents.conform import conform
+from evalsuite.documents.node import Node
+from evalsuite.suite import keys
+
+_SCHEMAS = {"rate": keys.slo(kinds.RATE), "latency_ms": keys.slo(kinds.MILLISECONDS), "amount": keys.slo(kinds.AMOUNT)}
+_USUAL = (
+    *OVERALL,
+    *(
+        f"{signal}.{figure}"
+        for signal in ("latency_ms", "cost_usd", "tokens")
+        for figure in ("p95", "p99", "p50", "mean")
+    ),
+)
+
+
+def metric_of(key: str) -> str:
+    if is_metric(key):
+        return key
+    return f"checks.{key}" if re.search(r"\.(pass_rate|score|fallback_rate)$", key) else f"checks.{key}.pass_rate"
+
+
+def is_off(node: Node) -> bool:
+    return as_text(node.value).lower() in ("off", "false")
+
+
+def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
+    metric = metric_of(key)
+    signal = SIGNAL_METRIC.fullmatch(metric)
+    if not signal and key.startswith(("latency", "cost", "tokens.")) and ("." in key or node["max"].value is not None):
+        problems.add(f"There is no metric called `{key}`.", node.place, suggest(key, _USUAL))
+        return None
+    if not isinstance(node.value, dict):
+        example = f"{'max' if signal or key == 'error_rate' else 'min'}: {as_text(node.value or '90%')}"
+        problems.add(
+            "An SLO must say whether its limit is a `min` or a `max`.", node.place, f"Write {key}: {{{example}}}"
+        )
+        return None
+    before = problems.errors
+    limits = conform(node, _SCHEMAS.get(signal[1], _SCHEMAS["amount"]) if signal else _SCHEMAS["rate"], problems)
+    if problems.errors > before:
+        return None
+    if not limits.keys() & {"min", "max"}:
+        problems.add("This SLO has no limit.", node.place, "Give it a `min` or a `max`.")
+        return None
+    if limits.get("min", 0) > limits.get("max", float("inf")):
+        problems.add("`min` is above `max`, so this SLO can never be met.", node.place, "Swap them.")
+    usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
+    return Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
+
+
+def vet_names(
+    slos: list[Slo], checks: Collection[str], tags: Collection[str], repeats: int, problems: Problems
+) -> None:
+    for slo in slos:
+        if (check := CHECK_METRIC.fullmatch(slo.metric)) and check[1] not in checks:
+            known = [*checks, *_USUAL, *(f"checks.{name}.{part}" for name in checks for part in ("pass_rate", "score"))]
+            problems.add(f"There is no metric or check called `{slo.key}`.", slo.place, suggest(slo.key, known))
+        if (tag := TAG_METRIC.fullmatch(slo.metric)) and tag[1] not in tags:
+            problems.add(
+                f"No sample has the tag `{tag[1]}`.", slo.place, suggest(tag[1], tags, "Tag one, or drop this.")
+            )
+        if (streak := REPEAT_METRIC.fullmatch(slo.metric)) and int(streak[2]) > repeats:
+            message = (
+                f"`{slo.key}` needs {streak[2]} trials of a sample, but there are at most {count(repeats, 'trial')}."
+            )
+            problems.add(message, slo.place, f"Set `repeats: {streak[2]}`.")

@@ -1,0 +1,95 @@
+"""Makes a check ready for one sample: decides whether it applies, and fills in its options."""
+
+from hashlib import blake2b
+from typing import Any
+
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import BadValue, Unmeasurable, suggest
+from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.templates import Scope, Template
+from evalsuite.core.trial import ANSWER_NAMES
+from evalsuite.documents.conform import read_value
+from evalsuite.samples.mapping import is_true
+from evalsuite.suite.model import Check, Step
+
+
+class Lacking(BadValue):
+    """The sample does not have something that the check needs."""
+
+    def __init__(self, name: str, sample: Sample) -> None:
+        known = [key for key in (*sample, *ANSWER_NAMES) if key != name]
+        fix = "Fill it in, or limit the check with `when`."
+        if "." not in name and name not in FIELDS and sample.lookup(name) is MISSING:
+            fix = suggest(name, known, fix)
+        super().__init__(f"it has no `{name}`", fix)
+        self.name = name
+
+
+def lenient(scope: Scope) -> Scope:
+    """For `when`: what this sample lacks is simply empty."""
+    return lambda name: value if (value := scope(name)) is not MISSING else [] if name == "tags" else None
+
+
+def fill_in(check: Check, templates: dict[str, Template], scope: Scope, options: dict[str, Any]) -> dict[str, Any]:
+    schemas = check.entry.options["properties"]
+    return options | {key: read_value(template.render(scope), schemas[key]) for key, template in templates.items()}
+
+
+def vet(check: Check, options: dict[str, Any]) -> None:
+    if check.entry.vet:
+        check.entry.vet(check.entry.defaults | options, check.negate)
+
+
+def is_fixed(check: Check) -> bool:
+    """Whether one step serves every sample."""
+    return check.when is True and check.share == 1 and not (check.from_field or check.judge or check.templates())
+
+
+def _applies(check: Check, sample: Sample) -> bool:
+    if (
+        check.share < 1
+        and int.from_bytes(blake2b(sample.id.encode(errors="replace"), digest_size=6).digest()) >= check.share * 2**48
+    ):
+        return False
+    if check.from_field in COLUMN_CHECKS and not sample._fields.get(check.from_field):
+        return False
+    if isinstance(check.when, bool):
+        return check.when
+    try:
+        return bool(check.when.names & ANSWER_NAMES) or is_true(check.when.render(lenient(sample.lookup)))
+    except Absent:
+        return False
+
+
+def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
+    """Raises BadValue when the sample cannot be checked in this way."""
+    try:
+        if (check.when is not True or check.share < 1 or check.from_field in COLUMN_CHECKS) and not _applies(
+            check, sample
+        ):
+            return Step(check, None, turn)
+        options = check.options
+        for template in check.templates():
+            # A recorded reply that is missing is a broken judge, which is an error of the trial.
+            is_reply = check.judge is not None and template is check.judge.reply
+            if not is_reply and (name := template.first_lacking(sample.lookup, ANSWER_NAMES, blanks_too=True)):
+                raise Lacking(name, sample)
+        if check.from_field:
+            if (value := sample._fields.get(check.from_field)) is None:
+                raise Lacking(check.from_field, sample)
+            if check.entry.from_sample and (key := check.entry.from_sample[0]):
+                options = options | {key: value}
+        if check.per_sample:
+            options = fill_in(check, check.per_sample, sample.lookup, options)
+        if not check.per_trial and (check.per_sample or check.from_field):
+            vet(check, options)
+    except Absent as absent:
+        raise Lacking(absent.name, sample) from None
+    except Unmeasurable as error:
+        raise BadValue(str(error)) from None
+    if (judge := check.judge) is None:
+        return Step(check, options, turn)
+    if judge.needs == "expected" and "expected" not in sample._fields:
+        raise Lacking("expected", sample)
+    return Step(check, options, turn, judge.fallback and prepare(judge.fallback, sample, turn))

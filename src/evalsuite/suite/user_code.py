@@ -1,0 +1,127 @@
+"""Imports the user's Python: plugins and agents."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from evalsuite.core.jsonio import digest
+from evalsuite.core.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, shown_path
+from evalsuite.core.registry import Entry, Registry
+from evalsuite.documents.files import missing_file
+from evalsuite.documents.node import Node
+from evalsuite.suite.keys import COMMON_OPTIONS
+
+ENTRY_POINT_GROUPS = ("evalsuite.plugins", "evalsuite")
+_folders: list[str] = []
+
+
+def forget_user_modules() -> None:
+    """Two suites may each have an agent.py and a tools.py of their own."""
+    for name, module in list(sys.modules.items()) if _folders else ():
+        file = Path(vars(module).get("__file__") or "") if isinstance(module, ModuleType) else Path()
+        top = name.partition(".")[0]
+        if any(file == Path(folder, f"{top}.py") or Path(folder, top) in file.parents for folder in _folders):
+            if top != "evalsuite":
+                del sys.modules[name]
+    for folder in _folders:
+        sys.path.remove(folder)
+    _folders.clear()
+    importlib.invalidate_caches()
+
+
+def _search_in(folder: Path) -> None:
+    if (name := str(folder.resolve())) not in _folders:
+        _folders.append(name)
+        sys.path.insert(0, name)
+
+
+def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleType:
+    """A `file.py` relative to the folder, or a `package.module`."""
+    # An edit within the same second, of the same length, would be hidden by Python's bytecode cache.
+    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    _search_in(folder)
+    try:
+        if not reference.endswith(".py"):
+            _search_in(Path.cwd())
+            return importlib.import_module(reference)
+        if not (path := folder / reference.replace("\\", "/")).is_file():
+            raise missing_file(path, asked_at)
+        return _import_file(path.resolve())
+    except (SuiteError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise SuiteError(import_problem(reference, error, asked_at)) from error
+    finally:
+        sys.dont_write_bytecode = writes_bytecode
+
+
+def _import_file(path: Path) -> ModuleType:
+    _search_in(path.parent)
+    name = path.stem
+    if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):
+        name = f"{name}_{digest(str(path))}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def user_frame(error: BaseException) -> Place | None:
+    """The last line of the user's own code that an exception passed through."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return Place(shown_path(Path(error.filename)), error.lineno or 0, error.text or "")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if "site-packages" not in path.parts and "/evalsuite/" not in frame.filename.partition("/src")[2]:
+            if any(path.is_relative_to(folder) for folder in _folders):
+                return Place(shown_path(path), frame.lineno or 0, frame.line or "")
+    return None
+
+
+def import_problem(reference: str, error: BaseException, asked_at: Place | None) -> Problem:
+    fix = "Ask its author to fix it; --debug shows the traceback."
+    if inside := user_frame(error):
+        fix = f"It stopped at {inside}: {inside.text.strip()}\n  {fix}"
+    if isinstance(error, ModuleNotFoundError):
+        fix = f"Install what provides `{error.name}` beside evalsuite, or check the name. A file's name ends in .py."
+    return Problem(f"{reference} could not be loaded ({describe_exception(error)}).", asked_at, fix)
+
+
+def _vet(entries: list[Entry]) -> None:
+    for entry in entries:
+        try:
+            options = entry.options["properties"]
+        except Exception as error:
+            raise BadValue(f"The signature of `{entry.name}` cannot be read ({describe_exception(error)}).") from error
+        if entry.kind == "check" and (taken := options.keys() & COMMON_OPTIONS.keys()):
+            raise BadValue(f"The check `{entry.name}` has an option `{min(taken)}`, as every check does.", "Rename it.")
+
+
+def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> None:
+    from importlib.metadata import entry_points
+
+    installed = entry_points()
+    for point in (point for group in ENTRY_POINT_GROUPS for point in installed.select(group=group)):
+        try:
+            _vet(registry.add(point.load()))
+        except Exception as error:
+            problems.extend([import_problem(f"The installed plugin `{point.name}`", error, None)])
+    for node in listed:
+        try:
+            entries = registry.add(import_user_module(str(node.value), node.document.folder, node.place))
+            _vet(entries)
+            if not entries:
+                problems.add(f"{node.value} has no check, target or reporter.", node.place, "Mark one with @check.")
+        except BadValue as error:
+            problems.add(error.message, node.place, error.fix)
+        except SuiteError as error:
+            problems.extend(error.problems)
