@@ -1,0 +1,1 @@
+"""Calls to models and services: one client, its retries, prices, the cache and scripted replies."""
