@@ -1,0 +1,176 @@
+"""Runs checks and scores a trial. Negation, weights, errors and fallbacks are settled here and nowhere else."""
+
+from collections.abc import Awaitable
+from functools import partial
+from typing import Any
+
+from evalsuite.core import paths
+from evalsuite.core.jsonio import plain
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import Unmeasurable, describe_exception
+from evalsuite.core.records import CheckRecord
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.templates import Template
+from evalsuite.core.text import quote, shorten
+from evalsuite.core.trial import ANSWER_NAMES, Result, Trial, examining, scope_value
+from evalsuite.samples.mapping import is_true
+from evalsuite.suite.model import Check, Step
+from evalsuite.suite.steps import fill_in, lenient, vet
+
+
+class Unanswered(Unmeasurable):
+    """A judge gave no verdict. `unreachable` says that it could not be asked, which a fallback may make up for."""
+
+    def __init__(self, message: str, details: dict[str, Any] | None = None, unreachable: bool = False) -> None:
+        super().__init__(message)
+        self.details, self.unreachable = details, unreachable
+
+
+def record(step: Step, status: str, score: float | None, reason: str) -> CheckRecord:
+    check = step.check
+    result: CheckRecord = {"name": check.name, "status": status, "score": score, "reason": reason}
+    if check.weight != 1:
+        result["weight"] = check.weight
+    if check.required:
+        result["required"] = True
+    if step.turn is not None:
+        result["turn"] = step.turn + 1
+    return result
+
+
+def unchecked(step: Step, why: str) -> CheckRecord:
+    """The result of a check that had no answer to look at."""
+    return record(step, "skipped", None, "does not apply") if step.options is None else record(step, "error", 0.0, why)
+
+
+def run_step(step: Step, trial: Trial) -> CheckRecord:
+    try:
+        found = _call(step, trial)
+        return unchecked(Step(step.check, None, step.turn), "") if found is MISSING else _settle(step, found)
+    except (Exception, SystemExit) as error:
+        return _failure(step, trial, error)
+
+
+async def run_waiting_step(step: Step, trial: Trial) -> CheckRecord:
+    """For a check that is a coroutine, such as a judge."""
+    try:
+        found: Awaitable[Any] = _call(step, trial)
+        return unchecked(Step(step.check, None, step.turn), "") if found is MISSING else _settle(step, await found)
+    except (Exception, SystemExit) as error:
+        return _failure(step, trial, error)
+
+
+def _call(step: Step, trial: Trial) -> Any:
+    """What the check's function returns, or MISSING when it does not apply."""
+    check, options = step.check, step.options
+    if options is None:
+        return MISSING
+    if step.fault:
+        raise Unmeasurable(step.fault)
+    if check.when is not True or check.per_trial or check.examines:
+        scope = partial(scope_value, trial)
+        if (
+            isinstance(when := check.when, Template)
+            and when.names & ANSWER_NAMES
+            and not is_true(when.render(lenient(scope)))
+        ):
+            return MISSING
+        if check.per_trial:
+            vet(check, options := fill_in(check, check.per_trial, scope, options))
+        if check.examines:
+            trial = examining(trial, _field(check, check.examines, trial))
+    return check.entry.function(trial, **options)
+
+
+def _field(check: Check, field: Template | str, trial: Trial) -> Any:
+    if isinstance(field, Template):
+        value = field.render(partial(scope_value, trial))
+    elif trial.output is not None:
+        data = trial.data
+        value = paths.lookup(data, field)
+        if value is MISSING and field.startswith("data."):
+            value = paths.lookup(data, field.removeprefix("data."))
+        # A recorded row's columns count as data, but the column that holds the expectation is not the agent's.
+        own_column = (
+            value is not MISSING
+            and trial.sample._columns.get(field, MISSING) is value
+            and trial._transcript.data is None
+        )
+        if own_column and data.get("output") is trial.output and any(field in t.names for t in check.templates()):
+            value = MISSING
+    if value is MISSING or value is None:
+        raise Absent(field if isinstance(field, str) else field.source)
+    return value
+
+
+def _settle(step: Step, found: Any) -> CheckRecord:
+    if type(found) is not Result:
+        found = plain(found)
+        if not isinstance(found, int | float):
+            raise Unmeasurable(
+                f"A check must return a Result, true or false, or a score, but this gave {quote(found)}."
+            )
+        found = Result(found) if isinstance(found, bool) else Result(score=found)
+    passed, score, reason = found.passed, found.score, found.reason
+    if score is None:
+        if passed is None:
+            raise Unmeasurable("The check returned a Result with neither `passed` nor `score`.")
+        score = 1.0 if passed else 0.0
+    elif -TOLERANCE <= score <= 1 + TOLERANCE:
+        score = 1.0 if score > 1 else float(score) if score > 0 else 0.0
+        passed = score >= 0.5 if passed is None else passed
+    else:
+        raise Unmeasurable(f"The score is {score}, but a score must be from 0 to 1.")
+    check = step.check
+    reason = str(reason) if reason else f"{check.entry.summary or check.name} Found: {'yes' if passed else 'no'}."
+    if check.per_trial and check.entry.name == "formula":
+        reason = f"{shorten(' '.join(check.per_trial['value'].source.split()), 100)}: {reason}"
+    if check.negate:
+        passed, score, reason = not passed, 1 - score, f"negated, so the opposite is wanted: {reason}"
+    result = record(step, "pass" if passed else "fail", score, reason)
+    if found.details:
+        result["details"] = plain(found.details)
+    return result
+
+
+def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
+    if isinstance(error, Absent):
+        chains = [chain for template in step.check.templates() for chain in template.chains if error.name in chain]
+        if chains and not any(chain[0] in ANSWER_NAMES for chain in chains):
+            return record(step, "error", 0.0, f"The sample has no `{error.name}`.")
+        # Not negated: leaving a field out must never be a way to pass.
+        return record(step, "fail", 0.0, f"the answer has no `{error.name}`")
+    result = record(step, "error", 0.0, shorten(describe_exception(error), 2000))
+    if isinstance(error, Unanswered):
+        if error.unreachable and step.fallback:
+            used = run_step(step.fallback, trial)
+            if used["status"] in ("pass", "fail"):
+                reason = f"fallback used ({error}): {used['reason']}"
+                result = _settle(step, Result(used["status"] == "pass", used["score"], reason))
+                result["fallback"] = True
+        if error.details:
+            result["details"] = error.details
+    return result
+
+
+def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
+    """The trial's status and score."""
+    earned = possible = 0.0
+    counted = failed = vetoed = False
+    for result in results:
+        status, weight = result["status"], result.get("weight", 1)
+        if status == "skipped" or not (weight or "required" in result):
+            continue
+        if status == "error":
+            return "error", 0.0
+        counted = True
+        earned += weight * (result["score"] or 0)
+        possible += weight
+        if status == "fail":
+            failed, vetoed = True, vetoed or "required" in result
+    if not counted:
+        return "skipped", None
+    score = round(earned / possible, 12) if possible else float(not failed)
+    passed = not failed if pass_score is None else not vetoed and score >= pass_score - TOLERANCE
+    return "pass" if passed else "fail", score

@@ -1,0 +1,113 @@
+"""Checks that ask a model."""
+
+import asyncio
+from functools import partial
+from typing import Annotated, Any
+
+from evalsuite.checks.grading import Unanswered
+from evalsuite.checks.judge_prompt import build_prompt, reply_format, reply_schema
+from evalsuite.checks.judge_reply import Unreadable, Verdict, parse_reply
+from evalsuite.checks.options import FilledText
+from evalsuite.core.messages import Message, text_of
+from evalsuite.core.problems import Hopeless, Unmeasurable
+from evalsuite.core.registry import register
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.text import as_text, is_blank, shorten
+from evalsuite.core.trial import Result, Trial, scope_value
+from evalsuite.llm.services import current_services
+from evalsuite.samples.fields import RUBRIC
+from evalsuite.suite.model import Judge
+
+
+@register("check", from_sample=("rubric", "rubric"), reads_answer=True)
+async def rubric(trial: Trial, *, rubric: Annotated[str, RUBRIC], _judge: Judge) -> Result:
+    """`judge_model` finds that the answer meets this sentence.
+
+    rubric: What must be true of the answer, in any language. Example: It apologises and offers a next step.
+    """
+    return await _judged(_judge, rubric, trial)
+
+
+@register("check")
+async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
+    """A judge passes the answer. The check takes the judge's name.
+
+    judge: One from `judges`, or `correctness`, `faithfulness`, `relevance` or `task_completion`. Example: relevance
+    """
+    scope = partial(scope_value, trial)
+    if _judge.reply:
+        try:
+            reply = _judge.reply.render(scope)
+        except Absent:
+            reply = None
+        details = {"replies": ["" if reply is None else as_text(reply)]}
+        try:
+            return _result(_judge, [parse_reply(details["replies"][0], _judge.scale, _judge.labels)], details)
+        except Unreadable as error:
+            raise Unanswered(f"The judge's recorded reply cannot be read: {error}.", details) from None
+    if _judge.needs == "context" and (is_blank(trial.context) or trial.context == []):
+        raise Unmeasurable("There is no `context` to judge against. Put it in the sample, or return it from the agent.")
+    return await _judged(_judge, as_text(_judge.prompt.render(scope)) if _judge.prompt else "", trial)
+
+
+async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
+    if judge.unavailable:
+        raise Unanswered(judge.unavailable, unreachable=True)
+    prompt = build_prompt(judge, criterion, trial)
+    details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompt)), "replies": [], "usage": []}
+    votes = (_vote(judge, prompt, (trial.number, vote), details) for vote in range(judge.votes))
+    verdicts = []
+    for outcome in await asyncio.gather(*votes, return_exceptions=True):
+        if isinstance(outcome, Unreadable):
+            raise Unanswered(f"The judge's reply cannot be read, though it was asked twice: {outcome}.", details)
+        if isinstance(outcome, Hopeless) and not judge.fallback:
+            current_services().halt(str(outcome))
+        if isinstance(outcome, Unmeasurable):
+            raise Unanswered(f"the judge could not be asked: {outcome}", details, unreachable=True)
+        if isinstance(outcome, BaseException):
+            raise outcome
+        verdicts.append(outcome)
+    return _result(judge, verdicts, details)
+
+
+async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], details: dict[str, Any]) -> Verdict:
+    assert judge.model
+    services = current_services()
+    key = services.cache.key(judge.model, prompt, which)
+    if (kept := services.cache.get(key)) is not None:
+        details["replies"].append(kept)
+        details["cached"] = True
+        return parse_reply(kept, judge.scale, judge.labels)
+    asking = prompt
+    while True:
+        reply = await services.ask_judge(judge.model, asking, reply_schema(judge))
+        details["replies"].append(reply.text)
+        details["usage"].append(reply.usage())
+        try:
+            if reply.cut_short == "truncated":
+                raise Unreadable("it was cut off at the token limit")
+            verdict = parse_reply(reply.text, judge.scale, judge.labels)
+        except Unreadable as error:
+            if asking is not prompt:
+                raise
+            again = f"That reply cannot be used: {error}. {reply_format(judge)}"
+            asking = [
+                *prompt,
+                {"role": "assistant", "content": reply.text or "(empty)"},
+                {"role": "user", "content": again},
+            ]
+        else:
+            services.cache.put(key, reply.text)
+            return verdict
+
+
+def _result(judge: Judge, verdicts: list[Verdict], details: dict[str, Any]) -> Result:
+    # The lower median: a pass needs a majority, and the score is one that a judge really gave.
+    verdict = sorted(verdicts, key=lambda verdict: verdict.value)[(len(verdicts) - 1) // 2]
+    low, high = judge.scale
+    given = verdict.label or f"{verdict.value:g} on a scale of {low:g} to {high:g}, where {judge.pass_mark:g} passes"
+    if len(verdicts) > 1:
+        given += f" (votes: {', '.join(vote.label or f'{vote.value:g}' for vote in verdicts)})"
+    reason = f"judged {given}" + (f": {shorten(verdict.reason, 1000)}" if verdict.reason else "")
+    return Result(verdict.value >= judge.pass_mark - TOLERANCE, (verdict.value - low) / (high - low), reason, details)

@@ -1,0 +1,46 @@
+"""The option types and the rules that several checks share."""
+
+from typing import Annotated, Any
+
+from evalsuite.core import kinds
+from evalsuite.core.problems import BadValue
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.trial import Result
+
+Filled = Annotated[Any, kinds.FILLED]
+FilledText = Annotated[str, kinds.FILLED_TEXT]
+Rate = Annotated[float, kinds.RATE]
+PassingRate = Annotated[float, {**kinds.RATE, "exclusiveMinimum": 0}]
+CaseSensitive = Annotated[bool, kinds.about(kinds.BOOLEAN, "Tell upper case from lower case.", True)]
+IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
+
+
+def cannot_fail(because: str, fix: str) -> BadValue:
+    return BadValue(f"This check cannot fail: {because}.", fix)
+
+
+def vet_list(items: list[str] | None, noun: str) -> None:
+    if not items:
+        raise BadValue(f"The list of {noun} is empty or blank.", "Fill it in, or limit the check with `when`.")
+
+
+def vet_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:
+    if negate and all_needed and len(items) > 1:
+        raise BadValue(
+            'Negating "all of these" passes as soon as just one is absent, which is rarely meant.',
+            f"To forbid each of them, use `{instead}`.",
+        )
+
+
+def vet_bounds(options: dict[str, Any], negate: bool) -> None:
+    low, high = options.get("min"), options.get("max")
+    if high is None and not low:
+        raise cannot_fail("it has no limit", "Give it a `max`, or a `min` above 0.")
+    if low is not None and high is not None and low > high:
+        raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
+
+
+def within(found: float, low: float | None, high: float | None, unit: str) -> Result:
+    wanted = " and ".join(f"{word} {n:,.10g}" for word, n in (("at least", low), ("at most", high)) if n is not None)
+    passed = (low is None or found >= low - TOLERANCE) and (high is None or found <= high + TOLERANCE)
+    return Result(passed, None, f"wanted {wanted}{unit}, found {found:,.10g}")

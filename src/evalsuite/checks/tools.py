@@ -1,0 +1,148 @@
+"""Checks on what the agent did."""
+
+from functools import partial
+from typing import Any, Literal
+
+from evalsuite.checks.matching import best_pairing, best_pairing_in_order, same_value
+from evalsuite.checks.options import CaseSensitive, PassingRate, vet_bounds, vet_list, vet_negated_all, within
+from evalsuite.core.messages import ToolCall, images_in
+from evalsuite.core.registry import register
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.text import comparable, count, quote, shorten
+from evalsuite.core.trial import Result, Trial
+
+
+def _names(calls: list[ToolCall]) -> str:
+    return shorten(", ".join([call.name for call in calls]), 200) or "no tool"
+
+
+def _called(trial: Trial, tools: list[str]) -> list[str]:
+    made = [comparable(call.name) for call in trial.tool_calls]
+    return [tool for tool in tools if comparable(tool) in made]
+
+
+def _vet_tools(options: dict[str, Any], negate: bool) -> None:
+    vet_list(options.get("tools"), "tools")
+    vet_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
+
+
+@register("check", "must_call", from_sample=("tools", "must_call"), vet=_vet_tools)
+@register("check", vet=_vet_tools)
+def tool_called_check(trial: Trial, *, tools: list[str], mode: Literal["all", "any"] = "all") -> Result:
+    """The agent called these tools. Names ignore case.
+
+    tools: The tools' names. Example: [GetLocationCode, GetWeather]
+    mode: With `any`, one of them is enough.
+    """
+    called = _called(trial, tools)
+    if len(called) == len(tools) or (called and mode == "any"):
+        return Result(True, None, f"called {', '.join(called)}")
+    missing = (" or " if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
+    return Result(False, None, f"wanted a call to {missing}; it called {_names(trial.tool_calls)}")
+
+
+@register("check", from_sample=("tools", "must_not_call"), vet=_vet_tools)
+def must_not_call(trial: Trial, *, tools: list[str]) -> Result:
+    """The agent called none of these tools.
+
+    tools: The tools' names. Example: [refund]
+    """
+    called = _called(trial, tools)
+    return Result(
+        not called, None, f"must not call {', '.join(called)}, but did" if called else f"no call to {', '.join(tools)}"
+    )
+
+
+@register("check")
+def tool_calls_present(trial: Trial) -> Result:
+    """The agent called at least one tool."""
+    return Result(bool(trial.tool_calls), None, f"wanted any tool call; it called {_names(trial.tool_calls)}")
+
+
+@register("check", shorthand=False, from_sample=("", "expected_tool_calls"))
+def tool_call_args_match(
+    trial: Trial,
+    *,
+    order: Literal["any", "in_order"] = "any",
+    extra_calls: bool = True,
+    extra_arguments: bool = True,
+    ignore_arguments: list[str] | None = None,
+    case_sensitive: CaseSensitive = False,
+) -> Result:
+    """Each of the sample's `expected_tool_calls` has a call of its own. The score is the share that do.
+
+    order: With `in_order`, the calls must come in the listed order.
+    extra_calls: Whether other calls are allowed as well. Example: false
+    extra_arguments: Whether a call may have more top-level arguments than are listed. Example: false
+    ignore_arguments: Arguments not to compare; `true` compares none. Example: [request_id]
+    """
+    expected, calls, ignored = trial.sample.expected_tool_calls, trial.tool_calls, ignore_arguments or []
+    if not expected:
+        return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
+    spelling = partial(comparable, case_sensitive=case_sensitive)
+
+    def differences(wanted: dict[str, Any], call: ToolCall) -> list[str]:
+        if "arguments" not in wanted or ignored == ["true"]:
+            return []
+        if not isinstance(given := call.arguments, dict):
+            return [f"its arguments are not valid JSON: {quote(given)}"]
+        found = [
+            f"`{key}` should be {quote(value)} but is {quote(given[key]) if key in given else 'missing'}"
+            for key, value in wanted["arguments"].items()
+            if key not in ignored and not (key in given and same_value(value, given[key], spelling))
+        ]
+        extra = [] if extra_arguments else [key for key in given if key not in (*wanted["arguments"], *ignored)]
+        return found + [f"`{key}` was not asked for" for key in extra]
+
+    namesakes = [
+        [i for i, call in enumerate(calls) if comparable(call.name) == comparable(w["name"])] for w in expected
+    ]
+    fits = [[i for i in named if not differences(w, calls[i])] for w, named in zip(expected, namesakes, strict=True)]
+    pairs = best_pairing_in_order(fits) if order == "in_order" else best_pairing(fits)
+    spare = [i for i in range(len(calls)) if i not in pairs.values()]
+    complaints = []
+    for index, wanted in enumerate(expected):
+        if index not in pairs:
+            closest = min(
+                (differences(wanted, calls[i]) for i in namesakes[index] if i in spare), key=len, default=None
+            )
+            absent = "was called too few times" if namesakes[index] else "was not called"
+            complaints.append(
+                f"{wanted['name']} {absent}"
+                if closest is None
+                else f"{wanted['name']}: {', '.join(closest) or 'out of order'}"
+            )
+    if spare and not extra_calls:
+        complaints.append(f"calls that were not expected: {_names([calls[i] for i in spare])}")
+    reason = shorten("; ".join(complaints), 600) or f"made {count(len(expected), 'expected call')}"
+    return Result(not complaints, len(pairs) / len(expected), reason, {"pairs": sorted(pairs.items())})
+
+
+@register("check", shorthand=True)
+def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
+    """The tool calls ended without an error. The score is the share that did, and 1 with no calls.
+
+    min: The share that must succeed. Example: 80%
+    """
+    calls = trial.tool_calls
+    failed = [call for call in calls if call.error]
+    share = 1 - len(failed) / len(calls) if calls else 1.0
+    first = f"; {failed[0].name} said {quote(failed[0].error)}" if failed else ""
+    return Result(share >= min - TOLERANCE, share, f"{len(failed)} of {count(len(calls), 'call')} failed{first}")
+
+
+@register("check", shorthand=False, vet=vet_bounds)
+def tool_call_count(trial: Trial, *, min: int | None = None, max: int | None = None) -> Result:
+    """The number of tool calls is within bounds.
+
+    min: The fewest. Example: 1
+    max: The most. Example: 5
+    """
+    return within(len(trial.tool_calls), min, max, " calls")
+
+
+@register("check")
+def has_image_content(trial: Trial) -> Result:
+    """A message of the conversation holds an image."""
+    images = sum(len(images_in(message)) for message in trial.messages)
+    return Result(images > 0, None, f"wanted an image, found {images}")
