@@ -1,0 +1,107 @@
+"""What every target is built from, and what it is asked."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core import limits
+from evalsuite.core.messages import Message
+from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import BadValue, Place, Unmeasurable, refuse
+from evalsuite.core.sample import Sample
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.templates import Template
+from evalsuite.core.transcript import Transcript
+from evalsuite.documents.files import read_text
+from evalsuite.llm.script import Script
+from evalsuite.llm.services import Services
+from evalsuite.llm.transport import Stopwatch
+from evalsuite.suite.model import Suite, TargetConfig
+
+
+@dataclass
+class Conversation:
+    """One trial's state, across its turns."""
+
+    sample: Sample
+    trial: int
+    services: Services
+    script: Script | None
+    watch: Stopwatch
+    id: str = field(default_factory=lambda: os.urandom(16).hex())
+    history: list[Message] = field(default_factory=list)
+    memory: Any = None
+    """Whatever the agent needs to carry on, such as a framework's session."""
+    partial: Transcript | None = None
+    """What had happened when the turn broke off."""
+
+    def script_address(self) -> str | None:
+        if self.script is None:
+            return None
+        from evalsuite.llm.endpoint import address_of
+
+        return address_of(self.script, self.id)
+
+    def render(self, template: Template, turn: Sample) -> Any:
+        own = {"history": self.history, "conversation_id": self.id, "trial": self.trial}
+
+        def scope(name: str) -> Any:
+            return self.script_address() if name == "llm_base_url" else own[name] if name in own else turn.lookup(name)
+
+        try:
+            return template.render(scope)
+        except Absent as absent:
+            raise Unmeasurable(f"The target uses `{absent.name}`, which this sample does not have.") from None
+
+
+class Agent:
+    """A target that is ready to be asked."""
+
+    model: ModelConfig | None = None
+    """The model that it calls itself."""
+    uses_http = False
+
+    async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
+        raise NotImplementedError
+
+
+@dataclass
+class Setup:
+    """Helps a target's factory read its options, and notes what the target depends on."""
+
+    suite: Suite
+    config: TargetConfig
+    templates: list[tuple[Template, Place]] = field(default_factory=list)
+    files: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.suite.path.parent
+
+    def place(self, *path: str | int) -> Place:
+        return self.config.node.below(path).place
+
+    def template(self, source: Any, *path: str | int) -> Template:
+        try:
+            template = Template(source)
+        except BadValue as error:
+            raise refuse(error.message, error.fix, self.place(*path)) from None
+        if template.names:
+            self.templates.append((template, self.place(*path)))
+        return template
+
+    def text(self, key: str, inline: str | None, file: str | None) -> Template | None:
+        """An option that may be written in the suite or kept in a file."""
+        if file is None:
+            return None if inline is None else self.template(inline, key)
+        if inline is not None:
+            raise refuse(f"There is both a `{key}` and a `{key}_file`.", "Keep one.", self.place(key))
+        self.files[file] = self.folder / file
+        return self.template(read_text(self.folder / file, limits.YAML_BYTES, self.place(f"{key}_file")), f"{key}_file")
+
+    def model(self, settings: dict[str, Any]) -> ModelConfig:
+        try:
+            return self.suite.environment.model(settings)
+        except BadValue as error:
+            raise refuse(error.message, error.fix, self.place("model", "base_url")) from None

@@ -1,0 +1,145 @@
+"""A program, started once for each turn."""
+
+import asyncio
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from evalsuite.core import kinds, limits
+from evalsuite.core.jsonio import dumps, structure_or_text
+from evalsuite.core.messages import as_messages
+from evalsuite.core.problems import BadValue, Unmeasurable
+from evalsuite.core.registry import target
+from evalsuite.core.sample import Sample
+from evalsuite.core.text import as_text, shorten
+from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.documents.files import missing_file
+from evalsuite.targets.agent import Agent, Conversation, Setup
+
+_STDERR_KEPT = 8000
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".jar")
+
+
+def _read_words(value: Any) -> list[str]:
+    try:
+        words = shlex.split(value) if isinstance(value, str) else [kinds.read_text(word) for word in value]
+    except (ValueError, TypeError):
+        words = []
+    if not words:
+        raise BadValue("A command is a list: the program, then its arguments.", "For example: [node, agent.js]")
+    return words
+
+
+@target
+def command(
+    words: Annotated[list[str], kinds.kind("words", _read_words, ["array", "string"])], *, _setup: Setup
+) -> Agent:
+    """A program in any language: the task as JSON on its standard input, the answer on its standard output.
+
+    words: The program and its arguments. No shell is used; it starts in the suite's folder. Example: [node, agent.js]
+    """
+    folder = _setup.folder.resolve()
+    program = shutil.which(folder / words[0]) if os.path.dirname(words[0]) else shutil.which(words[0])
+    if program is None:
+        fix = f"Install it, or check its name. For an executable file beside the suite, write ./{Path(words[0]).name}."
+        raise BadValue(f"The program `{words[0]}` was not found, or may not be run.", fix)
+    if words[1:] and words[1].endswith(_SCRIPTS) and words[1][0] != "-" and not (folder / words[1]).exists():
+        raise missing_file(_setup.folder / words[1], _setup.place("command"))
+    _setup.files |= {word: folder / word for word in words if not os.path.isabs(word) and os.path.isfile(folder / word)}
+    return _Command([str(program), *words[1:]], folder)
+
+
+class _Child(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.out, self.errors = bytearray(), bytearray()
+        self.ended, self.drained = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if fd == 2:
+            self.errors = (self.errors + data)[-_STDERR_KEPT:]
+        elif len(self.out) <= limits.REPLY_BYTES:
+            self.out += data
+        else:
+            self.ended.set()
+
+    def process_exited(self) -> None:
+        self.ended.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+
+def _kill_family(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+class _Command(Agent):
+    def __init__(self, words: list[str], folder: Path) -> None:
+        self._words, self._folder = words, folder
+
+    async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
+        task = {
+            "id": turn.id,
+            "input": turn.input,
+            "trial": conversation.trial,
+            "vars": turn.vars,
+            "history": conversation.history,
+        }
+        environment = {"PYTHONIOENCODING": "utf-8", **os.environ, "EVALSUITE_CONVERSATION_ID": conversation.id}
+        if address := conversation.script_address():
+            # The script needs no key, and the real one must not reach a program that ignores the address.
+            bypass = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
+            environment |= {
+                "OPENAI_BASE_URL": address,
+                "OPENAI_API_KEY": "scripted",
+                "no_proxy": bypass,
+                "NO_PROXY": bypass,
+            }
+        starting = asyncio.ensure_future(
+            asyncio.get_running_loop().subprocess_exec(
+                _Child, *self._words, cwd=self._folder, env=environment, start_new_session=True
+            )
+        )
+        try:
+            process, child = await asyncio.shield(starting)
+            stdin: Any = process.get_pipe_transport(0)
+            stdin.write(dumps(task) + b"\n")
+            stdin.close()
+            await child.ended.wait()
+        finally:
+            # Whether it ended, timed out or was interrupted, nothing that it started may outlive it.
+            process, child = await starting
+            _kill_family(process.get_pid())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(child.drained.wait(), 1)
+            process.close()
+        if len(child.out) > limits.REPLY_BYTES:
+            raise Unmeasurable(f"The program printed more than the limit of {limits.REPLY_BYTES // 10**6} MB.")
+        if code := process.get_returncode():
+            said = child.errors.decode(errors="replace").strip().splitlines()
+            last_words = " | ".join(line.strip() for line in said[-4:] if not line.startswith("Traceback"))
+            raise Unmeasurable(f"The program ended with exit code {code}: {shorten(last_words, 600, from_end=True)}")
+        try:
+            text = child.out.decode("utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise Unmeasurable("The program's output is not UTF-8.") from None
+        return from_text(text, [*conversation.history, *as_messages(turn.input)])
+
+
+def from_text(text: str, prompt: list[Any]) -> Transcript:
+    """An answer that came as text, which may be JSON."""
+    answer = structure_or_text(text)
+    if text[:1] == text[-1:] == '"' and isinstance(quoted := structure_or_text(f"[{text}]"), list) and len(quoted) == 1:
+        answer = as_text(quoted[0])
+    return from_answer(answer, prompt)

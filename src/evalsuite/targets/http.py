@@ -1,0 +1,95 @@
+"""Any service that takes and gives JSON."""
+
+from typing import Annotated, Any
+from urllib.parse import quote as url_quote
+from urllib.parse import urlencode
+
+from evalsuite.core import kinds, paths
+from evalsuite.core.jsonio import structure_or_text
+from evalsuite.core.kinds import about
+from evalsuite.core.messages import as_messages
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.registry import target
+from evalsuite.core.sample import Sample
+from evalsuite.core.text import as_text, quote
+from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.llm.transport import Request, Retryable
+from evalsuite.suite import keys
+from evalsuite.suite.environment import check_address
+from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.targets.command import from_text
+
+_PARTS = ("output", "messages", "tool_calls", "context")
+_SERVICE = kinds.section(
+    {
+        "url": about(kinds.FILLED_TEXT, "The address.", "${AGENT_URL}/chat"),
+        "method": about(
+            kinds.choice("POST", "GET", "PUT", "PATCH"), "GET sends `body` as the query.", "GET", default="POST"
+        ),
+        "headers": keys.MODEL["properties"]["headers"],
+        "body": about({}, 'A template. Default: {"input": the input}.', {"question": "{{ input }}"}),
+        "output": about(kinds.FILLED_TEXT, "The path of the answer in the reply.", "choices[0].message.content"),
+        "messages": about(kinds.FILLED_TEXT, "The path of the messages.", "trace.messages"),
+        "tool_calls": about(kinds.FILLED_TEXT, "The path of the tool calls.", "trace.calls"),
+        "context": about(kinds.FILLED_TEXT, "The path of the retrieved text.", "sources[*].text"),
+        "retries": keys.MODEL["properties"]["retries"],
+    },
+    "url",
+)
+
+
+@target
+def http(service: Annotated[dict[str, Any], _SERVICE], *, _setup: Setup) -> Agent:
+    """A web service.
+
+    service: Its address, the request, and where the answer is in its reply. Example: {url: "${AGENT_URL}", output: reply}
+    """
+    check_address(service["url"])
+    return _Service(service, _setup)
+
+
+class _Service(Agent):
+    uses_http = True
+
+    def __init__(self, settings: dict[str, Any], setup: Setup) -> None:
+        self._method, self._retries = settings.get("method", "POST"), settings.get("retries", 4)
+        url = settings["url"].replace("{{", "{{ (").replace("}}", ") | urlencode | replace('/', '%2F') }}")
+        self._url = setup.template(url, "http", "url")
+        self._headers = setup.template(settings.get("headers", {}), "http", "headers")
+        usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
+        self._body = setup.template(settings.get("body", usual), "http", "body")
+        self._paths = {part: settings[part] for part in _PARTS if part in settings}
+
+    async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
+        url, headers, body = (conversation.render(part, turn) for part in (self._url, self._headers, self._body))
+        headers = {name: as_text(value) for name, value in headers.items()}
+        form = any("x-www-form-urlencoded" in value for value in headers.values())
+        if isinstance(body, dict) and (form or self._method == "GET"):
+            query = urlencode({key: as_text(value) for key, value in body.items()}, quote_via=url_quote)
+            url, body = (url, query.encode()) if form else (f"{url}{'&' if '?' in url else '?'}{query}", None)
+        elif isinstance(body, str) and isinstance(self._body.source, str) and self._body.source.lstrip()[:2] != "{{":
+            body = body.encode()  # the author wrote the whole body out as text
+        prompt = [*conversation.history, *as_messages(turn.input)]
+        request = Request(url, body, headers, self._retries, self._method)
+        transcript: Transcript = await conversation.services.transport.send(
+            request, lambda text: self._read(text, prompt), conversation.watch
+        )
+        return transcript
+
+    def _read(self, text: str, prompt: list[Any]) -> Transcript:
+        if not self._paths:
+            return from_text(text, prompt)
+        if isinstance(reply := structure_or_text(text), str):
+            raise Retryable(f"The reply is not JSON: {quote(text, 200)}")
+        parts = {part: paths.lookup(reply, path) for part, path in self._paths.items()}
+        for part, value in parts.items():
+            if value is paths.MISSING:
+                # Services leave the list out when no tool was called, but the rest of the path must be there.
+                holder = paths.follow(reply, paths.parse(self._paths[part])[:-1])
+                if part in ("output", "messages") or holder is paths.MISSING:
+                    raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
+                parts[part] = value = None
+            if value is None and part in ("output", "tool_calls"):
+                parts[part] = "" if part == "output" else []
+        whole = reply if isinstance(reply, dict) else {}
+        return from_answer({k: v for k, v in whole.items() if k not in _PARTS} | parts, prompt)

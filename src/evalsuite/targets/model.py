@@ -1,0 +1,191 @@
+"""A model with a prompt and mock tools: an agent that needs no code."""
+
+import base64
+import mimetypes
+from pathlib import Path
+from typing import Annotated, Any
+
+from evalsuite.core import kinds, limits
+from evalsuite.core.kinds import about
+from evalsuite.core.messages import Message, as_messages, images_in, read_call, text_of
+from evalsuite.core.problems import Unmeasurable, refuse, suggest
+from evalsuite.core.registry import target
+from evalsuite.core.sample import Sample
+from evalsuite.core.sandbox import Absent
+from evalsuite.core.templates import Template
+from evalsuite.core.text import as_text
+from evalsuite.core.transcript import Transcript, from_parts
+from evalsuite.llm.apis import APIS
+from evalsuite.llm.apis.reply import Json, Reply
+from evalsuite.suite.check_reader import read_template
+from evalsuite.targets.agent import Agent, Conversation, Setup
+
+_TYPES = ("string", "number", "integer", "boolean", "array", "object")
+_TOOL = kinds.section(
+    {
+        "name": about(kinds.FILLED_TEXT, "The tool's name.", "GetWeather"),
+        "description": about(kinds.TEXT, "What the model is told about it.", "The weather in a city"),
+        "parameters": about({"type": "object"}, "Names with their types, or a JSON Schema.", {"city": "string"}),
+        "returns": about(
+            {}, "Its result; a template also sees `arguments`. Without one, a call ends the trial.", "sunny"
+        ),
+    },
+    "name",
+)
+
+
+@target
+def model(
+    settings: dict[str, Any],
+    *,
+    system: str | None = None,
+    system_file: str | None = None,
+    prompt: str | None = None,
+    prompt_file: str | None = None,
+    tools: Annotated[list[Json] | None, {"type": "array", "items": _TOOL}] = None,
+    max_steps: Annotated[int, {**kinds.INTEGER, "minimum": 1}] = 10,
+    _setup: Setup,
+) -> Agent:
+    """A model, with a prompt and mock tools.
+
+    settings: Which model, and where it is. Example: {name: gpt-5.4-mini}
+    system: The system prompt; a template. Example: You report the weather.
+    system_file: A file that holds the system prompt. Example: prompts/system.md
+    prompt: The user's message; a template. Default: the input. Example: "Translate: {{ input }}"
+    prompt_file: A file that holds the user's message. Example: prompts/ask.md
+    tools: The tools that the model may call. Example: [{name: GetWeather, parameters: {city: string}, returns: sunny}]
+    max_steps: The most model calls in one turn.
+    """
+    texts = _setup.text("system", system, system_file), _setup.text("prompt", prompt, prompt_file)
+    return ModelAgent(_setup, settings, *texts, tools or [], max_steps)
+
+
+def _parameters(written: Json, setup: Setup, index: int) -> Json:
+    if written.get("type") == "object" or isinstance(written.get("properties"), dict):
+        return {"type": "object", **written}
+    properties = {name: kind if isinstance(kind, dict) else {"type": kind} for name, kind in written.items()}
+    for name, kind in written.items():
+        if not isinstance(kind, dict) and kind not in _TYPES:
+            place = setup.place("tools", index, "parameters", name)
+            raise refuse(f"`{as_text(kind)}` is not a type.", suggest(as_text(kind), _TYPES), place)
+        if kind == "array":
+            properties[name]["items"] = {}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+class ModelAgent(Agent):
+    uses_http = True
+
+    def __init__(
+        self,
+        setup: Setup,
+        settings: Json,
+        system: Template | None,
+        prompt: Template | None,
+        tools: list[Json],
+        steps: int,
+    ) -> None:
+        self.model, self._folder = setup.model(settings), setup.folder
+        self._system, self._prompt, self.max_steps = system, prompt, steps
+        if prompt is None:
+            setup.template("{{ input }}", "model")
+        elif not prompt.names:
+            fix = "Put {{ input }} where the sample's input goes, or make this the `system` prompt."
+            raise refuse("This prompt is the same for every sample.", fix, setup.place("prompt"))
+        self.tools = [
+            {
+                "name": t["name"],
+                "description": t.get("description", ""),
+                "parameters": _parameters(t.get("parameters", {}), setup, i),
+            }
+            for i, t in enumerate(tools)
+        ]
+        self._results = {
+            tool["name"]: read_template(setup.config.node["tools"][i]["returns"], setup.suite.problems)
+            if "returns" in tool
+            else None
+            for i, tool in enumerate(tools)
+        }
+
+    def opening(self, turn: Sample, conversation: Conversation) -> list[Message]:
+        """The messages that start a turn."""
+        asked = as_messages(conversation.render(self._prompt, turn) if self._prompt else turn.input)
+        if self._system and not conversation.history:
+            asked.insert(0, {"role": "system", "content": as_text(conversation.render(self._system, turn))})
+        for message in asked:
+            for part in message["content"] if images_in(message) else ():
+                if "image_url" in part:
+                    part["image_url"]["url"] = _embedded(part["image_url"]["url"], self._folder)
+        return asked
+
+    async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
+        assert self.model
+        api, script = APIS["openai" if conversation.script else self.model.api], conversation.script
+        history = conversation.memory = [*(conversation.memory or ()), *api.encode(self.opening(turn, conversation))]
+        said: list[Message] = []
+        replies: list[Reply] = []
+        for _ in range(self.max_steps):
+            if script:
+                message = script.next_message("\n".join(map(text_of, history)))
+                reply = Reply([message], [message])
+            else:
+                reply = await conversation.services.ask(self.model, history, self.tools, conversation.watch)
+            replies.append(reply)
+            history += reply.native
+            said += reply.messages
+            transcript = conversation.partial = _transcript(said, replies)
+            if reply.cut_short == "truncated" and not reply.text.strip():
+                raise Unmeasurable(
+                    "The reply was truncated at the token limit before any text. Raise it under `params`."
+                )
+            calls = reply.open_calls()
+            results = [self._run_tool(call, turn) for call in calls]
+            history += api.encode([result or _unanswered(call) for call, result in zip(calls, results, strict=True)])
+            if reply.cut_short or not (calls or reply.paused) or None in results:
+                return transcript
+            said += filter(None, results)
+        raise Unmeasurable(f"The model was still calling tools after {self.max_steps} steps (`max_steps`).")
+
+    def _run_tool(self, entry: Json, turn: Sample) -> Message | None:
+        call = read_call(entry)
+        result = {"role": "tool", "tool_call_id": entry["id"]}
+        if call.name not in self._results:
+            error = f"There is no tool called {call.name}."
+        elif (returns := self._results[call.name]) is None:
+            return None
+        elif not isinstance(given := call.arguments, dict):
+            error = "The arguments are not a valid JSON object."
+        else:
+            try:
+                value = returns.render(
+                    lambda name: given if name == "arguments" else given.get(name, turn.lookup(name))
+                )
+                return result | {"content": as_text(value)}
+            except Absent as absent:
+                error = f"Nothing was found for {absent.name}."
+        return result | {"content": error, "error": error}
+
+
+def _unanswered(call: Json) -> Message:
+    """Vendors refuse a later turn while a call has no result."""
+    return {"role": "tool", "tool_call_id": call["id"], "content": "Done."}
+
+
+def _transcript(said: list[Message], replies: list[Reply]) -> Transcript:
+    transcript = from_parts({"messages": said})
+    transcript.cut_short = replies[-1].cut_short
+    transcript.status = transcript.cut_short or "success"
+    for name in ("input_tokens", "output_tokens", "cost_usd"):
+        amounts = [getattr(reply, name) for reply in replies]
+        setattr(transcript, name, None if None in amounts else sum(amounts))
+    return transcript
+
+
+def _embedded(address: str, folder: Path) -> str:
+    """An image file as a data URL."""
+    if address.startswith(("data:", "http://", "https://")):
+        return address
+    path, kind = folder / address, mimetypes.guess_type(address)[0] or ""
+    if not (kind.startswith("image/") and path.is_file() and path.stat().st_size <= limits.REPLY_BYTES):
+        raise Unmeasurable(f"{address} is not an image file of up to {limits.REPLY_BYTES // 10**6} MB.")
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"

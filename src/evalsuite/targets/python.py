@@ -1,0 +1,150 @@
+"""Python functions and agent objects."""
+
+import asyncio
+import copy
+import inspect
+import traceback
+from collections.abc import AsyncIterator, Iterator
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core import harness as harnesses
+from evalsuite.core.harness import Harness
+from evalsuite.core.jsonio import plain
+from evalsuite.core.messages import as_messages
+from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, suggest
+from evalsuite.core.registry import target
+from evalsuite.core.sample import Sample
+from evalsuite.core.text import as_text
+from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.llm.apis import APIS
+from evalsuite.llm.script import prompt_text
+from evalsuite.suite.user_code import import_user_module, user_frame
+from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.targets.frameworks import adapter_for
+from evalsuite.targets.threads import AgentLoop, in_thread
+
+
+class AgentCrash(Unmeasurable):
+    def __init__(self, error: BaseException) -> None:
+        inside = user_frame(error)
+        super().__init__(describe_exception(error) + (f" (at {inside})" if inside else ""))
+        self.traceback = "".join(traceback.format_exception(error))
+
+
+@target
+def python(name: str, *, model: dict[str, Any] | None = None, _setup: Setup) -> Agent:
+    """A Python function of `(input)` or `(input, harness)`, sync or async, or an agent object.
+
+    name: `file.py:name` or `package.module:name`. Example: agent.py:answer
+    model: The model behind `harness.llm` when there is no script. Default: `judge_model`. Example: {name: gpt-5.4-mini}
+    """
+    module_name, colon, attribute = name.rpartition(":")
+    if not (colon and attribute.replace(".", "").isidentifier()):
+        raise BadValue(
+            f"`{name}` does not say what to call.", "Write the file, a colon and the function: agent.py:answer"
+        )
+    module = import_user_module(module_name, _setup.folder, _setup.place("python"))
+    if module.__file__:
+        _setup.files[module_name] = Path(module.__file__)
+    try:
+        found = reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        own = [key for key, value in vars(module).items() if key[0] != "_" and not inspect.ismodule(value)]
+        raise BadValue(f"{module_name} has nothing called `{attribute}`.", suggest(attribute, own)) from None
+    return PythonAgent(found, _setup.model(model) if model else _setup.suite.judge_model, _setup)
+
+
+def _wants_harness(function: Any) -> bool:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # some built-in functions have none
+        return False
+    parameters = list(signature.parameters.values())
+    second = (
+        parameters[1] if len(parameters) > 1 and parameters[1].kind <= parameters[1].POSITIONAL_OR_KEYWORD else None
+    )
+    wanted = "harness" in signature.parameters or (second is not None and second.default is second.empty)
+    try:
+        signature.bind(None, **{_harness_name(function): None} if wanted else {})
+    except TypeError:
+        raise BadValue(f"The agent takes {signature}.", "It must take (input) or (input, harness).") from None
+    return wanted
+
+
+def _harness_name(function: Any) -> str:
+    names = list(inspect.signature(function).parameters)
+    return "harness" if "harness" in names else names[1]
+
+
+class PythonAgent(Agent):
+    def __init__(self, agent: Any, real_model: ModelConfig | None, setup: Setup) -> None:
+        self._agent, self._adapter, self._real_model = agent, adapter_for(agent), real_model
+        if not self._adapter and (not callable(agent) or inspect.isclass(agent)):
+            fix = (
+                "Name the graph that .compile() returns."
+                if hasattr(agent, "compile")
+                else "Name a function or an agent."
+            )
+            raise BadValue(f"This is a {type(agent).__name__}, which evalsuite cannot run.", fix)
+        self._harness_name = _harness_name(agent) if not self._adapter and _wants_harness(agent) else None
+        self._real_address = real_model.base_url if real_model and setup.config.options.get("model") else None
+        self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
+        self._loop = AgentLoop()
+
+    def _harness(self, conversation: Conversation, costs: list[Any]) -> Harness:
+        our_loop, model, sample = asyncio.get_running_loop(), self._real_model, conversation.sample
+
+        def ask(prompt: Any) -> str:
+            if conversation.script:
+                return as_text(conversation.script.next_reply(prompt_text(prompt)))
+            if model is None:
+                raise Unmeasurable("harness.llm has no script and no model. Add `model: {name: ...}` under `target`.")
+            history = APIS[model.api].encode(as_messages(plain(prompt)))
+            asking = conversation.services.ask(model, history, [], conversation.watch)
+            costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
+            return reply.text
+
+        own = Sample(*map(copy.deepcopy, (sample._fields, sample._columns, sample._vars)), sample._origin, sample._line)
+        own.id = sample.id
+        harness = Harness(own, conversation.id, ask, lambda: conversation.script_address() or self._real_address)
+        harness.history = copy.deepcopy(conversation.history)
+        return harness
+
+    async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
+        question, replies, waited = copy.deepcopy(turn.input), list[Any](), conversation.watch.waited
+        harnesses.active.set(harness := self._harness(conversation, replies))
+        if self._adapter:
+            value, error, took = await self._loop.run(partial(self._adapter, self._agent, question, conversation))
+        else:
+            call = partial(self._agent, question, **{self._harness_name: harness} if self._harness_name else {})
+            if inspect.iscoroutinefunction(self._agent):
+                value, error, took = await self._loop.run(call)
+            else:
+                value, error, took = await in_thread(lambda: _drained(call()))
+                if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
+                    value, error, took = await self._loop.run(partial(_finished, value))
+        if error:
+            raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
+        transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
+        transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
+        for name in ("input_tokens", "output_tokens", "cost_usd") if replies else ():
+            amounts = [getattr(reply, name) for reply in replies]
+            if getattr(transcript, name) is None and None not in amounts:
+                setattr(transcript, name, sum(amounts))
+        return transcript
+
+
+def _joined(pieces: list[Any]) -> Any:
+    """A streaming agent yields pieces of text, or messages."""
+    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
+
+
+def _drained(value: Any) -> Any:
+    return _joined(list(value)) if isinstance(value, Iterator) and not inspect.isawaitable(value) else value
+
+
+async def _finished(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else _joined([piece async for piece in value])

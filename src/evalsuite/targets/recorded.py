@@ -1,0 +1,32 @@
+"""Answers that are already in the samples."""
+
+from evalsuite.core.registry import target
+from evalsuite.core.sample import Sample
+from evalsuite.core.transcript import Transcript, from_parts
+from evalsuite.targets.agent import Agent
+
+
+@target
+def recorded() -> Agent:
+    """Runs nothing: the samples hold the answers."""
+    return Agent()
+
+
+def recorded_answer(sample: Sample) -> Transcript:
+    fields = sample._fields
+    transcript = from_parts(fields)
+    if isinstance(output := fields.get("output"), dict) and transcript.tool_calls is None:
+        # A whole reply saved under `output` reports its tools as it would have live.
+        if output.keys() & {"messages", "tool_calls"}:
+            inner = from_parts(output)
+            transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
+            transcript.output = inner.output or transcript.output
+    return with_signals(transcript, sample)
+
+
+def with_signals(transcript: Transcript, sample: Sample) -> Transcript:
+    get = sample._fields.get
+    transcript.status, transcript.latency_ms, transcript.cost_usd = get("status"), get("latency_ms"), get("cost_usd")
+    transcript.input_tokens, transcript.output_tokens = get("input_tokens"), get("output_tokens")
+    transcript.timestamp = get("timestamp")
+    return transcript
