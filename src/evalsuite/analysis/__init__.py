@@ -1,0 +1,1 @@
+"""From results to figures and a verdict. Nothing here calls an agent or touches a file."""

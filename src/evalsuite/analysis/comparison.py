@@ -1,0 +1,169 @@
+"""Better, worse or noise: pairs two sets of results by sample."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalsuite.analysis import stats
+from evalsuite.analysis.tally import Tally
+from evalsuite.analysis.wording import dimension, percent, points
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.text import count
+
+_GRAVITY = ("regressed", "unclear", "improved", "unchanged")
+
+
+@dataclass
+class Snapshot:
+    """What a comparison needs of a run, and all that a baseline holds."""
+
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, dict[str, tuple[float, int]]] = field(default_factory=dict)
+    """For each metric and sample: the total, and the number of trials."""
+    report_only: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Snapshot":
+        ids, overall = list(tally.ids), tally.overall
+        grouped = {"pass_rate": overall.by_sample(overall.passes), "score": overall.by_sample(overall.scores)}
+        grouped |= {
+            f"checks.{name}.pass_rate": series.by_sample(series.passes) for name, series in tally.checks.items()
+        }
+        # Rounded as a baseline stores them, so that an unchanged score is exactly unchanged.
+        metrics = {
+            name: {ids[i]: (round(total, 6), n) for i, (total, n) in rows.items()} for name, rows in grouped.items()
+        }
+        report_only = {f"checks.{name}.pass_rate" for name in tally.report_only}
+        return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only)
+
+
+@dataclass(frozen=True)
+class Strictness:
+    max_drop: float = 0.05
+    alpha: float = 0.05
+    allow_unclear: bool = False
+
+
+def _pair(
+    before: dict[str, tuple[float, int]], after: dict[str, tuple[float, int]], ids: list[str]
+) -> dict[str, Any] | None:
+    if not (ids := [sample for sample in ids if sample in before and sample in after]):
+        return None
+    old, new = ([side[sample][0] / side[sample][1] for sample in ids] for side in (before, after))
+    changes = [b - a if abs(b - a) > TOLERANCE else 0.0 for a, b in zip(old, new, strict=True)]
+    worse, better = ([s for s, change in zip(ids, changes, strict=True) if change * sign > 0] for sign in (-1, 1))
+    single = all(side[sample] in ((0, 1), (1, 1)) for side in (before, after) for sample in ids)
+    return {
+
+            "before": math.fsum(old) / len(ids),
+            "after": math.fsum(new) / len(ids),
+            "change": math.fsum(changes) / len(ids)
+        ,
+
+            "n": len(ids),
+            "test": "mcnemar" if single else "paired_t",
+            "worse": worse,
+            "better": better,
+            "changes": changes
+        ,
+        "p_value": stats.mcnemar(len(worse), len(better)) if single else stats.paired_test(changes),
+    }
+
+
+def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: bool = False) -> dict[str, Any]:
+    """With `partial`, the later run was filtered, so samples that it lacks were not removed."""
+    old, new = before.fingerprints, after.fingerprints
+    edited = sorted(sample for sample in old.keys() & new.keys() if old[sample] != new[sample])
+    shared = sorted((old.keys() & new.keys()).difference(edited))
+    added, removed = sorted(new.keys() - old.keys()), [] if partial else sorted(old.keys() - new.keys())
+    paired = ((name, _pair(before.metrics.get(name, {}), rows, shared)) for name, rows in after.metrics.items())
+    metrics = {name: figure for name, figure in paired if figure}
+    checks = [name for name in metrics if name.startswith("checks.")]
+    for name, adjusted in zip(checks, stats.holm([metrics[name]["p_value"] for name in checks]), strict=True):
+        metrics[name]["p_adjusted"] = adjusted
+    for name, figure in metrics.items():
+        _conclude(figure, strictness, strictness.alpha / (len(checks) if name in checks else 1))
+    overall = metrics.get("pass_rate") or next(iter(metrics.values()), {})
+    gating = {name: figure for name, figure in metrics.items() if name not in after.report_only}
+    result = next((word for word in _GRAVITY if any(f["result"] == word for f in gating.values())), "no_data")
+    passes = after.metrics.get("pass_rate", {})
+    comparison = {
+        "result": result,
+        "fails": result == "regressed" or (result == "unclear" and not strictness.allow_unclear),
+        "metrics": metrics,
+        "newly_failing": overall.get("worse", []),
+        "newly_passing": overall.get("better", []),
+        "added": added, "removed": removed, "edited": edited, "compared": len(shared),
+        "new_failures": [s for s in (*added, *edited) if s in passes and passes[s][0] < passes[s][1]],
+        "checks_added": [
+            dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]
+        ],
+        "checks_removed": [dimension(name) for name in before.metrics if name not in after.metrics and not partial],
+        "detectable_drop": overall.get("detectable_drop"),
+    }
+    return {"summary": _headline(comparison, overall), "advice": _advice(comparison, gating), **comparison}
+
+
+def _conclude(figure: dict[str, Any], strictness: Strictness, alpha_alone: float) -> None:
+    changes, change = figure.pop("changes"), figure["change"]
+    if figure.get("p_adjusted", figure["p_value"]) <= strictness.alpha and change:
+        figure["result"] = "regressed" if change < 0 else "improved"
+    elif change < -strictness.max_drop - TOLERANCE:
+        figure["result"] = "unclear"
+        figure["more_samples"] = stats.samples_to_settle(changes, alpha_alone) - len(changes)
+    else:
+        figure["result"] = "unchanged"
+    noise = max(0.0, math.fsum(c * c for c in changes) / len(changes) - abs(change) * max(map(abs, changes)))
+    figure["detectable_drop"] = stats.detectable_drop(len(changes), noise, alpha_alone)
+
+
+def _headline(comparison: dict[str, Any], overall: dict[str, Any]) -> str:
+    if comparison["result"] == "no_data":
+        return "No sample is in both, unedited, so there is nothing to compare (no_data)."
+    down, up = len(comparison["newly_failing"]), len(comparison["newly_passing"])
+    fail, win = ("newly fail", "newly pass") if overall["test"] == "mcnemar" else ("pass less often", "pass more often")
+    moves = f"{count(down, 'sample')} {_agree(fail, down)} and {up:,} {_agree(win, up)}"
+    if comparison["result"] != overall["result"]:
+        name, figure = next(item for item in comparison["metrics"].items() if item[1]["result"] == comparison["result"])
+        moves = f"{dimension(name)} {'fell' if figure['change'] < 0 else 'rose'} by {points(figure['change'])}"
+    return {
+        "regressed": f"Worse: {moves}; unlikely to be chance.",
+        "unclear": f"Unclear: {moves}; too large a drop to ignore, but it could be chance.",
+        "improved": f"Better: {moves}; unlikely to be chance.",
+        "unchanged": f"No clear change: {moves}; that is within chance."
+        if down or up
+        else "No change: no sample flipped.",
+    }[comparison["result"]]
+
+
+def _agree(verbs: str, subjects: int) -> str:
+    return verbs.replace("fail", "fails").replace("pass", "passes") if subjects == 1 else verbs
+
+
+def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> list[str]:
+    advice = [
+        f"{dimension(name)} dropped from {percent(figure['before'])} to {percent(figure['after'])} ({figure['result']})."
+        for name, figure in comparison["metrics"].items()
+        if name.startswith("checks.") and figure["result"] in ("regressed", "unclear")
+    ]
+    if comparison["result"] == "unclear":
+        figure = min((f for f in gating.values() if f["result"] == "unclear"), key=lambda f: f["more_samples"])
+        advice.append(f"About {count(figure['more_samples'], 'more sample')} like these would settle it.")
+        if figure["better"]:
+            times = math.ceil(1 + figure["more_samples"] / figure["n"])
+            advice.append(
+                f"If the agent answers differently each time, about {times} times the repeats may do as well."
+            )
+    if gating and (drop := comparison["detectable_drop"]):
+        advice.append(
+            f"With {count(comparison['compared'], 'sample')}, this suite can detect a drop of about {points(round(drop, 2) or drop)}."
+        )
+    elif gating:
+        advice.append(
+            f"With {count(comparison['compared'], 'sample')}, this suite cannot tell a drop of any size from chance."
+        )
+    for key in ("added", "removed", "edited", "checks_added", "checks_removed"):
+        if names := comparison[key]:
+            listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
+            advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {listed}.")
+    return advice

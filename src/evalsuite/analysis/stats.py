@@ -1,0 +1,123 @@
+"""Intervals and tests. docs/statistics.md gives the methods and their measured behaviour."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+Z = 1.959963984540054
+"""The normal quantile of a 95% interval."""
+_Z_POWER = 0.8416212335729143  # 80% power
+
+
+def wilson(rate: float, n: float) -> tuple[float, float]:
+    spread = Z * Z / n
+    centre, half = rate + spread / 2, math.sqrt(spread * (rate * (1 - rate) + spread / 4))
+    return 0.0 if rate <= 0 else (centre - half) / (1 + spread), 1.0 if rate >= 1 else (centre + half) / (1 + spread)
+
+
+def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None) -> tuple[float, float]:
+    """For a mean of values from 0 to 1, given each sample's total and, with repeats, its number of trials.
+
+    It is Wilson's interval at the number of pass/fail trials that would be as precise. One imagined sample at 0
+    and one at 1 join the spread, so that a few alike samples never look certain. For single pass/fail trials
+    this is exactly Wilson's interval.
+    """
+    samples, total = len(totals), math.fsum(totals)
+    trials = sum(sizes) if sizes else samples
+    mean, typical = total / trials, trials / samples
+    centre = (total + typical) / (trials + 2 * typical)
+    if sizes:
+        squares = math.fsum((t - centre * size) ** 2 for t, size in zip(totals, sizes, strict=True)) / typical**2
+    else:
+        squares = math.fsum(t * t for t in totals) - 2 * centre * total + samples * centre**2
+    variance = (squares + centre**2 + (1 - centre) ** 2) / (samples + 2)
+    effective = samples * centre * (1 - centre) / variance
+    return wilson(mean, min(effective, trials) if trials > samples else effective)
+
+
+def percentile(ordered: Sequence[float], percent: float) -> float:
+    position = (len(ordered) - 1) * percent / 100
+    below = math.floor(position)
+    return ordered[below] + (ordered[min(below + 1, len(ordered) - 1)] - ordered[below]) * (position - below)
+
+
+@lru_cache(maxsize=100_000)
+def all_pass(trials: int, passes: int, k: int) -> float:
+    """The chance that k of these trials, drawn without replacement, all pass."""
+    return math.comb(passes, k) / math.comb(trials, k)
+
+
+def _incomplete_beta(x: float, a: float, b: float) -> float:
+    """The regularised incomplete beta function, by its continued fraction (Lentz's method)."""
+    if x <= 0 or x >= 1:
+        return float(x >= 1)
+    if x > (a + 1) / (a + b + 2):
+        return 1 - _incomplete_beta(1 - x, b, a)
+    front = math.exp(math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b) + a * math.log(x) + b * math.log1p(-x)) / a
+    fraction, c, d = 1.0, 1.0, 0.0
+    for step in range(1, 100_000):
+        m = step // 2
+        term = (-(a + m) * (a + b + m) if step % 2 else m * (b - m)) * x / ((a + step - 1) * (a + step))
+        d, c = 1 / (1 + term * d or 1e-300), 1 + term / c or 1e-300
+        fraction *= c * d
+        if abs(c * d - 1) < 1e-14:
+            break
+    return front / fraction
+
+
+def mcnemar(worse: int, better: int) -> float:
+    """The exact two-sided p-value."""
+    fewer, more = sorted((worse, better))
+    return min(1.0, 2 * _incomplete_beta(0.5, more, fewer + 1)) if more > fewer else 1.0
+
+
+def paired_test(changes: Sequence[float]) -> float:
+    """The two-sided p-value of the paired t-test, but never below the exact sign test's for the same samples.
+
+    Three samples that all drop by the same amount have no spread, and the t-test alone would call that certain.
+    """
+    n, moved = len(changes), sum(abs(change) > 1e-12 for change in changes)
+    if moved < 2:
+        return 1.0
+    mean = math.fsum(changes) / n
+    squares = math.fsum((change - mean) ** 2 for change in changes)
+    return max(_incomplete_beta(squares / (squares + n * mean * mean), (n - 1) / 2, 0.5), 0.5 ** (moved - 1))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
+    return adjusted
+
+
+def _sigmas(alpha: float) -> float:
+    from statistics import NormalDist
+
+    return NormalDist().inv_cdf(1 - alpha / 2) + _Z_POWER
+
+
+def fewest_flips(alpha: float) -> int:
+    """How many samples must all move one way before that is significant."""
+    return math.ceil(1 - math.log2(alpha))
+
+
+def detectable_drop(samples: int, noise: float, alpha: float) -> float | None:
+    """The drop that shows as `regressed` about four times in five; None if no drop would.
+
+    `noise` is the mean squared change of a sample that is not part of a net change. The drop is taken to break
+    some samples outright, which adds its own variance: n d² = s² (noise + d - d²).
+    """
+    flips, s2 = fewest_flips(alpha), _sigmas(alpha) ** 2
+    if samples < flips:
+        return None
+    drop = (s2 + math.sqrt(s2 * s2 + 4 * (samples + s2) * s2 * noise)) / (2 * (samples + s2))
+    return min(1.0, max(drop, flips / samples))
+
+
+def samples_to_settle(changes: Sequence[float], alpha: float) -> int:
+    """About how many samples in all would make a change like this one significant, four times in five."""
+    mean, moved = math.fsum(changes) / len(changes), sum(change != 0 for change in changes)
+    variance = math.fsum(change * change for change in changes) / len(changes) - mean * mean
+    by_spread, by_flips = _sigmas(alpha) ** 2 * variance / mean**2, fewest_flips(alpha) * len(changes) / moved
+    return max(len(changes) + 1, math.ceil(max(by_spread, by_flips)))

@@ -1,0 +1,239 @@
+"""Counts results as they stream by, in a few bytes a trial, and gives the metrics."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from evalsuite.analysis import stats
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.slo import SIGNAL_METRIC, STATUS_METRIC
+from evalsuite.core.text import comparable
+
+Metric = dict[str, Any]
+_SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
+_MOST_STATUSES = 200
+
+
+class Series:
+    """The results of one thing (all trials, a check, a tag), for the trials that it applied to."""
+
+    __slots__ = ("errors", "fallbacks", "passes", "samples", "scores")
+
+    def __init__(self) -> None:
+        self.samples, self.passes, self.scores = array("I"), bytearray(), array("d")
+        self.errors = self.fallbacks = 0
+
+    def add(self, sample: int, status: str, score: float) -> None:
+        self.samples.append(sample)
+        self.passes.append(status == "pass")
+        self.scores.append(score)
+        if status == "error":
+            self.errors += 1
+
+    def by_sample(self, values: Sequence[float]) -> dict[int, tuple[float, int]]:
+        """Each sample's total and number of trials."""
+        grouped: dict[int, tuple[float, int]] = {}
+        for sample, value in zip(self.samples, values, strict=True):
+            total, size = grouped.get(sample, (0, 0))
+            grouped[sample] = (total + value, size + 1)
+        return grouped
+
+    def figure(self, values: Sequence[float], repeated: bool) -> Metric:
+        if not values:
+            return no_figure()
+        if repeated:
+            totals, sizes = zip(*self.by_sample(values).values(), strict=True)
+            low, high = stats.mean_interval(totals, sizes)
+        elif isinstance(values, bytearray):
+            return rate(values.count(1), len(values), self.errors)
+        else:
+            low, high = stats.mean_interval(values)
+        return {
+            "value": math.fsum(values) / len(values),
+            "n": len(values),
+            "errors": self.errors,
+            "low": low,
+            "high": high,
+        }
+
+
+def no_figure() -> Metric:
+    return {"value": None, "n": 0, "errors": 0, "low": None, "high": None}
+
+
+def rate(hits: int, n: int, errors: int = 0) -> Metric:
+    if not n:
+        return no_figure()
+    low, high = stats.wilson(hits / n, n)
+    return {"value": hits / n, "n": n, "errors": errors, "low": low, "high": high}
+
+
+class Tally:
+    def __init__(self, success_statuses: Iterable[str] = ("success",), by_sample: bool = True) -> None:
+        """Without `by_sample`, ids are not kept and every trial is a sample of its own, as in a plain log."""
+        self._success = set(map(comparable, success_statuses))
+        self._by_sample = by_sample
+        self.ids: dict[str, int] = {}
+        self.fingerprints: list[str] = []
+        self.outcomes: Counter[str] = Counter()
+        self.overall = Series()
+        self.checks: dict[str, Series] = defaultdict(Series)
+        self.report_only: set[str] = set()
+        self.tags: dict[str, Series] = defaultdict(Series)
+        self.statuses: Counter[str] = Counter()
+        self.signals = {name: array("d") for name in ("latency_ms", "cost_usd", "tokens")}
+        self.notes: Counter[str] = Counter()
+        self.judge_usage: Counter[str] = Counter()
+        self.earliest, self.latest = math.inf, -math.inf
+        self.trials = self._unknown_status = 0
+        self._errored = array("I")
+
+    @property
+    def samples(self) -> int:
+        return len(self.ids) if self._by_sample else self.trials
+
+    def add(self, record: TrialRecord) -> None:
+        status, sample = record["status"], self.trials
+        if self._by_sample and (sample := self.ids.setdefault(record["id"], len(self.ids))) == len(self.fingerprints):
+            self.fingerprints.append(record.get("fingerprint", ""))
+        self.trials += 1
+        self.outcomes[status] += 1
+        if status != "skipped":
+            self.overall.add(sample, status, record["score"])
+            for tag in record.get("tags", ()):
+                self.tags[tag].add(sample, status, record["score"])
+            if status == "error":
+                self._errored.append(sample)
+        for check in record["checks"]:
+            series = self.checks[check["name"]]
+            if check["status"] != "skipped":
+                series.add(sample, check["status"], check["score"])
+                if len(check) > 4:
+                    self._add_particulars(check, series)
+        self._add_signals(record["transcript"], status)
+        if "cached" in record:
+            self.notes["cached"] += 1
+        if "retries" in record:
+            self.notes["retries"] += record["retries"]
+
+    def _add_particulars(self, check: dict[str, Any], series: Series) -> None:
+        series.fallbacks += "fallback" in check
+        if check.get("weight") == 0 and "required" not in check:
+            self.report_only.add(check["name"])
+        details = check.get("details", {})
+        for usage in details["usage"] if "prompt" in details and "usage" in details else ():
+            self.judge_usage.update(
+                {key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None)
+            )
+
+    def _add_signals(self, transcript: dict[str, Any], outcome: str) -> None:
+        if "status" in transcript:
+            self.statuses[transcript["status"]] += 1
+        elif outcome == "error":
+            self._unknown_status += 1
+        if "latency_ms" in transcript:
+            self.signals["latency_ms"].append(transcript["latency_ms"])
+        if "cost_usd" in transcript:
+            self.signals["cost_usd"].append(transcript["cost_usd"])
+        if "input_tokens" in transcript or "output_tokens" in transcript:
+            self.signals["tokens"].append(transcript.get("input_tokens", 0) + transcript.get("output_tokens", 0))
+        if (moment := transcript.get("timestamp")) is not None:
+            if moment < self.earliest:
+                self.earliest = moment
+            if moment > self.latest:
+                self.latest = moment
+        if "cut_short" in transcript:
+            self.notes[transcript["cut_short"]] += 1
+
+    def counts(self) -> dict[str, int]:
+        words = {"passed": "pass", "failed": "fail", "errored": "error", "skipped": "skipped"}
+        return {"samples": self.samples, "trials": self.trials} | {
+            word: self.outcomes[key] for word, key in words.items()
+        }
+
+    def flaky(self) -> list[str]:
+        """The samples that both passed and failed. An error is neither."""
+        if self.trials == self.samples:
+            return []
+        ids, errors = list(self.ids), Counter(self._errored)
+        return sorted(
+            ids[i] for i, (won, n) in self.overall.by_sample(self.overall.passes).items() if 0 < won < n - errors[i]
+        )
+
+    def metrics(self, also: Iterable[str] = ()) -> dict[str, Metric]:
+        """The standard metrics, and those named in `also`."""
+        repeated, also = self.trials > self.samples, list(also)
+        figures: dict[str, Metric] = {}
+
+        def add(prefix: str, series: Series) -> None:
+            figures[f"{prefix}pass_rate"] = series.figure(series.passes, repeated)
+            figures[f"{prefix}score"] = series.figure(series.scores, repeated)
+
+        add("", self.overall)
+        figures["error_rate"] = self._error_rate(repeated)
+        for name, series in self.checks.items():
+            add(f"checks.{name}.", series)
+            figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, len(series.passes), series.errors)
+        for tag in sorted(self.tags):
+            add(f"tags.{tag}.", self.tags[tag])
+        figures |= self._streaks() if repeated else dict.fromkeys(("pass^1", "pass@1"), figures["pass_rate"])
+        figures |= self._status_rates(also) | self._signal_figures(also)
+        return figures | {name: no_figure() for name in also if name not in figures}
+
+    def _error_rate(self, repeated: bool) -> Metric:
+        errors = self.outcomes["error"]
+        figure = rate(errors, self.trials, errors)
+        if repeated and self.overall.samples:
+            sizes, failures = Counter(self.overall.samples), Counter(self._errored)
+            low, high = stats.mean_interval([failures[sample] for sample in sizes], list(sizes.values()))
+            figure |= {"low": min(low, figure["value"]), "high": high}
+        return figure
+
+    def _streaks(self) -> dict[str, Metric]:
+        groups = [(size, int(passes)) for passes, size in self.overall.by_sample(self.overall.passes).values()]
+        figures = {}
+        for k in range(1, max((size for size, _ in groups), default=0) + 1):
+            every = [stats.all_pass(size, passes, k) for size, passes in groups if size >= k]
+            some = [1 - stats.all_pass(size, size - passes, k) for size, passes in groups if size >= k]
+            for name, values in ((f"pass^{k}", every), (f"pass@{k}", some)):
+                low, high = stats.mean_interval(values)
+                mean = math.fsum(values) / len(values)
+                figures[name] = {
+                    "value": mean,
+                    "n": len(values),
+                    "errors": self.overall.errors,
+                    "low": low,
+                    "high": high,
+                }
+        return figures
+
+    def _status_rates(self, also: list[str]) -> dict[str, Metric]:
+        seen: Counter[str] = Counter()
+        spelling: dict[str, str] = {}
+        for status, times in self.statuses.most_common():
+            seen[comparable(status)] += times
+            spelling.setdefault(comparable(status), status.lower() if status.isupper() else status)
+        errors = self._unknown_status
+        n = seen.total() + errors if seen else 0
+        names = [spelling[key] for key, _ in seen.most_common(_MOST_STATUSES)]
+        names += [match[1] for match in map(STATUS_METRIC.fullmatch, also) if match]
+        figures = {"success_rate": rate(sum(seen[status] for status in self._success), n, errors)}
+        return figures | {f"status.{name}.rate": rate(seen[comparable(name)], n, errors) for name in names}
+
+    def _signal_figures(self, also: list[str]) -> dict[str, Metric]:
+        figures = {}
+        for signal, values in self.signals.items():
+            ordered = sorted(values)
+            asked = [match[2] for match in map(SIGNAL_METRIC.fullmatch, also) if match and match[1] == signal]
+            total = math.fsum(ordered)
+            for name in (*_SIGNAL_FIGURES, *asked):
+                if not ordered:
+                    value = None
+                elif name[0] == "p":
+                    value = stats.percentile(ordered, float(name[1:]))
+                else:
+                    value = {"mean": total / len(ordered), "max": ordered[-1], "total": total}[name]
+                figures[f"{signal}.{name}"] = {"value": value, "n": len(ordered), "errors": 0}
+        return figures

@@ -1,0 +1,57 @@
+"""The baseline file: one sorted line for each sample and no timestamp, so that it diffs well."""
+
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.jsonio import readable
+from evalsuite.core.problems import Place, refuse, shown_path
+from evalsuite.core.records import FORMAT
+from evalsuite.store.runs import read_stored, write_atomically
+
+Totals = dict[str, dict[str, tuple[float, int]]]
+
+
+def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics: Totals) -> None:
+    lines = []
+    for sample in sorted(fingerprints):
+        entry: dict[str, Any] = {"fingerprint": fingerprints[sample]}
+        if sample in metrics["pass_rate"]:
+            passes, trials = metrics["pass_rate"][sample]
+            entry |= {"passed": f"{passes:g}/{trials}", "score_total": metrics["score"][sample][0]}
+        checks = {
+            name: rows[sample]
+            for name, rows in sorted(metrics.items())
+            if name.startswith("checks.") and sample in rows
+        }
+        entry["checks"] = {name[7:].removesuffix(".pass_rate"): f"{won:g}/{n}" for name, (won, n) in checks.items()}
+        lines.append(f"    {readable(sample)}: {readable(entry)}")
+    head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n  "samples": {{\n'
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
+
+
+def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], Totals]:
+    if not path.exists():
+        fix = "Make it from a run that you are happy with: add --save-baseline to the command, then commit the file."
+        raise refuse(f"The baseline {shown_path(path)} does not exist.", fix, asked_at)
+    stored = read_stored(path, "a baseline", asked_at)
+    metrics: Totals = {"pass_rate": {}, "score": {}}
+
+    def share(text: str) -> tuple[int, int]:
+        passes, trials = map(int, text.split("/"))
+        if not 0 <= passes <= trials > 0:
+            raise ValueError(text)
+        return passes, trials
+
+    try:
+        for sample, entry in stored["samples"].items():
+            if "passed" in entry:
+                metrics["pass_rate"][sample] = share(entry["passed"])
+                metrics["score"][sample] = (float(entry["score_total"]), share(entry["passed"])[1])
+            for name, text in entry["checks"].items():
+                metrics.setdefault(f"checks.{name}.pass_rate", {})[sample] = share(text)
+        return {sample: entry["fingerprint"] for sample, entry in stored["samples"].items()}, metrics
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise refuse(
+            f"{shown_path(path)} cannot be read as a baseline.", "Save it again: --save-baseline.", asked_at
+        ) from None
