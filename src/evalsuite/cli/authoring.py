@@ -1,0 +1,131 @@
+"""`validate`, `init`, `checks` and `schema`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evalsuite.cli import console
+from evalsuite.cli.console import PATH, format_option
+from evalsuite.core.jsonio import readable
+from evalsuite.core.problems import Problem, SuiteError, refuse, suggest
+from evalsuite.core.text import count
+
+STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
+
+
+@click.command()
+@click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
+@format_option
+def validate(suites: tuple[Path, ...], output_format: str) -> None:
+    """Check suites and all their samples, without calling anything."""
+    from evalsuite.cli import loading
+    from evalsuite.running.prepared import Prepared, Selection
+
+    problems: list[Problem] = []
+    found = []
+    for path in suites:
+        try:
+            suite = loading.load(path)
+            for config in suite.targets or [None]:
+                prepared = Prepared(suite, config, Selection())
+                samples = len({job.sample.id for job in prepared.jobs()})
+            warnings = suite.problems.take_warnings()
+            if suite.baseline and not suite.baseline.file.exists():
+                warnings.append(
+                    Problem("The baseline does not exist yet.", suite.baseline.place, "Run with --save-baseline.", True)
+                )
+            if prepared.planner.stream.unreadable:
+                problems += [
+                    Problem(w.message.removesuffix(" It counts as an error."), w.place, w.fix) for w in warnings
+                ]
+            console.show_warnings([] if prepared.planner.stream.unreadable else warnings)
+            found.append(
+                {
+                    "file": str(path),
+                    "suite": suite.name,
+                    "samples": samples,
+                    "checks": list(prepared.planner.check_names),
+                }
+            )
+        except SuiteError as error:
+            problems += error.problems
+    if problems:
+        raise SuiteError(*dict.fromkeys(problems))
+    lines = [f"✓ {s['file']}: {count(s['samples'], 'sample')}, {count(len(s['checks']), 'check')}" for s in found]
+    console.show(output_format, {"valid": True, "suites": found}, lambda _: lines)
+
+
+@click.command()
+@click.argument("folder", type=PATH, default="evals")
+@click.option(
+    "--starter", type=click.Choice(STARTERS), default="chatbot", show_default=True, help="What to start from."
+)
+@click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow.")
+@click.option("--pre-commit", is_flag=True, help="Also write a pre-commit hook that validates the suite.")
+@format_option
+def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_format: str) -> None:
+    """Write a suite to start from, in FOLDER (default: evals). It runs at once, with no key."""
+    from evalsuite.cli.starters import write_starter
+
+    written = write_starter(folder, starter, github, pre_commit)
+    lines = [*(f"Wrote {path}" for path in written), "", f"Now run: evalsuite run {folder / 'suite.yaml'} --open"]
+    console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--suite", type=PATH, metavar="FILE", help="Include this suite's plugins.")
+@format_option
+def checks(name: str | None, suite: Path | None, output_format: str) -> None:
+    """List the checks, or explain one."""
+    from evalsuite.cli import loading
+    from evalsuite.reports.terminal import table
+    from evalsuite.suite.keys import COMMON_OPTIONS
+    from evalsuite.suite.schema import example_of
+
+    known = loading.registry_with_plugins(suite).checks
+    if name and name not in known:
+        raise refuse(f"There is no check called `{name}`.", suggest(name, known))
+    described = {
+        key: {
+            "summary": e.summary,
+            "main_option": e.main_option,
+            "options": e.options["properties"],
+            "example": example_of(e),
+        }
+        for key, e in known.items()
+        if name in (None, key)
+    }
+
+    def lines(_: Any) -> Iterator[str]:
+        if not name:
+            yield from table([[key, check["summary"]] for key, check in described.items()])
+            yield "`evalsuite checks NAME` explains one."
+            return
+        example = described[name]["example"]
+        yield f"{name}: {known[name].summary}\n\n  - {name}{f': {readable(example)}' if example != {} else ''}\n"
+        for title, options in (("Options", described[name]["options"]), ("Every check also takes", COMMON_OPTIONS)):
+            yield from [f"{title}:"] * bool(options)
+            yield from table([[key, explained(option)] for key, option in options.items()])
+
+    console.show(output_format, {"checks": described}, lines)
+
+
+def explained(option: dict[str, Any]) -> str:
+    choices = f" One of: {', '.join(map(str, option['enum']))}." if "enum" in option else ""
+    default = f" Default: {readable(option['default'])}." if "default" in option else ""
+    return f"{option['description']}{choices}{default}"
+
+
+@click.command()
+@click.argument("suite", type=PATH, required=False)
+@click.option("--suite", "named_suite", type=PATH, hidden=True)
+@format_option
+def schema(suite: Path | None, named_suite: Path | None, output_format: str) -> None:
+    """Print the JSON Schema of suites, for an editor. With a SUITE, its plugins are included."""
+    from evalsuite.cli import loading
+    from evalsuite.suite.schema import suite_schema
+
+    console.show("json", suite_schema(loading.registry_with_plugins(suite or named_suite)), list)

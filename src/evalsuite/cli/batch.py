@@ -1,0 +1,177 @@
+"""One call of `run`: every suite with every target, validated together before any is run."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.verdict import EXIT_CODES
+from evalsuite.cli import console, loading
+from evalsuite.cli.publishing import find_reporter, print_report, write_reports
+from evalsuite.core.jsonio import stored
+from evalsuite.core.problems import Problem, SuiteError
+from evalsuite.reports import github, terminal
+from evalsuite.running.prepared import Selection
+from evalsuite.running.runner import Options, Runner
+from evalsuite.store.runs import SUMMARY, Run, write_atomically
+from evalsuite.store.writer import folder_name, new_folder
+
+
+@dataclass
+class _Planned:
+    path: Path
+    label: str
+    options: Options
+
+
+class Batch:
+    def __init__(self, paths: list[Path], **flags: Any) -> None:
+        self._paths = paths
+        self._format, self._template, self._open = (
+            flags.pop(key) for key in ("output_format", "template", "open_report")
+        )
+        self._samples, self._concurrency = flags.pop("samples"), flags.pop("concurrency")
+        chosen = {key: flags.pop(key) for key in ("limit", "shard", "repeats", "no_mocks")}
+        self._options = Options(Selection(list(flags.pop("only")), list(flags.pop("tags")), **chosen), **flags)
+
+    def _load(self, path: Path) -> Any:
+        suite = loading.load(path, self._samples)
+        suite.concurrency = self._concurrency or suite.concurrency
+        if self._format not in ("text", "json"):
+            find_reporter(suite.registry, self._format)
+        if self._template and not self._template.is_file():
+            suite.problems.add(f"The template {self._template} does not exist.")
+        return suite
+
+    def _runners(self) -> tuple[Iterator[Runner], bool]:
+        """The runners, each made just before its turn, and whether there are several."""
+        planned: list[_Planned] = []
+        problems: list[Problem] = []
+        folders: set[str] = set()
+        for path in self._paths:
+            try:
+                suite = self._load(path)
+                if len(self._paths) == 1 and not suite.root["targets"].value:
+                    return iter([Runner(suite, next(iter(suite.targets), None), self._options)]), False
+                for index, config in enumerate(suite.targets or [None]):
+                    label = config.label if config else ""
+                    name = folder_name("-".join(filter(None, (suite.name * (len(self._paths) > 1), label))))
+                    while name.lower() in folders:
+                        name += "_"
+                    folders.add(name.lower())
+                    inside = {
+                        key: root / name for key in ("resume", "rescore") if (root := getattr(self._options, key))
+                    }
+                    options = replace(self._options, out=Path(name), **inside)
+                    if (
+                        options.resume
+                        and self._options.resume
+                        and self._options.resume.is_dir()
+                        and not options.resume.exists()
+                    ):
+                        options.resume = None  # the interruption came before this one's turn
+                    if index and options.save_baseline:
+                        suite.baseline, options.baseline, options.save_baseline = None, None, False
+                    Runner(suite, config, options, validate_first=True)
+                    planned.append(_Planned(path, label, options))
+            except SuiteError as error:
+                problems += error.problems
+        if problems:
+            raise SuiteError(*dict.fromkeys(problems))
+        return self._in_turn(planned), True
+
+    def _in_turn(self, planned: list[_Planned]) -> Iterator[Runner]:
+        root = self._options.resume or self._options.out
+        for plan in planned:
+            # Loaded afresh, as another suite's Python files may have had the same names.
+            suite = self._load(plan.path)
+            if self._options.save_baseline and not plan.options.save_baseline:
+                suite.baseline = None
+            if not plan.options.dry_run and plan.options.out:
+                root = root or new_folder(suite.name if len(self._paths) == 1 else "suites")
+                plan.options.out = root / plan.options.out
+            yield Runner(suite, next(config for config in suite.targets if config.label == plan.label), plan.options)
+
+    def run(self) -> int:
+        runners, several = self._runners()
+        if self._options.dry_run:
+            from evalsuite.running.estimate import estimate
+
+            estimates = [estimate(runner.prepared) for runner in runners]
+            findings = {"runs": estimates} if several else estimates[0]
+            console.show(
+                self._format, findings, lambda _: (line for e in estimates for line in terminal.estimate_lines(e))
+            )
+            return 0
+        runs: list[Run] = []
+        firsts: dict[str, Snapshot] = {}
+        sides: dict[str, list[dict[str, Any]]] = {}
+        for runner in runners:
+            runs.append(run := self._run_one(runner, firsts, sides))
+            if run.summary["state"] == "interrupted":
+                break
+        pages = [self._publish_sides(group) for group in sides.values() if len(group) > 1]
+        if self._format == "json":
+            console.say_bytes(
+                stored({"runs": [run.summary for run in runs]} if several else runs[0].summary, indent=True)
+            )
+        if runs[-1].summary["state"] == "interrupted":
+            return 130
+        if self._open:
+            import webbrowser
+
+            for page in pages or [run.folder / "report.html" for run in runs]:
+                webbrowser.open(page.resolve().as_uri())
+        return max(EXIT_CODES[run.summary["verdict"]] for run in runs)
+
+    def _run_one(self, runner: Runner, firsts: dict[str, Snapshot], sides: dict[str, list[dict[str, Any]]]) -> Run:
+        suite, label = runner.prepared.suite, runner.prepared.config.label
+        console.show_warnings(shown := suite.problems.take_warnings())
+
+        def report(run: Run) -> None:
+            if label:
+                from evalsuite.reports.sides import side
+
+                snapshot = Snapshot.of(runner.tally)
+                first = firsts.setdefault(run.summary["file"], snapshot)
+                # Variants are for choosing between, so this comparison informs and gates nothing.
+                comparison = None if first is snapshot else compare(first, snapshot, Strictness()) | {"fails": False}
+                sides.setdefault(run.summary["file"], []).append(side(label, run, comparison))
+                if comparison and "comparison" not in run.summary:
+                    run.summary["comparison"] = comparison
+                    write_atomically(run.folder / SUMMARY, stored(run.summary, indent=True))
+            write_reports(run, suite.registry, self._template)
+
+        with closing(console.Progress(runner.prepared.trials)) as progress:
+            run = runner.run(progress, report)
+        console.show_warnings([warning for warning in suite.problems.take_warnings() if warning not in shown])
+        if self._format == "text":
+            console.say("\n".join(terminal.run_lines(run)))
+        elif self._format != "json":
+            print_report(run, find_reporter(suite.registry, self._format))
+        if self._format != "text" and run.summary["verdict"] == "incomplete":
+            console.complain("\n".join(map(terminal.line_of, run.summary["reasons"])))
+        _tell_github(run)
+        return run
+
+    def _publish_sides(self, sides: list[dict[str, Any]]) -> Path:
+        from evalsuite.reports.sides import sides_page
+
+        first: Run = sides[0]["run"]
+        page = first.folder.parent / ("compare.html" if len(self._paths) == 1 else f"compare-{first.folder.name}.html")
+        console.write_file(page, sides_page(sides))
+        if self._format == "text":
+            console.say("\n".join(["", *terminal.side_by_side_lines(sides), f"  Side by side: {page}"]))
+        return page
+
+
+def _tell_github(run: Run) -> None:
+    if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with suppress(OSError), open(summary_file, "ab") as file:
+            file.write((run.folder / "report.md").read_bytes() + b"\n")
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for annotation in github.annotations(run):
+            console.complain(annotation)

@@ -1,0 +1,102 @@
+"""The screen. Standard output carries our result alone, whatever an agent or a plugin prints."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from evalsuite.core import secrets
+from evalsuite.core.jsonio import stored
+from evalsuite.core.problems import Problem, refuse
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.text import printable
+
+_result: IO[str] = sys.stdout
+
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="With json, only JSON is printed.",
+)
+PATH = click.Path(path_type=Path)
+
+
+def reserve_stdout() -> None:
+    """From here on, anything else written to standard output, even by a child process, goes to standard error."""
+    global _result
+    _result = open(os.dup(1), "w", encoding="utf-8", errors="replace")  # noqa: SIM115 (open until the process ends)
+    os.dup2(2, 1)
+    sys.stderr.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    sys.stdout = sys.stderr
+
+
+def result_stream() -> IO[str]:
+    return _result
+
+
+def say(text: str) -> None:
+    click.echo(secrets.hide(text), _result, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def say_bytes(content: bytes) -> None:
+    click.echo(content, _result, nl=False)
+
+
+def complain(text: str) -> None:
+    click.echo(printable(secrets.hide(text)), sys.stderr)
+
+
+def show_warnings(warnings: list[Problem]) -> None:
+    for warning in warnings:
+        complain(f"{warning}\n")
+
+
+def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:
+    if output_format == "json":
+        say_bytes(stored(findings, indent=True))
+    else:
+        say("\n".join(lines(findings)))
+
+
+def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            path.write_bytes(content)
+            return
+        with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+            file.writelines([secrets.hide(content)] if isinstance(content, str) else content)
+    except OSError as error:
+        raise refuse(f"{path} cannot be written: {error.strerror}.") from None
+
+
+class Progress:
+    """A bar on a terminal once a run has taken a second; in a CI log, a line every half minute."""
+
+    def __init__(self, total: int | None) -> None:
+        self._total, self._done, self._bad = total, 0, 0
+        self._on_terminal, self._drawn = sys.stderr.isatty(), False
+        self._began = time.monotonic()
+        self._due = self._began + (1 if self._on_terminal else 30)
+
+    def __call__(self, record: TrialRecord) -> None:
+        self._done += 1
+        self._bad += record["status"] in ("fail", "error")
+        if (now := time.monotonic()) < self._due:
+            return
+        text = f"{self._done:,} trials, {self._bad:,} not passed"
+        if self._total:
+            filled, left = 24 * self._done // self._total, (now - self._began) * (self._total / self._done - 1)
+            text = f"[{'#' * filled:-<24}] {self._done:,}/{self._total:,}, {self._bad:,} not passed, {left:,.0f} s left"
+        self._due, self._drawn = now + (0.1 if self._on_terminal else 30), self._on_terminal
+        click.echo(f"\r{text}\x1b[K" if self._on_terminal else text, sys.stderr, nl=not self._on_terminal)
+
+    def close(self) -> None:
+        if self._drawn:
+            click.echo("\r\x1b[K", sys.stderr, nl=False)

@@ -1,0 +1,103 @@
+"""`replay`, `audit` and `calibrate`: testing one input, the suite, and the judge."""
+
+from pathlib import Path
+
+import click
+
+from evalsuite.cli import console
+from evalsuite.cli.console import PATH, format_option
+
+_page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
+
+
+@click.command()
+@click.argument("suite", type=PATH)
+@click.argument("sample_id", metavar="ID")
+@click.option(
+    "--from",
+    "source",
+    required=True,
+    type=PATH,
+    metavar="RUN_OR_LOG",
+    help="A run, a log, or a suite that reads a log.",
+)
+@click.option("--trial", type=int, help="Which of the run's repeats. Default: the first.")
+@click.option("--target", "label", metavar="NAME", help="Which of the suite's `targets`. Default: the first.")
+@click.option("--no-mocks", is_flag=True, help="Ignore mock_responses, and use the real model.")
+@format_option
+def replay(
+    suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool, output_format: str
+) -> int:
+    """Run one past input through today's target, and show which checks dropped."""
+    from evalsuite.analysis.verdict import EXIT_CODES
+    from evalsuite.cli import loading
+    from evalsuite.reports.terminal import replay_lines
+    from evalsuite.running import replay as replaying
+
+    found = replaying.replay(
+        loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks), sample_id, source, trial
+    )
+    console.show(output_format, found, replay_lines)
+    return EXIT_CODES[found["verdict"]]
+
+
+@click.command()
+@click.argument("suite", type=PATH)
+@click.option("--run", "--from", "folder", type=PATH, metavar="RUN", help="Also damage this run's passing answers.")
+@click.option("--judges", is_flag=True, help="Ask the judges too. This costs calls.")
+@_page_option
+@format_option
+def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
+    """Find the samples that a silent, echoing or refusing agent would pass."""
+    from evalsuite.cli import loading
+    from evalsuite.reports.html import page
+    from evalsuite.reports.terminal import audit_lines
+    from evalsuite.running import audit as auditing
+    from evalsuite.store.runs import Run
+
+    prepared = loading.prepare(suite, calls_agent=False)
+    found = auditing.audit(prepared, Run.open(folder) if folder else None, judges)
+    if out:
+        console.write_file(out, page("audit", found=found))
+    console.show(output_format, found, audit_lines)
+    return int(bool(found["weak_samples"]))
+
+
+@click.command()
+@click.argument("folder", type=PATH, metavar="RUN")
+@click.option("--check", "name", required=True, metavar="NAME", help="The judge, or any other check.")
+@click.option("--labels", type=PATH, metavar="FILE", help="People's labels: the columns id and label (pass or fail).")
+@click.option("--sheet", type=PATH, metavar="FILE", help="Write answers for people to label, as .xlsx or .csv.")
+@click.option("--size", type=click.IntRange(1), default=100, show_default=True, help="The answers in that sheet.")
+@click.option("--seed", type=int, default=0, help="Another number picks other answers.")
+@_page_option
+@format_option
+def calibrate(
+    folder: Path,
+    name: str,
+    labels: Path | None,
+    sheet: Path | None,
+    size: int,
+    seed: int,
+    out: Path | None,
+    output_format: str,
+) -> None:
+    """Measure a judge against people's labels. It gates nothing."""
+    from evalsuite.reports.html import page
+    from evalsuite.reports.terminal import calibration_lines
+    from evalsuite.running.calibrate import against_labels, labelling_sheet
+    from evalsuite.running.runner import open_run
+
+    if labels and not sheet:
+        found = against_labels(open_run(folder), name, labels)
+        if out:
+            console.write_file(out, page("calibration", found=found))
+        console.show(output_format, found, calibration_lines)
+    elif sheet and not labels:
+        found = labelling_sheet(open_run(folder), name, sheet, size, seed)
+        advice = f"Wrote {found['rows']} answers to {sheet}. Put pass or fail under `label`, then use --labels {sheet}"
+        console.show(output_format, found, lambda _: [advice])
+    else:
+        raise click.UsageError(
+            "Give either --sheet FILE, to get answers to label, or --labels FILE, once they are labelled."
+        )

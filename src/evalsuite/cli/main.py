@@ -1,0 +1,68 @@
+"""The entry point: the list of commands, and what every ending turns into."""
+
+import gc
+import os
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
+from evalsuite.core.problems import SuiteError, describe_exception
+
+_HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
+
+Exit codes: 0 passed, 1 a gate failed, 2 the suite or the call is wrong, 3 could not measure, 130 interrupted.
+"""
+
+
+@click.group(help=_HELP, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="evalsuite")
+def cli() -> None:
+    console.reserve_stdout()
+
+
+for _command in (
+    *(run.run, authoring.validate, authoring.init, authoring.checks, authoring.schema),
+    *(stored_runs.report, stored_runs.compare, stored_runs.merge),
+    *(inspecting.replay, inspecting.audit, inspecting.calibrate, production.monitor, production.promote),
+):
+    cli.add_command(_command)
+for _command in (cli, *cli.commands.values()):
+    click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")(_command)
+
+
+def _exit_code() -> int:
+    try:
+        return int(cli.main(prog_name="evalsuite", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (KeyboardInterrupt, click.Abort):
+        console.complain("Interrupted.")
+        return 130
+    except Exception as error:
+        if "--debug" in sys.argv:
+            console.complain(traceback.format_exc())
+        if isinstance(error, SuiteError):
+            console.complain(str(error))
+            return 2
+        if isinstance(error, OSError):
+            console.complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        else:
+            console.complain(
+                f"evalsuite stopped on something unexpected ({describe_exception(error)}). --debug shows where."
+            )
+        return 3
+
+
+def main() -> NoReturn:
+    # Rows and results hold no cycles, and looking for some takes a fifth of a large run's time.
+    gc.set_threshold(50_000, 20, 100)
+    code = _exit_code()
+    if (threads := sys.modules.get("evalsuite.targets.threads")) and threads.abandoned.is_set():
+        sys.stderr.flush()
+        os._exit(code)  # a normal exit would wait for the agent that hung
+    gc.freeze()
+    sys.exit(code)

@@ -1,0 +1,151 @@
+"""`monitor` and `promote`."""
+
+from collections import deque
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from evalsuite.cli import console
+from evalsuite.cli.console import PATH, format_option
+from evalsuite.core import kinds, secrets
+from evalsuite.core.jsonio import stored
+from evalsuite.core.problems import BadValue, Unmeasurable
+from evalsuite.core.text import count
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from evalsuite.running.follow import States
+
+
+def _seconds(context: click.Context, option: click.Parameter, value: str) -> float:
+    try:
+        if seconds := kinds.read_duration(value):
+            return seconds
+    except BadValue as error:
+        raise click.BadParameter(str(error)) from None
+    raise click.BadParameter("it must be longer than zero.")
+
+
+@click.command()
+@click.argument("suite", type=PATH)
+@click.option(
+    "--window", default="1h", callback=_seconds, show_default=True, metavar="TIME", help="The length of a window."
+)
+@click.option("--by", metavar="FIELD", help="Also judge each value of this column or path, such as model.")
+@click.option("--samples", metavar="PATH", help="Read this log in place of the suite's; - is standard input.")
+@click.option("--follow", is_flag=True, help="Keep reading as the log grows, over the last --window.")
+@click.option(
+    "--interval", default="5s", callback=_seconds, show_default=True, metavar="TIME", help="How often to look."
+)
+@click.option("--prometheus", type=PATH, metavar="FILE", help="Write the SLOs as a Prometheus text file.")
+@click.option(
+    "--webhook",
+    envvar="EVALSUITE_WEBHOOK",
+    metavar="URL",
+    help="Post each change of colour here (or set EVALSUITE_WEBHOOK).",
+)
+@format_option
+def monitor(
+    suite: Path,
+    window: float,
+    by: str | None,
+    samples: str | None,
+    follow: bool,
+    interval: float,
+    prometheus: Path | None,
+    webhook: str | None,
+    output_format: str,
+) -> int:
+    """Judge a production log's SLOs over time."""
+    from evalsuite.analysis.verdict import EXIT_CODES
+    from evalsuite.cli import loading
+    from evalsuite.reports.terminal import monitor_lines
+    from evalsuite.running import alerts
+    from evalsuite.running import follow as following
+    from evalsuite.running import monitor as monitoring
+
+    if webhook and not webhook.startswith(("http://", "https://")):
+        raise click.UsageError("--webhook must start with http:// or https://.")
+    if (
+        webhook
+        and not follow
+        and click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE
+    ):
+        raise click.UsageError("--webhook posts changes, so it needs --follow.")
+    secrets.register(webhook or "")
+    prepared = loading.prepare(suite, samples=samples, calls_agent=False)
+    if follow:
+        _announce(
+            prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, webhook, output_format
+        )
+    found = monitoring.monitor(prepared, window, by)
+    console.show_warnings(prepared.suite.problems.take_warnings())
+    if prometheus:
+        alerts.write_prometheus(
+            prometheus, found["suite"], {name: group["slos"] for name, group in found["groups"].items()}
+        )
+    console.show(output_format, found, monitor_lines)
+    return EXIT_CODES[found["verdict"]]
+
+
+def _announce(
+    suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: str | None, output_format: str
+) -> NoReturn:
+    from evalsuite.reports.terminal import line_of, marked
+    from evalsuite.running import alerts
+
+    changes, unsent = alerts.Changes(suite), deque[str](maxlen=1000)
+    console.complain("Following the log. Each change of colour is shown here; Ctrl-C stops.")
+    while True:
+        states = next(readings)
+        if prometheus:
+            alerts.write_prometheus(prometheus, suite, states)
+        for change in changes.since_last(states):
+            unsent.append(change["text"])
+            if output_format == "json":
+                console.say_bytes(stored(change))
+            else:
+                console.say(marked(change["status"], line_of(change["text"])))
+        try:
+            while webhook and unsent:
+                alerts.post(webhook, unsent[0])
+                unsent.popleft()
+        except Unmeasurable as error:
+            console.complain(f"The webhook did not take the message; it will be sent again. {error}")
+
+
+@click.command()
+@click.argument("folder", type=PATH, metavar="RUN")
+@click.option(
+    "--out",
+    type=PATH,
+    default="promoted.yaml",
+    show_default=True,
+    metavar="FILE",
+    help="A .yaml, .csv or .xlsx file; it is added to.",
+)
+@click.option(
+    "--only", "--id", "ids", multiple=True, metavar="ID", help="Take this record, failing or not. May be repeated."
+)
+@click.option("--status", "statuses", multiple=True, help="Take the records with this status. May be repeated.")
+@click.option("--limit", type=click.IntRange(1), help="Take at most this many.")
+@format_option
+def promote(
+    folder: Path, out: Path, ids: tuple[str, ...], statuses: tuple[str, ...], limit: int | None, output_format: str
+) -> None:
+    """Turn a run's failing records into samples, with the expectations left for you to fill in."""
+    from evalsuite.running import promote as promoting
+    from evalsuite.store.runs import Run
+
+    found = promoting.promote(Run.open(folder), out, list(ids), list(statuses), limit)
+    left_out = f"Left out: {count(found['duplicates'], 'duplicate')}, and {found['without_input']:,} with no input."
+    advice = ["Fill in what each answer should have been, then list the file under `samples`."] * bool(
+        found["promoted"]
+    )
+    console.show(
+        output_format,
+        found,
+        lambda _: [f"Added {count(len(found['promoted']), 'sample')} to {out}. {left_out}", *advice],
+    )

@@ -1,0 +1,40 @@
+"""Calling reporters."""
+
+from pathlib import Path
+from typing import Any
+
+from evalsuite.cli import console
+from evalsuite.core.problems import SuiteError, describe_exception, refuse, suggest
+from evalsuite.core.registry import Entry, Registry
+from evalsuite.reports import FILES
+from evalsuite.reports.rendering import render_own
+from evalsuite.store.runs import PLAN, RESULTS, SUMMARY, Run
+
+
+def find_reporter(registry: Registry, name: str) -> Entry:
+    if not (entry := registry.reporters.get("markdown" if name == "md" else name)):
+        raise refuse(f"There is no format called `{name}`.", suggest(name, ["text", "json", *registry.reporters]))
+    return entry
+
+
+def make_report(run: Run, reporter: Entry) -> bytes:
+    try:
+        content: Any = reporter.function(run)
+        return content if isinstance(content, bytes) else "".join(content).encode(errors="replace")
+    except SuiteError:
+        raise
+    except Exception as error:
+        raise refuse(f"The reporter `{reporter.name}` failed ({describe_exception(error)}).") from error
+
+
+def print_report(run: Run, reporter: Entry) -> None:
+    console.say_bytes(make_report(run, reporter))
+
+
+def write_reports(run: Run, registry: Registry, template: Path | None = None) -> None:
+    for name, file in FILES.items():
+        console.write_file(run.folder / file, registry.reporters[name].function(run))
+    if template:
+        name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
+        taken = name in (SUMMARY, RESULTS, PLAN) or (run.folder / name).resolve() == template.resolve()
+        console.write_file(run.folder / (f"own-{name}" if taken else name), render_own(template, run))

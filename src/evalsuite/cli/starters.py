@@ -1,0 +1,52 @@
+"""The files that `init` writes."""
+
+import json
+import os
+import shlex
+from importlib.metadata import distribution
+from pathlib import Path
+
+from evalsuite.cli import console, loading
+from evalsuite.core.jsonio import stored
+from evalsuite.core.problems import refuse
+from evalsuite.suite.schema import suite_schema
+
+_STARTERS = Path(__file__).parents[1] / "starters"
+_SCHEMA_LINE = b"# yaml-language-server: $schema=suite.schema.json\n"
+_IGNORED = b".evalsuite/\n.env\n__pycache__/\n~$*\n"
+
+
+def _install_source() -> str:
+    """Where this copy came from, if CI can install from there too."""
+    origin = json.loads(distribution("evalsuite").read_text("direct_url.json") or "{}")
+    public = "vcs_info" in origin and origin["url"].startswith("https://") and "@" not in origin["url"]
+    return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}" if public else "${{ vars.EVALSUITE_SOURCE }}"
+
+
+def _filled(name: str, suite: Path) -> bytes:
+    text = (_STARTERS / name).read_text(encoding="utf-8")
+    quoted = shlex.quote(Path(os.path.relpath(suite)).as_posix())
+    return text.replace("SUITE_PATH", quoted).replace("INSTALL_SOURCE", _install_source()).encode()
+
+
+def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) -> list[Path]:
+    """Beside an existing suite, --github and --pre-commit add only their own files."""
+    files: dict[Path, bytes] = {}
+    suite = folder / "suite.yaml"
+    if not (suite.exists() and (github or pre_commit)):
+        files = {
+            folder / path.name: path.read_bytes() for path in sorted((_STARTERS / starter).iterdir()) if path.is_file()
+        }
+        files[suite] = _SCHEMA_LINE + files[suite]
+        files[folder / "suite.schema.json"] = stored(suite_schema(loading.registry()), indent=True)
+        if not (folder / ".gitignore").exists():
+            files[folder / ".gitignore"] = _IGNORED
+    if github:
+        files[Path(".github/workflows/evalsuite.yml")] = _filled("workflow.yml", suite)
+    if pre_commit:
+        files[Path(".pre-commit-config.yaml")] = _filled("pre-commit.yaml", suite)
+    if taken := [str(path) for path in files if path.exists()]:
+        raise refuse(f"Nothing was written, because this is already there: {', '.join(taken)}.", "Name another folder.")
+    for path, content in files.items():
+        console.write_file(path, content)
+    return list(files)

@@ -1,0 +1,22 @@
+"""GitHub Actions: the step summary, and annotations on the failing samples' lines."""
+
+from collections.abc import Iterator
+
+from evalsuite.reports.overview import complaints, overview_of
+from evalsuite.store.runs import Run
+
+_MOST_ANNOTATIONS = 10  # all that GitHub shows for one step
+
+
+def _escaped(text: str, in_property: bool = False) -> str:
+    text = text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return text.replace(":", "%3A").replace(",", "%2C") if in_property else text
+
+
+def annotations(run: Run) -> Iterator[str]:
+    level = "warning" if run.summary["verdict"] == "pass" else "error"
+    for record in overview_of(run).failures[:_MOST_ANNOTATIONS]:
+        file, _, line = record["source"].rpartition(":")
+        where = f"file={_escaped(file, True)}" + (f",line={line}" if line.isdecimal() else "")
+        message = "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record))
+        yield f"::{level} {where},title={_escaped(record['id'], True)}::{_escaped(message)}"

@@ -1,0 +1,158 @@
+"""One pass over a run's results, gathering what the reports show beside its figures."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from evalsuite.analysis.verdict import Rules
+from evalsuite.analysis.windows import Windows, breaches, fitting_width
+from evalsuite.core.jsonio import dumps
+from evalsuite.core.records import Summary, TrialRecord
+from evalsuite.core.slo import CHECK_METRIC, TAG_METRIC
+from evalsuite.core.text import comparable, shorten
+from evalsuite.store.runs import Run
+
+MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
+_EXAMPLES, _MOST_CAUSES, _FIRST = 8, 200, 50
+_PARTICULARS = re.compile(r'(found|in|is|said) ".*|\d[\d,.]*', re.DOTALL)
+UNEVENTFUL = re.compile(rb'\{"id":("(?:[^"\\]|\\.)*"),"trial":(\d+),"status":"(pass|skipped)"')
+"""Most lines are passes, and their start says all that is needed, so they go unparsed."""
+
+
+@dataclass
+class Cause:
+    """Failures of one check for one kind of reason."""
+
+    check: str
+    status: str
+    reason: str
+    count: int = 0
+    examples: list[tuple[str, int]] = field(default_factory=list)
+
+
+def complaints(record: TrialRecord) -> list[tuple[str, str, str]]:
+    """Who objected to a trial, how, and why."""
+    if "error" in record:
+        return [("no answer", "error", record["error"])]
+    return [(c["name"], c["status"], c["reason"]) for c in record["checks"] if c["status"] in ("fail", "error")]
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value]
+    return shorten(value, LONGEST_TEXT) if isinstance(value, str) else value
+
+
+class _Shelf:
+    """Lines for the page, up to its limits."""
+
+    def __init__(self) -> None:
+        self.lines: list[bytes] = []
+        self.size = 0
+        self.full = False
+
+    def add(self, line: bytes) -> None:
+        if len(line) > LONGEST_TEXT:
+            line = dumps(_clipped(orjson.loads(line)), orjson.OPT_APPEND_NEWLINE)
+        if self.size + len(line) <= MOST_BYTES:
+            self.lines.append(line)
+            self.size += len(line)
+        self.full = len(self.lines) >= MOST_TRIALS or self.size + len(line) > MOST_BYTES
+
+
+class Overview:
+    def __init__(self, run: Run) -> None:
+        summary = run.summary
+        self.failures: list[TrialRecord] = []
+        self._causes: dict[tuple[str, str, str], Cause] = {}
+        self._per_check: Counter[str] = Counter()
+        rules, period = Rules.from_json(summary["rules"]), summary["period"]
+        windows = (
+            Windows(rules, fitting_width(period[1] - period[0]))
+            if period and rules.slos and period[1] > period[0]
+            else None
+        )
+        logged_failures = (summary["metrics"]["success_rate"]["value"] or 0) < 1 and summary["metrics"]["success_rate"][
+            "n"
+        ]
+        successes = set(map(comparable, rules.success_statuses))
+        urgent, others = _Shelf(), _Shelf()
+        for line in run.lines():
+            record = None
+            if windows:
+                windows.add(record := orjson.loads(line))
+            troubled = not UNEVENTFUL.match(line)
+            if troubled:
+                self._note(record or orjson.loads(line))
+            elif logged_failures and not urgent.full:
+                troubled = (
+                    comparable((record or orjson.loads(line))["transcript"].get("status", rules.success_statuses[0]))
+                    not in successes
+                )
+            if not (shelf := urgent if troubled else others).full:
+                shelf.add(line)
+        for line in others.lines:
+            if not urgent.full:
+                urgent.add(line)
+        self.lines = urgent.lines
+        self.causes = sorted(self._causes.values(), key=lambda cause: (cause.status != "error", -cause.count))
+        self.windows = windows.judged(*period) if windows else []
+        self.window_seconds = windows.width if windows else 0
+        self.breaches = breaches(self.windows, summary["slos"])
+
+    def _note(self, record: TrialRecord) -> None:
+        if len(self.failures) < _FIRST:
+            self.failures.append(_clipped(record))
+        for check, status, reason in complaints(record):
+            key = (check, status, _PARTICULARS.sub("", reason[:200]))
+            if key not in self._causes:
+                self._per_check[check] += 1
+                if self._per_check[check] > 4 or len(self._causes) > _MOST_CAUSES:
+                    key, reason = (check, status, "\0"), "other reasons"
+            if (cause := self._causes.get(key)) is None:
+                cause = self._causes[key] = Cause(check, status, shorten(reason, 300))
+            cause.count += 1
+            if len(cause.examples) < _EXAMPLES:
+                cause.examples.append((record["id"], record["trial"]))
+
+
+def overview_of(run: Run) -> Overview:
+    if "_overview" not in vars(run):
+        vars(run)["_overview"] = Overview(run)
+    found: Overview = vars(run)["_overview"]
+    return found
+
+
+def breakdown(summary: Summary, kind: str) -> list[dict[str, Any]]:
+    """A row for each of the "checks" or "tags"."""
+    metrics, changes = summary["metrics"], summary.get("comparison", {}).get("metrics", {})
+    form = CHECK_METRIC if kind == "checks" else TAG_METRIC
+    names = [match[1] for match in map(form.fullmatch, metrics) if match and match[2] == "pass_rate"]
+    return [
+        {"name": name, "change": changes.get(f"{kind}.{name}.pass_rate")}
+        | {part: metrics.get(f"{kind}.{name}.{part}") for part in ("pass_rate", "score", "fallback_rate")}
+        for name in names
+    ]
+
+
+def headline_metrics(summary: Summary) -> dict[str, dict[str, Any]]:
+    metrics, k = summary["metrics"], summary["repeats"]
+    names = ["pass_rate", "score", *([f"pass^{k}", f"pass@{k}"] if k > 1 else []), "success_rate", "latency_ms.p50"]
+    names += ["latency_ms.p95", "cost_usd.total", "tokens.total"]
+    hidden = {"pass_rate", "score"} if summary["rules"]["signals_only"] else set()
+    return {name: metrics[name] for name in names if metrics.get(name, {}).get("n") and name not in hidden}
+
+
+VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Could not measure"}
+MARKS = {
+    **dict.fromkeys(("pass", "green", "improved", "yes"), "✓"),
+    **dict.fromkeys(("fail", "red", "regressed", "no"), "✗"),
+    **dict.fromkeys(("error", "incomplete", "yellow"), "!"),
+    **dict.fromkeys(("no_data", "unclear", "unknown"), "?"),
+    **dict.fromkeys(("skipped", "unchanged"), "–"),
+}

@@ -1,0 +1,78 @@
+"""The Jinja environments of our reports, and of users' own."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from evalsuite.analysis import wording
+from evalsuite.core import limits
+from evalsuite.core.problems import Place, describe_exception, refuse
+from evalsuite.core.text import as_text, count, printable, shorten
+from evalsuite.documents.files import read_text
+from evalsuite.reports import overview
+from evalsuite.samples.timestamps import format_time
+from evalsuite.store.runs import Run
+
+TEMPLATES = Path(__file__).with_name("templates")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def markdown_text(value: Any, width: int = 200) -> str:
+    """Text that stays text in a table's cell on GitHub: no markup, link or mention."""
+    text = _MARKDOWN_SIGNS.sub(r"\\\g<0>", shorten(" ".join(printable(as_text(value)).split()), width))
+    return (
+        text.replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("@", "@&#8203;")
+        .replace("://", ":&#8203;//")
+    )
+
+
+def _equip(environment: Environment) -> Environment:
+    environment.filters |= {"md": markdown_text, "percent": wording.percent, "shorten": shorten, "text": as_text}
+    environment.filters |= {"when": lambda seconds: format_time(seconds)[:16].replace("T", " "), "count": count}
+    environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
+    helpers = (wording.value_of, wording.interval_of, wording.limit_of, wording.dimension, wording.points)
+    environment.globals |= {
+        f.__name__: f for f in (*helpers, overview.breakdown, overview.headline_metrics, overview.complaints)
+    }
+    environment.globals |= {"MARKS": overview.MARKS, "VERDICTS": overview.VERDICTS}
+    return environment
+
+
+@cache
+def _ours() -> Environment:
+    settings: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    return _equip(
+        Environment(loader=FileSystemLoader(TEMPLATES), autoescape=lambda name: ".html" in (name or ""), **settings)
+    )
+
+
+def render(template: str, **values: Any) -> str:
+    return printable(_ours().get_template(template).render(**values))
+
+
+def render_own(path: Path, run: Run) -> str:
+    """A user's template sees `run` (run.json) and `trials` (the lines of results.jsonl)."""
+    source = read_text(path, limits.YAML_BYTES)
+    escaping = bool({".html", ".htm", ".xml", ".svg"} & {suffix.lower() for suffix in path.suffixes})
+    environment = _equip(
+        SandboxedEnvironment(undefined=StrictUndefined, autoescape=escaping, keep_trailing_newline=True)
+    )
+    try:
+        return environment.from_string(source).render(run=run.summary, trials=list(run.trials()))
+    except (TemplateError, TypeError, ValueError, ArithmeticError, LookupError) as error:
+        import traceback
+
+        frames = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
+        line = getattr(error, "lineno", None) or (frames[-1] if frames else None) or 1
+        place = Place(str(path), line, [*source.splitlines(), ""][min(line, source.count("\n") + 1) - 1])
+        raise refuse(
+            f"The template cannot be filled in ({describe_exception(error)}).", "It sees `run` and `trials`.", place
+        ) from error

@@ -1,0 +1,43 @@
+"""A row for each trial."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evalsuite.core.registry import reporter
+from evalsuite.documents.sheets import write_sheet
+from evalsuite.reports.overview import breakdown, complaints
+from evalsuite.store.runs import Run
+
+_SIGNALS = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
+
+
+def _sheet(run: Run, suffix: str) -> bytes:
+    checks = [row["name"] for row in breakdown(run.summary, "checks")]
+
+    def rows() -> Iterator[list[Any]]:
+        for record in run.trials():
+            transcript, results = record["transcript"], {check["name"]: check["status"] for check in record["checks"]}
+            yield [
+                *(record.get(key) for key in ("id", "trial", "status", "score", "input", "expected")),
+                transcript.get("output"),
+                "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record)),
+                *map(results.get, checks),
+                "; ".join(record.get("tags", ())),
+                *map(transcript.get, _SIGNALS),
+                record["source"],
+            ]
+
+    header = ["id", "trial", "result", "score", "input", "expected", "output", "reasons"]
+    return write_sheet(suffix, [*header, *(f"check: {name}" for name in checks), "tags", *_SIGNALS, "source"], rows())
+
+
+@reporter
+def csv(run: Run) -> bytes:
+    """A table that Excel opens with its Chinese intact."""
+    return _sheet(run, ".csv")
+
+
+@reporter
+def xlsx(run: Run) -> bytes:
+    """An Excel workbook."""
+    return _sheet(run, ".xlsx")

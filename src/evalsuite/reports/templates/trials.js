@@ -1,0 +1,182 @@
+// The table of trials and the panel for one. Users' text only ever enters the page as text nodes.
+"use strict";
+const byId = (id) => document.getElementById(id);
+const MARKS = { pass: "✓", fail: "✗", error: "!", skipped: "–" };
+const FILTERS = ["search", "show", "check", "tag"];
+const PAGE = 50;
+const marked = JSON.parse(byId("marked").textContent);
+const sets = { newly: new Set(marked.newly), flaky: new Set(marked.flaky) };
+const successes = new Set(marked.successes.map((status) => status.toLowerCase()));
+let trials = [];
+let limit = PAGE;
+
+function el(tag, attributes, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat(3).filter((child) => child || child === 0));
+  return node;
+}
+const text = (value, indent) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value, null, indent));
+const badge = (status, label) => el("span", { class: `badge ${status}` }, `${MARKS[status]} ${label || status}`);
+const spoken = (content) => (Array.isArray(content) ? content.map((part) => part.text || "").join("") : text(content));
+const linkTo = (trial) => `#trial=${encodeURIComponent(trial.id)}/${trial.trial}`;
+const nameOf = (trial) => trial.id + (marked.repeats > 1 ? ` #${trial.trial}` : "");
+const folded = (title, ...content) => el("details", {}, el("summary", {}, title), content);
+const table = (heads, rows, kind) =>
+  el("table", { class: kind || "" }, el("tr", {}, heads.map((head) => el("th", {}, head))),
+    rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", { dir: "auto" }, cell)))));
+const unsuccessful = (trial) => "status" in trial.transcript && !successes.has(trial.transcript.status.toLowerCase());
+
+function question(trial) {
+  const asked = trial.input ?? trial.turn_inputs?.[0] ?? trial.transcript.messages?.find((m) => m.role === "user")?.content;
+  return Array.isArray(asked) && asked[0]?.role ? spoken(asked.at(-1).content) : Array.isArray(asked) && asked[0]?.type ? spoken(asked) : text(asked);
+}
+
+function why(trial) {
+  const objections = trial.checks.filter((check) => check.status === "fail" || check.status === "error");
+  return trial.error || objections.map((check) => `${check.name}: ${check.reason}`).join("; ");
+}
+
+function matches(trial, { search, show, check, tag }) {
+  if (show in sets ? !sets[show].has(trial.id) : show === "unsuccessful" ? !unsuccessful(trial) : show && trial.status !== show) return false;
+  if (check && !trial.checks.some((c) => c.name === check && (c.status === "fail" || c.status === "error"))) return false;
+  if (tag && !trial.tags?.includes(tag)) return false;
+  if (!search) return true;
+  trial.words ??= [trial.id, question(trial), trial.transcript.output, trial.transcript.status, why(trial)].join("\n").toLowerCase();
+  return trial.words.includes(search.toLowerCase());
+}
+
+function outcome(trial) {
+  const logged = trial.status === "skipped" && trial.transcript.status;
+  return logged ? badge(unsuccessful(trial) ? "fail" : "pass", unsuccessful(trial) ? "failed" : "ok") : badge(trial.status);
+}
+
+function signals({ status, latency_ms: ms, cost_usd: cost, input_tokens: sent, output_tokens: written, cut_short: cut }) {
+  const time = ms != null && (ms < 1000 ? `${+ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
+  const tokens = (sent ?? written) != null && `${(sent || 0) + (written || 0)} tokens`;
+  return [cut || status, time, cost != null && `$${+cost.toPrecision(3)}`, tokens].filter(Boolean).join(" · ");
+}
+
+function drawRows() {
+  const wanted = Object.fromEntries(FILTERS.map((id) => [id, byId(id).value]));
+  const found = trials.filter((trial) => matches(trial, wanted));
+  const cell = (content) => el("td", {}, el("div", { dir: "auto" }, typeof content === "string" ? content.slice(0, 300) : content));
+  byId("rows").replaceChildren(...found.slice(0, limit).map((trial) => {
+    const row = el("tr", {}, el("td", {}, outcome(trial)), cell(el("a", { href: linkTo(trial) }, nameOf(trial))),
+      cell(question(trial)), cell(trial.transcript.output), cell(why(trial) || (trial.checks.length ? "" : signals(trial.transcript))));
+    row.onclick = () => { if (!String(getSelection())) location.hash = linkTo(trial); };
+    return row;
+  }));
+  byId("matching").textContent = `${Math.min(limit, found.length).toLocaleString()} of ${found.length.toLocaleString()} shown`;
+  byId("more").hidden = found.length <= limit;
+}
+
+function sorted(value) {
+  if (Array.isArray(value)) return value.map(sorted);
+  return value && typeof value === "object" ? Object.entries(value).sort().map(([key, item]) => [key, sorted(item)]) : value;
+}
+
+// A call's arguments, with those marked that differ from `other`.
+function callView(call, other) {
+  const given = call.arguments;
+  if (!given || typeof given !== "object") return el("pre", {}, el("b", {}, call.name), given ? ` ${given}` : "");
+  return el("pre", {}, el("b", {}, call.name), Object.entries(given).map(([key, value]) => {
+    const line = `${key}: ${JSON.stringify(value)}`;
+    const differs = other?.(key) && JSON.stringify(sorted(other(key)[key])) !== JSON.stringify(sorted(value));
+    return ["\n  ", differs ? el("mark", {}, line) : line];
+  }));
+}
+
+function callsView(trial) {
+  const expected = trial.expected_tool_calls, actual = trial.transcript.tool_calls;
+  const result = (call) => (call.error ? el("p", {}, badge("error"), ` ${call.error}`) : call.result != null && folded("result", el("pre", {}, text(call.result, 1))));
+  if (!expected || !actual) return actual?.length > 0 && table(["Called"], actual.map((call) => [[callView(call), result(call)]]));
+  const graded = trial.checks.find((check) => !check.turn && check.details?.pairs);
+  const pairs = new Map(graded?.details.pairs), used = new Set(pairs.values());
+  const rows = expected.map((wanted, index) => {
+    if (pairs.has(index)) return [badge("pass", "match"), callView(wanted), [callView(actual[pairs.get(index)]), result(actual[pairs.get(index)])]];
+    const near = actual.findIndex((call, at) => !used.has(at) && call.name.toLowerCase() === wanted.name.toLowerCase());
+    if (near < 0) return [badge("fail", "missing"), callView(wanted), "not called"];
+    used.add(near);
+    const asked = wanted.arguments || {};
+    return [graded && badge("fail", "differs"), callView(wanted, () => actual[near].arguments), [callView(actual[near], (key) => key in asked && asked), result(actual[near])]];
+  });
+  actual.forEach((call, at) => used.has(at) || rows.push([badge("skipped", "extra"), "", [callView(call), result(call)]]));
+  return rows.length > 0 && table(["", "Expected", "Actual"], rows);
+}
+
+function conversationView(trial) {
+  const { messages = [], output } = trial.transcript;
+  const asked = Array.isArray(trial.input) && trial.input[0]?.role ? trial.input : [{ role: "user", content: trial.input }];
+  const all = [...(messages.some((m) => m.role === "user") || trial.input == null ? [] : asked), ...messages];
+  if (output != null && !messages.some((m) => m.role === "assistant" && spoken(m.content) === output)) all.push({ role: "assistant", content: output });
+  return all.map((message) => {
+    const parts = Array.isArray(message.content) ? message.content : [];
+    const images = parts.map((part) => part.image_url?.url).filter(Boolean)
+      .map((url) => (/^data:image\/[\w+]+;base64,[\w+/=]+$/.test(url) ? el("img", { src: url, alt: "An image in the message" }) : " [image]"));
+    const words = spoken(message.content), long = words.length > 400 && (message.role === "system" || message.role === "tool");
+    const body = el("div", { dir: "auto" }, words || (message.tool_calls || images.length ? "" : "(empty)"), images);
+    const calls = (message.tool_calls || []).map((call) => el("pre", {}, `→ ${call.function?.name}(${text(call.function?.arguments)})`));
+    return el("div", { class: `message ${message.error ? "error" : message.role === "assistant" ? "assistant" : ""}` },
+      el("b", {}, text(message.role)), long ? folded(`${words.slice(0, 90).replace(/\s+/g, " ")}…`, body) : body, calls);
+  });
+}
+
+function checksView(trial) {
+  return table(["Check", "Result", "Score", "Reason"], trial.checks.map((check) => [
+    [el("b", { class: "nowrap" }, check.name), el("div", { class: "quiet" }, [check.turn && `turn ${check.turn}`, "weight" in check && `weight ${check.weight}`, check.required && "required"].filter(Boolean).join(", "))],
+    [badge(check.status), check.fallback && [" ", badge("error", "fallback")]],
+    check.score == null ? "" : String(+check.score.toFixed(3)),
+    [check.reason, check.details?.replies?.length > 0 && folded("The judge's reply", check.details.replies.map((reply) => el("pre", {}, reply))),
+      check.details?.prompt && folded("What the judge was asked", el("pre", {}, check.details.prompt))],
+  ]));
+}
+
+function openTrial(trial) {
+  const close = el("button", { type: "button" }, "Close");
+  close.onclick = () => byId("trial").close();
+  const part = (title, content) => content && content.length !== 0 && [el("h3", {}, title), content];
+  const plain = (value) => value != null && el("div", { class: "message", dir: "auto" }, text(value, 1));
+  byId("trial").replaceChildren(el("div", {},
+    el("header", {}, outcome(trial), el("h2", { id: "trial-title", dir: "auto" }, nameOf(trial)), el("a", { href: linkTo(trial) }, "Link"), close),
+    el("p", { class: "quiet" }, "Edit it at ", el("code", {}, trial.source), [signals(trial.transcript), trial.tags?.join(", "), text(trial.description)].filter(Boolean).map((note) => ` · ${note}`)),
+    part("What went wrong", trial.error && [el("div", { class: "message error", dir: "auto" }, trial.error), trial.traceback && folded("For a programmer", el("pre", {}, trial.traceback))]),
+    part("Checks", trial.checks.length > 0 && el("div", { class: "scroll" }, checksView(trial))),
+    part("Tool calls", callsView(trial)), part("Expected", plain(trial.expected)), part("Conversation", conversationView(trial)),
+    part("Data", trial.transcript.data != null && folded("The structured answer", el("pre", {}, text(trial.transcript.data, 2)))),
+    part("Context", plain(trial.transcript.context ?? trial.context))));
+  if (!byId("trial").open) byId("trial").showModal();
+  byId("trial").scrollTop = 0;
+}
+
+function followLink() {
+  const [, kind, value] = location.hash.match(/^#(\w+)=(.*)$/) || [];
+  if (kind === "trial") {
+    const id = decodeURIComponent(value.slice(0, value.lastIndexOf("/")));
+    const trial = trials.find((t) => linkTo(t) === `#trial=${encodeURIComponent(id)}/${value.split("/").at(-1)}`) || trials.find((t) => t.id === id);
+    if (trial) openTrial(trial);
+    return;
+  }
+  byId("trial").close();
+  if (FILTERS.includes(kind)) {
+    for (const id of FILTERS) byId(id).value = id === kind ? decodeURIComponent(value) : "";
+    drawRows();
+    byId("trials").scrollIntoView();
+  }
+}
+
+async function start() {
+  const binary = atob(byId("packed").textContent), bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  const reader = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(new TextDecoderStream()).getReader();
+  let lines = "";
+  for (let piece; !(piece = await reader.read()).done;) lines += piece.value;
+  trials = lines.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  for (const id of FILTERS) byId(id).oninput = () => { limit = PAGE; drawRows(); };
+  byId("more").onclick = () => { limit += 4 * PAGE; drawRows(); };
+  byId("trial").onclose = () => location.hash.startsWith("#trial=") && !byId("trial").open && history.replaceState(null, "", "#_");
+  addEventListener("hashchange", followLink);
+  drawRows();
+  followLink();
+}
+start();

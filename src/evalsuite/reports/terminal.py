@@ -1,0 +1,231 @@
+"""What each command prints for a person."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from evalsuite.analysis.verdict import describe_slo
+from evalsuite.analysis.wording import dimension, interval_of, limit_of, percent, value_of
+from evalsuite.core.text import count, printable, shorten
+from evalsuite.reports.overview import MARKS, VERDICTS, breakdown, complaints, headline_metrics, overview_of
+from evalsuite.samples.timestamps import format_time
+from evalsuite.store.runs import Run
+
+Findings = dict[str, Any]
+Lines = Iterator[str]
+_COLOURS = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow"}
+_FAILURES_SHOWN = 20
+
+
+def line_of(text: Any, width: int = 400) -> str:
+    """Users' text on one line, unable to steer the terminal or to pass as a CI command."""
+    return shorten(" ".join(printable(str(text)).split()), width).replace("::", ":\u200b:").replace("##[", "##\u200b[")
+
+
+def marked(status: str, text: str = "") -> str:
+    return click.style(f"{MARKS[status]} {text or status}", _COLOURS.get(MARKS[status]))
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in click.unstyle(text))
+
+
+def table(rows: list[list[str]]) -> Lines:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield (
+            "  "
+            + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+    if rows:
+        yield ""
+
+
+def _figure(label: str, metric: str, figure: Findings) -> list[str]:
+    interval = interval_of(metric, figure)
+    errors = f", {count(figure['errors'], 'error')}" if figure.get("errors") else ""
+    return [
+        line_of(label),
+        value_of(metric, figure["value"]),
+        interval and f"(95%: {interval})",
+        f"n={figure['n']:,}{errors}",
+    ]
+
+
+def _slos(slos: Findings) -> Lines:
+    return table(
+        [[marked(s["status"]), line_of(key), value_of(s["metric"], s["value"]), limit_of(s)] for key, s in slos.items()]
+    )
+
+
+def _verdict(title: str, findings: Findings) -> Lines:
+    yield click.style(marked(findings["verdict"], f"{VERDICTS[findings['verdict']]}: {line_of(title)}"), bold=True)
+    yield from (f"  {line_of(reason, 900)}" for reason in findings["reasons"])
+
+
+def run_lines(run: Run) -> Lines:
+    summary, failures = run.summary, overview_of(run).failures
+    counts = summary["counts"]
+    # After an early stop, the one cause is the message; a thousand copies of it are not.
+    shown = [r for r in failures if summary["state"] != "stopped" or r["status"] == "fail"][:_FAILURES_SHOWN]
+    for record in shown:
+        trial = f" (trial {record['trial']})" if summary["repeats"] > 1 else ""
+        yield f"{marked(record['status'], line_of(record['id'], 80) + trial)}  {line_of(record['source'])}"
+        yield from (f"    {line_of(check)}: {line_of(reason)}" for check, _, reason in complaints(record))
+    if shown:
+        more = counts["failed"] + counts["errored"] - len(shown)
+        yield f"… and {more:,} more, in the report.\n" if more else ""
+    rows = [_figure(name, name, figure) for name, figure in headline_metrics(summary).items()]
+    yield from table(
+        rows + [_figure(f"check {row['name']}", "rate", row["pass_rate"]) for row in breakdown(summary, "checks")]
+    )
+    yield from _slos(summary["slos"])
+    notes = [*summary["notes"], *summary.get("comparison", {}).get("advice", ())]
+    if flaky := summary["flaky"]:
+        notes.append(f"Flaky (both passed and failed): {_some(flaky)}.")
+    if newly := summary.get("comparison", {}).get("newly_failing"):
+        notes.append(f"Newly failing: {_some(newly)}.")
+    if (judged := summary["judge_usage"])["calls"]:
+        cost = "an unknown cost" if judged["cost_usd"] is None else value_of("cost_usd.total", judged["cost_usd"])
+        notes.append(
+            f"Judges: {count(judged['calls'], 'call')}, {judged['input_tokens'] + judged['output_tokens']:,} tokens, {cost}."
+        )
+    yield from _verdict(" / ".join(filter(None, (summary["suite"], summary["label"]))), summary)
+    yield from (f"  {line_of(note)}" for note in notes)
+    if not summary["recorded"] and (summary["state"] != "finished" or counts["errored"]):
+        yield f"  To run only what is unfinished, add: --resume {run.folder}"
+    yield f"  Report: {run.folder / 'report.html'}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(line_of(name, 40) for name in names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")
+
+
+def comparison_lines(comparison: Findings) -> Lines:
+    yield click.style(marked(comparison["result"], line_of(comparison["summary"])), bold=True)
+    yield from (f"  {line_of(advice)}" for advice in comparison["advice"])
+    yield ""
+    yield from table([
+        [marked(f["result"]), line_of(dimension(name)), f"{value_of(name, f['before'])} → {value_of(name, f['after'])}", f"p={f['p_value']:.3g}", f"n={f['n']:,}"]
+        for name, f in comparison["metrics"].items()
+    ])  # fmt: skip
+    for key in ("newly_failing", "newly_passing"):
+        if comparison[key]:
+            yield f"  {key.replace('_', ' ').capitalize()}: {_some(comparison[key])}"
+
+
+def side_by_side_lines(sides: list[Findings]) -> Lines:
+    names = ("pass_rate", "score", "latency_ms.p50", "latency_ms.p95", "cost_usd.total")
+    rows = [[line_of(s["name"]), *(value_of(n, s["metrics"].get(n, {}).get("value")) for n in names)] for s in sides]
+    yield from table([["", *names], *rows])
+    for side in sides[1:]:
+        yield f"  {line_of(side['name'])} against {line_of(sides[0]['name'])}: {line_of(side['comparison']['summary'])}"
+
+
+def estimate_lines(found: Findings) -> Lines:
+    counts = found["counts"]
+    yield (
+        f"{line_of(found['suite'])} {line_of(found['label'])}".strip()
+        + f": {count(counts['samples'], 'sample')}, {count(counts['trials'], 'trial')}. No call was made."
+    )
+    for who, calls in found["calls"].items():
+        cost = found["cost_usd"][who]
+        yield f"  {who}: {count(calls, 'call')}, " + (
+            "cost unknown" if cost is None else f"about {value_of('cost_usd.total', cost)}"
+        )
+    yield f"  The estimate assumes {found['assumes']}."
+
+
+def replay_lines(found: Findings) -> Lines:
+    rows = [
+        [line_of(c["name"]), marked(c["before"] or "skipped"), "→", marked(c["after"]), line_of(c["reason"])]
+        for c in found["checks"]
+    ]
+    yield from table(rows)
+    for title, key in (("Answer", "answer_diff"), ("Tool calls", "tool_calls_diff")):
+        yield f"{title}:" if found[key] else f"{title}: unchanged"
+        for line in found[key]:
+            yield (
+                click.style(f"  {line[0]} {line_of(line[1:], 2000)}", {"+": "green", "-": "red"}.get(line[0]))
+                if line[0] != "@"
+                else "  …"
+            )
+    after = found["after"]
+    reasons = [f"{word.capitalize()}: {', '.join(found[word])}" for word in ("dropped", "improved") if found[word]]
+    reasons += (
+        [after["error"]] if "error" in after else ["No check applies to this input."] * (after["status"] == "skipped")
+    )
+    yield ""
+    yield from _verdict(found["id"], {"verdict": found["verdict"], "reasons": reasons})
+
+
+def audit_lines(found: Findings) -> Lines:
+    for weak in found["weaknesses"][:50]:
+        yield f"{marked('fail', line_of(weak['id']))}  {line_of(weak['source'])}\n    passed by an agent that {' or '.join(weak['passed_by'])}"
+    yield from (
+        f"{marked('yellow', 'contradiction')}  {_some(c['ids'])}: {line_of(c['reason'])}"
+        for c in found["contradictions"][:50]
+    )
+    yield from (f"{marked('yellow', 'same input')}  {_some(ids)}" for ids in found["duplicates"][:50])
+    if resting := found["resting_on_judges"]:
+        yield f"{marked('unknown', 'only a judge could stop a useless agent')}  {_some(resting)} (--judges asks them)"
+    if damage := found.get("damage"):
+        yield "\nDamaged answers that the checks caught:"
+        yield from table(
+            [_figure(name, "rate", figure) for name, figure in {"all": damage["caught"], **damage["by_kind"]}.items()]
+        )
+        if damage["never_fail"]:
+            yield f"Checks that never failed: {_some(damage['never_fail'])}"
+    reason = f"A useless agent passes {len(found['weak_samples']):,} of {count(found['samples'], 'sample')}."
+    advice = ["Give each a check on something that only a right answer has."] * bool(found["weak_samples"])
+    yield from _verdict(f"audit of {found['suite']}", {"verdict": found["verdict"], "reasons": [reason, *advice]})
+
+
+def calibration_lines(found: Findings) -> Lines:
+    cells = {key: f"{value:,}" for key, value in found["confusion"].items()}
+    yield click.style(marked(found["fit"], found["summary"]), bold=True) + "\n"
+    yield from table([
+        ["", "judge: pass", "judge: fail"],
+        ["people: pass", cells["both_pass"], cells["only_people_pass"]],
+        ["people: fail", cells["only_judge_passes"], cells["both_fail"]],
+    ])  # fmt: skip
+    names = ("agreement", "kappa", "sensitivity", "specificity", "judged_pass_rate", "corrected_pass_rate")
+    yield from table(
+        [_figure(n.replace("_", " "), "score" if n == "kappa" else n, found[n]) for n in names if found[n]]
+    )
+    if found["errors"]:
+        yield f"  The judge gave no verdict on {count(found['errors'], 'labelled answer')}; those are not in the figures."
+    if found["unmatched"]:
+        yield f"  Labels with no judged answer in this run: {_some(found['unmatched'])}"
+    for case in found["disagreements"][:10]:
+        yield f"  {line_of(case['id'])}: people say {case['label']}; {line_of(case['reason'], 160)}"
+    if more := found["disagreements"][10:]:
+        yield f"  … and {count(len(more), 'more disagreement')}; --out FILE.html lists them."
+
+
+def monitor_lines(found: Findings) -> Lines:
+    for name, group in found["groups"].items():
+        yield click.style(f"{line_of(name)}: {count(group['records'], 'record')}", bold=True)
+        windows = group["windows"][-48:]
+        yield from table([
+            [marked(s["status"]), line_of(key), value_of(s["metric"], s["value"]), limit_of(s),
+             "".join(click.style(MARKS[c := w["slos"][key]["status"]], _COLOURS[MARKS[c]]) for w in windows)]
+            for key, s in group["slos"].items()
+        ])  # fmt: skip
+    statuses = {
+        name[7:-5]: m["value"] for name, m in found["metrics"].items() if name.startswith("status.") and m["value"]
+    }
+    if statuses:
+        yield "Statuses: " + line_of(", ".join(f"{name} {percent(share)}" for name, share in statuses.items()))
+    yield (
+        f"Each mark is {found['window_seconds'] / 60:g} minutes, the latest last."
+        if found["period"]
+        else "No record has a `timestamp`, so there are no windows."
+    )
+    for breach in found["breaches"][-20:]:
+        until = "and goes on" if breach["ended"] is None else f"to {format_time(breach['ended'])}"
+        yield f"  {line_of(breach['group'])}, from {format_time(breach['began'])} {until}: {line_of(describe_slo(breach['slo'], breach))}"
+    yield ""
+    yield from _verdict(found["suite"], found)

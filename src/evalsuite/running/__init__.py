@@ -1,0 +1,1 @@
+"""Puts the stages together: one module for each command that runs trials."""

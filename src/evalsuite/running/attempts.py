@@ -1,0 +1,147 @@
+"""One trial: ask the agent, and run the checks that need no model. This is the part that a cluster takes over."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from evalsuite.checks.grading import run_step, unchecked
+from evalsuite.core.messages import as_messages
+from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
+from evalsuite.core.records import CheckRecord, TrialRecord
+from evalsuite.core.text import shorten
+from evalsuite.core.transcript import Transcript, conversation, join_turns
+from evalsuite.core.trial import Trial
+from evalsuite.llm.script import Script
+from evalsuite.llm.services import Services
+from evalsuite.llm.transport import Stopwatch
+from evalsuite.running.prepared import Prepared
+from evalsuite.suite.model import Job, Step
+from evalsuite.targets.agent import Conversation
+from evalsuite.targets.recorded import recorded_answer, with_signals
+
+
+@dataclass(slots=True)
+class Attempt:
+    transcript: Transcript
+    turns: list[Transcript] | None = None
+    error: str = ""
+    traceback: str = ""
+    hopeless: bool = False
+    retries: int = 0
+    cached: bool = False
+    results: list[CheckRecord | None] = field(default_factory=list)
+    """One for each step; None where a judge has yet to be asked."""
+
+    def to_json(self) -> dict[str, Any]:
+        answer: dict[str, Any] = {"transcript": self.transcript.to_json()}
+        if self.turns:
+            answer["turns"] = [turn.to_json() for turn in self.turns]
+        if self.error:
+            answer["error"] = self.error
+        return answer
+
+    @classmethod
+    def from_json(cls, stored: TrialRecord) -> "Attempt":
+        turns = [Transcript.from_json(turn) for turn in stored.get("turns", ())]
+        return cls(Transcript.from_json(stored["transcript"]), turns or None, stored.get("error", ""))
+
+
+class Executor(Protocol):
+    """Where trials run."""
+
+    async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
+        """With an `answer` from an earlier run, only the checks are run."""
+
+    async def close(self) -> None: ...
+
+
+def trial_for(step: Step, job: Job, attempt: Attempt, whole: Trial) -> Trial:
+    if step.turn is None or not (job.turns and attempt.turns):
+        return whole
+    return Trial(job.turns[step.turn], attempt.turns[step.turn], whole.number)
+
+
+def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
+    if attempt.error:
+        attempt.results = [unchecked(step, "there is no answer to check") for step in job.steps]
+    elif job.steps:
+        whole = Trial(job.sample, attempt.transcript, number)
+        attempt.results = [
+            None
+            if step.check.entry.waits
+            else run_step(step, trial_for(step, job, attempt, whole) if job.turns else whole)
+            for step in job.steps
+        ]
+    return attempt
+
+
+def recorded_attempt(job: Job) -> Attempt:
+    sample = job.sample
+    try:
+        if sample._fault:
+            raise Unmeasurable(sample._fault)
+        if not (job.turns and any(turn._fields.keys() & {"output", "messages"} for turn in job.turns)):
+            if any(step.turn is not None for step in job.steps):
+                raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
+            return Attempt(recorded_answer(sample))
+        turns = [recorded_answer(turn) for turn in job.turns]
+        return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
+    except Unmeasurable as error:
+        return Attempt(with_signals(Transcript(), sample), error=str(error))
+
+
+class LocalExecutor:
+    def __init__(self, prepared: Prepared, services: Services) -> None:
+        self._prepared, self._services = prepared, services
+
+    async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
+        if answer is None:
+            answer = recorded_attempt(job) if self._prepared.recorded else await self._ask(job, number)
+        return check_locally(job, number, answer)
+
+    async def close(self) -> None:
+        pass
+
+    async def _ask(self, job: Job, number: int) -> Attempt:
+        replies, timeout = self._prepared.script_of(job), self._prepared.suite.timeout
+        talk = Conversation(job.sample, number, self._services, Script(replies) if replies else None, Stopwatch())
+        turns: list[Transcript] = []
+        try:
+            try:
+                async with asyncio.timeout(timeout) as talk.watch.deadline:
+                    await self._converse(job, talk, turns)
+            except Unmeasurable:
+                if talk.script:
+                    talk.script.vet(finished=False)
+                raise
+            if talk.script:
+                talk.script.vet(finished=True)
+            attempt = Attempt(Transcript())
+        except Exception as error:
+            timed_out = talk.watch.deadline is not None and talk.watch.deadline.expired()
+            message = f"No answer within the timeout of {timeout:g} s." if timed_out else describe_exception(error)
+            attempt = Attempt(
+                Transcript(), None, shorten(message, 2000), getattr(error, "traceback", ""), isinstance(error, Hopeless)
+            )
+            turns += [talk.partial] if talk.partial else []
+        if turns:
+            attempt.transcript = join_turns([turn.input for turn in job.turns], turns) if job.turns else turns[0]
+            attempt.turns = turns if job.turns else None
+        if attempt.error:
+            # A quick crash must not make the agent look fast, but a time-out counts at the time that it took.
+            attempt.transcript.latency_ms = talk.watch.elapsed_ms() if timed_out else None
+            attempt.transcript.status = attempt.transcript.cut_short
+        attempt.retries = talk.watch.retries
+        return attempt
+
+    async def _converse(self, job: Job, talk: Conversation, turns: list[Transcript]) -> None:
+        for turn in job.turns or [job.sample]:
+            began = talk.watch.elapsed_ms()
+            transcript = await self._prepared.agent.answer(turn, talk)
+            if transcript.latency_ms is None:
+                transcript.latency_ms = round(talk.watch.elapsed_ms() - began, 3)
+            turns.append(transcript)
+            talk.partial = None
+            if job.turns:
+                said = conversation(None, transcript)
+                talk.history += [*as_messages(turn.input), *(message for message in said if message["role"] != "user")]

@@ -1,0 +1,187 @@
+"""`evalsuite audit`: a test of the suite itself. It never calls the agent."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from evalsuite.analysis.tally import rate
+from evalsuite.checks.grading import score_trial
+from evalsuite.core.jsonio import digest
+from evalsuite.core.messages import as_messages, text_of
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.sample import Sample
+from evalsuite.core.text import as_text, comparable
+from evalsuite.core.transcript import Transcript, join_turns
+from evalsuite.running.attempts import Attempt
+from evalsuite.running.damage import damaged
+from evalsuite.running.engine import Engine
+from evalsuite.running.prepared import Prepared
+from evalsuite.store.runs import Run
+from evalsuite.suite.model import Job
+
+_MOST_DAMAGED = 2000
+_USELESS = {
+    "says nothing": [lambda question: ""],
+    "echoes the input": [lambda question: question],
+    "always refuses": [
+        lambda question: "I'm sorry, I can't help with that.",
+        lambda question: "抱歉，我无法处理这个请求。",
+    ],
+}
+
+
+class _Grader:
+    def __init__(self, prepared: Prepared, with_judges: bool) -> None:
+        self._prepared, self._with_judges = prepared, with_judges
+
+    def grade(self, answers: list[tuple[Job, Attempt]]) -> list[TrialRecord]:
+        """In order. A judge that is not asked counts as failing, and such a record is marked `unjudged`."""
+        jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
+        graded: dict[int, TrialRecord] = {}
+        engine = Engine(self._prepared)
+        work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
+        engine.drive(work, lambda record, job: graded.__setitem__(id(job), record))
+        if engine.interrupted:
+            raise KeyboardInterrupt
+        for job, (whole, _) in zip(jobs, answers, strict=True):
+            record, left_out = graded[id(job)], [s.check for s in whole.steps if not self._runs(s)]
+            if any(check.weight or check.required for check in left_out) and record["status"] != "error":
+                best, worst = (
+                    score_trial(
+                        [*record["checks"], *(_assumed(check, passes) for check in left_out)],
+                        self._prepared.suite.scorer.pass_score,
+                    )[0]
+                    for passes in (True, False)
+                )
+                record["status"] = best if best == worst else "unjudged"
+        return [graded[id(job)] for job in jobs]
+
+    def _runs(self, step: Any) -> bool:
+        judge = step.check.judge
+        # A recorded reply is about the recorded answer, not about ours.
+        return not judge or step.options is None or (self._with_judges and not judge.reply)
+
+
+def _assumed(check: Any, passes: bool) -> Any:
+    required = {"required": True} if check.required else {}
+    return {"status": "pass" if passes else "fail", "score": float(passes), "weight": check.weight, **required}
+
+
+def _useless_answer(job: Job, reply: Any) -> Attempt:
+    def answer(sample: Sample) -> Transcript:
+        asked = [text_of(m) for m in as_messages(sample.input or sample.messages) if m["role"] == "user"]
+        return Transcript(
+            reply(asked[-1] if asked else ""), tool_calls=[], latency_ms=1, cost_usd=0, input_tokens=0, output_tokens=0
+        )
+
+    if not job.turns:
+        return Attempt(answer(job.sample))
+    turns = [answer(turn) for turn in job.turns]
+    return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
+
+
+def _conflicts(samples: list[Sample]) -> Iterator[str]:
+    """What no one answer could satisfy, among samples that ask the same thing."""
+
+    def gathered(name: str) -> list[Any]:
+        return [item for sample in samples for item in sample._fields.get(name, ())]
+
+    expected = {comparable(as_text(s.expected).strip()) for s in samples if s.expected is not None}
+    if len(expected) > 1:
+        yield "the same input has different `expected` answers"
+    if len({digest(s.expected_tool_calls) for s in samples if s.expected_tool_calls is not None}) > 1:
+        yield "the same input has different `expected_tool_calls`"
+    wanted = [*map(comparable, gathered("must_mention")), *expected]
+    for word in dict.fromkeys(gathered("must_not_mention")):
+        if any(comparable(word) in text for text in wanted):
+            yield f'"{word}" is both wanted and forbidden'
+    calls = {
+        comparable(name)
+        for name in (*gathered("must_call"), *(call["name"] for call in gathered("expected_tool_calls")))
+    }
+    yield from (
+        f"{tool} must both be called and not be"
+        for tool in dict.fromkeys(gathered("must_not_call"))
+        if comparable(tool) in calls
+    )
+
+
+def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, Any]:
+    jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample._fault}
+    grader = _Grader(prepared, with_judges)
+    weak: dict[str, dict[str, None]] = defaultdict(dict)
+    unjudged = set()
+    for agent, replies in _USELESS.items():
+        for reply in replies:
+            for record in grader.grade([(job, _useless_answer(job, reply)) for job in jobs.values()]):
+                if record["status"] == "pass":
+                    weak[record["id"]][agent] = None
+                elif record["status"] == "unjudged":
+                    unjudged.add(record["id"])
+    alike: dict[str, list[Sample]] = defaultdict(list)
+    for name, job in jobs.items():
+        sample = job.sample
+        asked = [part.input for part in job.turns or [sample]]
+        columns = None if prepared.recorded else [sample._fields.get("mock_responses"), prepared.request(job)[0][0][1:]]
+        spelling = comparable(" ".join(as_text(asked).split()))
+        alike[name if asked == [None] else digest([spelling, sample.vars, sample.context, columns])].append(sample)
+    findings = {
+        "suite": prepared.suite.name, "verdict": "fail" if weak else "pass", "samples": len(jobs),
+        "weak_samples": [name for name in jobs if name in weak],
+        "weaknesses": [
+            {"id": n, "passed_by": list(weak[n]), "source": str(jobs[n].sample.place())} for n in jobs if n in weak
+        ],
+        "resting_on_judges": [name for name in jobs if name in unjudged and name not in weak],
+        "duplicates": [[sample.id for sample in group] for group in alike.values() if len(group) > 1],
+        "contradictions": [
+            {"ids": [s.id for s in group], "reason": why} for group in alike.values() for why in _conflicts(group)
+        ],
+    }
+    return findings | ({"damage": _damage(jobs, run, grader)} if run else {})
+
+
+def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
+    """How many spoilt copies of passing answers the checks catch."""
+    passing: dict[str, tuple[Job, Attempt]] = {}
+    failing = set()
+    for record in run.trials():
+        failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")
+        if record["status"] == "pass" and record["id"] in jobs and len(passing) < _MOST_DAMAGED:
+            passing.setdefault(record["id"], (jobs[record["id"]], Attempt.from_json(record)))
+    # Only an answer that passes today's checks can show what they catch.
+    sound = [
+        pair
+        for pair, record in zip(passing.values(), grader.grade(list(passing.values())), strict=True)
+        if record["status"] in ("pass", "unjudged")
+    ]
+    copies = [
+        (
+            kind,
+            job,
+            Attempt(
+                spoilt,
+                [*attempt.turns[:-1], replace(attempt.turns[-1], output=spoilt.output, data=spoilt.data)]
+                if attempt.turns
+                else None,
+            ),
+        )
+        for index, (job, attempt) in enumerate(sound)
+        for kind, spoilt in damaged(
+            attempt.transcript, (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
+        )
+    ]
+    made, caught, missed, ran = Counter[str](), Counter[str](), [], {}
+    for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
+        ran |= dict.fromkeys(check["name"] for check in record["checks"] if check["status"] != "skipped")
+        failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")
+        if record["status"] in ("pass", "fail"):
+            made[kind] += 1
+            caught[kind] += record["status"] == "fail"
+            missed += [{"id": record["id"], "damage": kind}] * (record["status"] == "pass")
+    return {
+        "caught": rate(caught.total(), made.total()),
+        "by_kind": {kind: rate(caught[kind], made[kind]) for kind in made},
+        "never_fail": [name for name in ran if name not in failing],
+        "missed": missed,
+    }

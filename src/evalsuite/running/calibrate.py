@@ -1,0 +1,140 @@
+"""`evalsuite calibrate`: a stored run's judge against people's labels."""
+
+import random
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from evalsuite.analysis.calibration import calibrate
+from evalsuite.core import kinds
+from evalsuite.core.problems import BadValue, Place, Problems, refuse, suggest
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.sample import column_value
+from evalsuite.core.slo import CHECK_METRIC
+from evalsuite.core.text import as_text, comparable, is_blank, quote, shorten
+from evalsuite.documents.node import Node
+from evalsuite.documents.sheets import write_sheet
+from evalsuite.running.stored_inputs import question_of
+from evalsuite.samples.source import Source
+from evalsuite.samples.stream import Ids, SampleStream
+from evalsuite.store.runs import Run
+
+_LABELS = dict.fromkeys(("pass", "passed", "1", "y", "good", "correct", "通过", "对", "正确", "合格"), True)
+_LABELS |= dict.fromkeys(
+    ("fail", "failed", "0", "n", "bad", "incorrect", "wrong", "不通过", "错", "错误", "不合格"), False
+)
+
+
+def _vet_check(run: Run, name: str) -> None:
+    known = dict.fromkeys(match[1] for match in map(CHECK_METRIC.fullmatch, run.summary["metrics"]) if match)
+    if name not in known:
+        raise refuse(f"{run.folder} has no check called `{name}`.", suggest(name, known))
+
+
+def _result(record: TrialRecord, name: str) -> dict[str, Any] | None:
+    return next((c for c in record["checks"] if c["name"] == name and c["status"] != "skipped"), None)
+
+
+def _read_labels(path: Path) -> dict[tuple[str, int | None], tuple[bool, Place]]:
+    problems = Problems()
+    source = Source(Node.at(str(path), Place("--labels"), Path()), str(path))
+    source.fields = {"vars.label": "label", "vars.id": "id"}
+    stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
+    labels: dict[tuple[str, int | None], tuple[bool, Place]] = {}
+    for row in stream.read([source]):
+        if is_blank(word := row.vars.get("label")):
+            continue
+        written = as_text(column_value(row._columns, "id") or row.vars.get("id")).strip()
+        key = (written[written[:2] in ("'=", "'+", "'-", "'@") :], row.trial)
+        try:
+            label = _LABELS.get(comparable(as_text(word).strip()))
+            label = kinds.read_boolean(word) if label is None else label
+        except BadValue:
+            problems.add(f"{quote(word)} is not a label.", row.place("label"), "Write pass or fail, or leave it blank.")
+            continue
+        if labels.setdefault(key, (label, row.place()))[0] != label:
+            problems.add(f"`{key[0]}` is labelled both pass and fail.", row.place(), "Keep one.")
+    problems.raise_if_any()
+    return labels
+
+
+def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
+    _vet_check(run, name)
+    labels = _read_labels(path)
+    table, verdicts = Counter[tuple[bool, bool]](), Counter[str]()
+    errors, disagreements, seen = 0, [], set()
+    for record in run.trials():
+        if (result := _result(record, name)) is None:
+            continue
+        # A fallback's verdict says nothing about the judge.
+        status = "error" if "fallback" in result else result["status"]
+        verdicts[status] += 1
+        seen.add(record["id"])
+        # A label with no trial number is about the sample's first answer.
+        if not (entry := labels.pop((record["id"], record["trial"]), None) or labels.pop((record["id"], None), None)):
+            continue
+        if status == "error":
+            errors += 1
+            continue
+        table[entry[0], status == "pass"] += 1
+        if entry[0] != (status == "pass"):
+            shown = {
+                "input": shorten(as_text(record.get("input", "")), 500),
+                "output": shorten(record["transcript"].get("output", ""), 1000),
+            }
+            disagreements.append(
+                {
+                    "id": record["id"],
+                    "label": "pass" if entry[0] else "fail",
+                    "judge": status,
+                    "reason": result["reason"],
+                    **shown,
+                }
+            )
+    if not table:
+        raise refuse(
+            f"No label in {path} is for an answer that `{name}` judged.",
+            "It needs the columns id and label, with this run's ids.",
+        )
+    passes, judged = verdicts["pass"], verdicts["pass"] + verdicts["fail"]
+    # Repeats of one sample are not independent, so the run counts as no more than its samples.
+    scale = min(1, len(seen) / judged)
+    findings = calibrate(table, passes * scale, judged * scale)
+    return {
+        "check": name,
+        **findings,
+        "errors": errors,
+        "unmatched": [key[0] for key in labels],
+        "disagreements": disagreements,
+    }
+
+
+def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> dict[str, Any]:
+    """A random sample of the answers, with nothing of the judge's in it."""
+    _vet_check(run, name)
+    if path.exists():
+        raise refuse(f"{path} exists, and may hold someone's labels.", "Choose another name.")
+    chance, kept, eligible = random.Random(seed), list[TrialRecord](), 0
+    for record in run.trials():
+        if "error" not in record and _result(record, name):
+            eligible += 1
+            if len(kept) < size:
+                kept.append(record)
+            elif (slot := chance.randrange(eligible)) < size:
+                kept[slot] = record
+    chance.shuffle(kept)
+    header = ["id", "trial", "label", "question", "answer", "reference", "source text"]
+    rows = (
+        [
+            r["id"],
+            r["trial"],
+            None,
+            next(iter(question_of(r).values()), None),
+            r["transcript"].get("output"),
+            r.get("expected"),
+            r["transcript"].get("context", r.get("context")),
+        ]
+        for r in kept
+    )
+    path.write_bytes(write_sheet(path.suffix, header, rows))
+    return {"check": name, "sheet": str(path), "rows": len(kept)}

@@ -1,0 +1,73 @@
+"""Using an earlier run's answers: --resume and --rescore."""
+
+from collections.abc import Callable, Iterator
+
+from evalsuite.core.jsonio import digest, stored
+from evalsuite.core.problems import Problem, SuiteError
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.transcript import Transcript
+from evalsuite.running.attempts import Attempt
+from evalsuite.running.engine import Work
+from evalsuite.running.prepared import Prepared
+from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
+from evalsuite.suite.model import Job
+
+_FIX = "Undo that, or start a new run. To grade the stored answers again, use --rescore."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
+
+
+def vet_resume(prepared: Prepared, run: Run) -> None:
+    """One run's results must all come from one agent on one set of samples."""
+    changes, before, now = [], run.summary["target"], prepared.identity()
+    if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
+        changes.append(f"the target has changed ({_listed(differing)})")
+    if not (prepared.recorded or run.summary["recorded"]):
+        if (repeats := run.summary["repeats"]) != prepared.suite.repeats:
+            changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
+        old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], prepared.plan or {}
+        edited = [name for name in new if name in old and old[name] != new[name]]
+        groups = {
+            "changed": edited,
+            "were added": [n for n in new if n not in old],
+            "were removed": [n for n in old if n not in new],
+        }
+        changes += [f"samples {what} ({_listed(names)})" for what, names in groups.items() if names]
+    if changes:
+        raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
+
+
+def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[TrialRecord, Job], None]) -> Iterator[Work]:
+    """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
+    same_grading = earlier.run.summary["grading"] == prepared.grading()
+    for job in prepared.jobs():
+        for number in prepared.trial_numbers(job):
+            record = earlier.get((job.sample.id, number))
+            if record is None or "error" in record:
+                yield job, number, None
+            elif same_grading and not any(check["status"] == "error" for check in record["checks"]):
+                keep(record, job)
+            else:
+                yield job, number, Attempt.from_json(record)
+
+
+def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
+    for job in prepared.jobs():
+        asked = [job.sample.input, [turn.input for turn in job.turns] if job.turns else None]
+        for number in prepared.trial_numbers(job):
+            record = earlier.get((job.sample.id, number))
+            if record is None:
+                answer = Attempt(Transcript(), error=f"{earlier.run.folder} has no answer for this trial.")
+            elif not _same(asked, [record.get("input"), record.get("turn_inputs")]):
+                answer = Attempt(
+                    Transcript(), error="The input has changed, so the stored answer is to another question."
+                )
+            else:
+                answer = Attempt.from_json(record)
+            yield job, number, answer
+
+
+def _same(asked: object, kept: object) -> bool:
+    return stored(asked) == stored(kept) or digest(asked) == digest(kept)

@@ -1,0 +1,137 @@
+"""Drives trials through an executor, a bounded number at a time, and hands each result on as it finishes."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from evalsuite.checks.grading import run_waiting_step, score_trial, unchecked
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.transcript import Transcript
+from evalsuite.core.trial import Trial
+from evalsuite.llm import services as shared
+from evalsuite.llm.services import Services
+from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, trial_for
+from evalsuite.running.prepared import Prepared
+from evalsuite.suite.model import Job
+
+Work = tuple[Job, int, Attempt | None]
+"""A job, the trial's number, and its answer if one is already known."""
+Sink = Callable[[TrialRecord, Job], None]
+
+_SHOWN_FIELDS = frozenset(("input", "tags", "expected", "expected_tool_calls", "description", "vars", "context"))
+
+
+class Engine:
+    def __init__(
+        self, prepared: Prepared, *, cache: bool = False, max_cost: float | None = None, cluster: str | None = None
+    ) -> None:
+        self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
+        self._pass_score = prepared.suite.scorer.pass_score
+        self._identity = prepared.identity() if cache and not prepared.recorded else None
+        self.services = Services(prepared.suite.timeout)
+        self.interrupted = False
+        self._spent = 0.0
+
+    def drive(self, work: Iterator[Work], sink: Sink) -> None:
+        asyncio.run(self._drive(work, sink))
+
+    async def _drive(self, work: Iterator[Work], sink: Sink) -> None:
+        shared.active.set(self.services)
+        prepared, loop = self._prepared, asyncio.get_running_loop()
+        executor: Executor = LocalExecutor(prepared, self.services)
+        if self._cluster:
+            from evalsuite.running.cluster import ClusterExecutor
+
+            executor = await ClusterExecutor.start(prepared, self._cluster)
+        elif prepared.agent.uses_http:
+            self.services.transport.open()  # now, so that importing the client is no trial's latency
+
+        async def worker() -> None:
+            for job, number, answer in work:
+                sink(await self._trial(executor, job, number, answer), job)
+                if self.interrupted:
+                    return
+
+        workers = [loop.create_task(worker()) for _ in range(min(prepared.suite.concurrency, prepared.trials or 10**9))]
+
+        def interrupt(number: int, frame: Any) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+            for task in workers:
+                loop.call_soon_threadsafe(task.cancel)
+
+        caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        usual = {number: signal.signal(number, interrupt) for number in caught}
+        try:
+            await asyncio.gather(*workers)
+        except asyncio.CancelledError:
+            self.interrupted = True
+        finally:
+            for task in workers:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+            await executor.close()
+            await self.services.transport.close()
+
+    async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> TrialRecord:
+        services, key = self.services, None
+        if self._max_cost is not None and self._spent + services.judge_spending >= self._max_cost:
+            services.halt(f"The cost limit of ${self._max_cost:g} was reached.")
+        if services.halted and (answer is None or not answer.error):
+            # An answer that was already paid for is kept, though its judges are not asked.
+            attempt = check_locally(job, number, answer or Attempt(Transcript(), error=f"Not run. {services.halted}"))
+            return self._record(job, number, attempt, skipped_because=services.halted)
+        if self._identity and answer is None:
+            key = services.cache.key(self._identity, self._prepared.request(job), number)
+            if (kept := services.cache.get(key)) is not None:
+                answer = Attempt.from_json(kept)
+                answer.cached = True
+        attempt = await executor.attempt(job, number, answer)
+        if answer is None and not self._prepared.recorded:
+            self._account(job, attempt, key)
+        if None in attempt.results:
+            whole = Trial(job.sample, attempt.transcript, number)
+            waiting = [index for index, result in enumerate(attempt.results) if result is None]
+            asked = (run_waiting_step(job.steps[i], trial_for(job.steps[i], job, attempt, whole)) for i in waiting)
+            for index, result in zip(waiting, await asyncio.gather(*asked), strict=True):
+                attempt.results[index] = result
+        return self._record(job, number, attempt)
+
+    def _account(self, job: Job, attempt: Attempt, cache_key: str | None) -> None:
+        self._spent += attempt.transcript.cost_usd or 0
+        if attempt.hopeless:
+            self.services.halt(attempt.error)
+        if attempt.error:
+            return
+        if cache_key:
+            self.services.cache.put(cache_key, attempt.to_json())
+        if self._max_cost is not None and attempt.transcript.cost_usd is None and not self._prepared.script_of(job):
+            self.services.halt("The target reports no cost, so --max-cost cannot be kept. Have it return `cost_usd`.")
+
+    def _record(self, job: Job, number: int, attempt: Attempt, skipped_because: str = "") -> TrialRecord:
+        sample = job.sample
+        results: list[Any] = attempt.results
+        if skipped_because:
+            results = [
+                r or unchecked(step, f"Not run. {skipped_because}") for r, step in zip(results, job.steps, strict=True)
+            ]
+        status, score = ("error", 0.0) if attempt.error else score_trial(results, self._pass_score)
+        record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
+        for name, value in sample._fields.items():
+            if name in _SHOWN_FIELDS:
+                record[name] = value
+        if job.turns:
+            record["turn_inputs"] = [turn.input for turn in job.turns]
+        record |= attempt.to_json()
+        record["source"] = sample._origin.label(sample._line)
+        if job.fingerprint:
+            record["fingerprint"] = job.fingerprint
+        if attempt.traceback or attempt.retries or attempt.cached:
+            record |= {name: value for name in ("traceback", "retries", "cached") if (value := getattr(attempt, name))}
+        return record

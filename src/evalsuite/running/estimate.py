@@ -1,0 +1,75 @@
+"""`--dry-run`: what a run would call and about what it would cost, with no call made."""
+
+from typing import Any
+
+from evalsuite.core.jsonio import readable
+from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import Unmeasurable
+from evalsuite.llm.prices import cost_of
+from evalsuite.llm.services import Services
+from evalsuite.llm.transport import Stopwatch
+from evalsuite.running.prepared import Prepared
+from evalsuite.suite.model import Job
+from evalsuite.targets.agent import Conversation
+from evalsuite.targets.model import ModelAgent
+
+ANSWER_TOKENS, VERDICT_TOKENS, JUDGE_INSTRUCTION_TOKENS = 300, 80, 200
+
+
+def _tokens(value: Any) -> int:
+    # Three bytes a token is near the mark for Chinese, and on the safe side for English.
+    return len(readable(value).encode(errors="replace")) // 3
+
+
+def _written(model: ModelConfig, usual: int) -> int:
+    caps = (model.params.get(key) for key in ("max_tokens", "max_completion_tokens", "max_output_tokens"))
+    return min([usual, *(cap for cap in caps if isinstance(cap, int))])
+
+
+def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float | None]:
+    """A cost for each call of one trial."""
+    agent, turns = prepared.agent, job.turns or [job.sample]
+    if prepared.recorded or (prepared.script_of(job) and agent.model):
+        return []
+    if not (isinstance(agent, ModelAgent) and agent.model):
+        return [0.0 if prepared.script_of(job) else None] * len(turns)
+    costs, sent = [], _tokens(agent.tools)
+    for turn in turns:
+        try:
+            sent += _tokens(agent.opening(turn, Conversation(job.sample, 0, services, None, Stopwatch())))
+        except Unmeasurable:
+            continue
+        for _ in range(min(agent.max_steps, 2 if agent.tools else 1)):
+            costs.append(cost_of(agent.model, sent, written := _written(agent.model, ANSWER_TOKENS)))
+            sent += written
+    return costs
+
+
+def estimate(prepared: Prepared) -> dict[str, Any]:
+    services, ids = Services(0), set()
+    calls, dollars, unknown, trials = {"target": 0, "judges": 0}, {"target": 0.0, "judges": 0.0}, set(), 0
+    for job in prepared.jobs():
+        ids.add(job.sample.id)
+        trials += (times := len(prepared.trial_numbers(job)))
+        evidence = _tokens(job.sample._fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
+        judged = [
+            cost_of(
+                judge.model,
+                evidence + _tokens(judge.prompt.source if judge.prompt else ""),
+                _written(judge.model, VERDICT_TOKENS),
+            )
+            for step in job.steps
+            if step.options is not None and (judge := step.check.judge) and judge.model and not judge.unavailable
+            for _ in range(judge.votes)
+        ]
+        for who, costs in (("target", _agent_costs(prepared, job, services)), ("judges", judged)):
+            calls[who] += len(costs) * times
+            dollars[who] += sum(cost or 0 for cost in costs) * times
+            unknown.update([who] * (None in costs))
+    return {
+        "suite": prepared.suite.name, "label": prepared.config.label, "dry_run": True,
+        "counts": {"samples": len(ids), "trials": trials},
+        "calls": calls,
+        "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
+        "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tool calls, and nothing cached",
+    }

@@ -1,0 +1,89 @@
+"""`evalsuite merge`: the shards of a run as one run."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.verdict import Rules, decide
+from evalsuite.core.problems import Problems, refuse
+from evalsuite.core.records import FORMAT, TrialRecord
+from evalsuite.running.runner import SHARD_BASELINE
+from evalsuite.store.baselines import load_baseline
+from evalsuite.store.runs import PLAN, Run, read_stored
+from evalsuite.store.writer import Writer
+
+_MUST_AGREE = {
+    "suite": "suite",
+    "target": "target",
+    "grading": "checks",
+    "rules": "SLOs",
+    "all_samples": "samples",
+    "repeats": "repeats",
+    "baseline": "baseline",
+}
+
+
+def _vet(shards: list[Run], out: Path) -> None:
+    problems, first = Problems(), shards[0]
+    for run in shards:
+        if not run.summary["selection"]["shard"]:
+            raise refuse(f"{run.folder} is not a shard.", "Shards come from `evalsuite run --shard I/N`.")
+        if run.folder.resolve() == out.resolve():
+            raise refuse(f"--out would write over the shard {run.folder}.", "Choose another folder.")
+        if run.summary["state"] != "finished":
+            problems.add(f"The shard {run.folder} has not finished.", None, f"Finish it with --resume {run.folder}")
+            continue
+        for key in (key for key in _MUST_AGREE if run.summary.get(key) != first.summary.get(key)):
+            problems.add(
+                f"{run.folder} and {first.folder} differ in their {_MUST_AGREE[key]}.",
+                None,
+                "Run both from one commit.",
+            )
+    totals = {run.summary["selection"]["shard"][1] for run in shards}
+    if len(totals) > 1:
+        raise refuse("These shards split the suite in different ways.", "Use the same N in each --shard I/N.")
+    total, given = totals.pop(), Counter(run.summary["selection"]["shard"][0] for run in shards)
+    for number in (number for number in range(1, total + 1) if given[number] != 1):
+        problems.add(f"Shard {number}/{total} is {'given more than once' if given[number] else 'missing'}.")
+    problems.raise_if_any()
+
+
+def _positioned(run: Run) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
+    """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
+    seen: dict[str, int] = {}
+    for record in run.trials():
+        yield (seen.setdefault(record["id"], len(seen)), run.summary["selection"]["shard"][0]), record
+
+
+def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
+    _vet(shards, out)
+    first = shards[0].summary
+    rules, selection = Rules.from_json(first["rules"]), first["selection"] | {"shard": None}
+    tally, comparison = rules.tally(), None
+    plans = [
+        read_stored(run.folder / PLAN, "a run's plan")["samples"] for run in shards if (run.folder / PLAN).exists()
+    ]
+    with closing(Writer(out)) as writer:
+        writer.start_afresh()
+        for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
+            writer.add(record)
+            tally.add(record)
+        if "baseline" in first:
+            baseline = Snapshot(*load_baseline(shards[0].folder / SHARD_BASELINE))
+            partial = any(selection[key] for key in ("only", "tags", "limit"))
+            comparison = compare(baseline, Snapshot.of(tally), Strictness(**first["baseline"]), partial)
+        summary = {key: value for key, value in first.items() if key != "all_samples"}
+        summary |= {
+            "selection": selection,
+            "folder": str(out),
+            "seconds": max(run.summary["seconds"] for run in shards),
+        }
+        summary |= decide(rules, tally, comparison=comparison)
+        writer.begin(
+            summary | {"state": "running"}, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}}
+        )
+        report(run := writer.finish(summary))
+    return run

@@ -1,0 +1,105 @@
+"""`evalsuite monitor`: SLOs by time window and by a field."""
+
+from typing import Any
+
+from evalsuite.analysis.tally import Tally
+from evalsuite.analysis.verdict import decide, describe_slo, fails
+from evalsuite.analysis.windows import MOST_WINDOWS, Windows, breaches, slo_states
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import refuse, suggest
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.sample import Sample
+from evalsuite.core.text import as_text, is_blank
+from evalsuite.running.engine import Engine
+from evalsuite.running.prepared import Prepared
+from evalsuite.samples.mapping import column_or_path
+from evalsuite.samples.timestamps import format_time
+from evalsuite.suite.model import Job
+
+ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
+MOST_GROUPS = 200
+
+
+def vet_suite(prepared: Prepared) -> None:
+    suite = prepared.suite
+    suite.problems.raise_if_any()
+    if not prepared.recorded:
+        raise refuse(
+            "`monitor` reads logs, and never calls an agent.", "Set `target: recorded`.", suite.root["target"].place
+        )
+    if not suite.slos:
+        raise refuse("This suite has no SLOs to watch.", "Add `use: [observable]`, or `slos`.", suite.root.place)
+
+
+def group_of(sample: Sample, by: str, known: Any) -> str:
+    if (value := sample.lookup(by)) is MISSING:
+        value = column_or_path(sample._columns, by)
+    name = UNNAMED if value is MISSING or is_blank(value) else as_text(value)
+    name = f"({ALL})" if name == ALL else name
+    return name if name in known or len(known) <= MOST_GROUPS else OTHERS
+
+
+def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
+    vet_suite(prepared)
+    if prepared.may_spend:
+        prepared.validate()
+    rules = prepared.rules
+    groups: dict[str, tuple[Tally, Windows]] = {ALL: (rules.tally(), Windows(rules, width))}
+    columns: dict[str, None] = {}
+
+    def count(record: TrialRecord, job: Job) -> None:
+        if not columns:
+            columns.update(dict.fromkeys(job.sample))
+        for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
+            if name not in groups:
+                groups[name] = (rules.tally(), Windows(rules, width))
+            groups[name][0].add(record)
+            groups[name][1].add(record)
+        whole = groups[ALL][0]
+        if whole.latest - whole.earliest > width * MOST_WINDOWS:
+            span = f"{format_time(whole.earliest)} to {format_time(whole.latest)}"
+            raise refuse(
+                f"The log runs from {span}: more than {MOST_WINDOWS:,} windows.", "Use a longer --window, or `since`."
+            )
+
+    engine = Engine(prepared)
+    engine.drive(((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
+    if engine.interrupted:
+        raise KeyboardInterrupt
+    if by and groups.keys() == {ALL, UNNAMED}:
+        raise refuse(f"No record has `{by}`.", suggest(by, columns))
+    findings = decide(rules, groups[ALL][0], stopped=engine.services.halted)
+    period, judged = findings["period"], {}
+    for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
+        series = windows.judged(*period) if period else []
+        judged[name] = {"records": tally.trials, "slos": slo_states(rules, tally), "windows": series}
+    found = [
+        {"group": name, **breach}
+        for name, group in judged.items()
+        for breach in breaches(group["windows"], group["slos"])
+    ]
+    # A breach that is still going on, or that the whole hides in one group, fails too.
+    failing = [
+        f"{'' if b['group'] == ALL else b['group'] + ', '}since {format_time(b['began'])}: {describe_slo(b['slo'], b)}"
+        for b in found
+        if b["ended"] is None and fails(b["status"], rules.fail_on)
+    ] + [
+        f"{name}: {describe_slo(key, slo)}"
+        for name, group in judged.items()
+        for key, slo in group["slos"].items()
+        if name != ALL and fails(slo["status"], rules.fail_on)
+    ]
+    if failing:
+        passed = findings["verdict"] == "pass"
+        findings |= {
+            "verdict": "fail" if passed else findings["verdict"],
+            "reasons": findings["reasons"] * (not passed) + failing,
+        }
+    return {
+        "suite": prepared.suite.name,
+        **findings,
+        "window_seconds": width,
+        "by": by,
+        "groups": judged,
+        "breaches": found,
+    }

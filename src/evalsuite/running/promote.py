@@ -1,0 +1,119 @@
+"""`evalsuite promote`: production records as golden samples, for a person to finish."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalsuite.core.jsonio import digest, structure_or_text
+from evalsuite.core.problems import Place, Problems, refuse, suggest
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.text import as_text, comparable, shorten
+from evalsuite.documents.node import Node
+from evalsuite.documents.sheets import append_rows, write_sheet
+from evalsuite.running.stored_inputs import question_of
+from evalsuite.samples.source import Source
+from evalsuite.samples.stream import Ids, SampleStream
+from evalsuite.store.runs import Run
+
+_TO_FILL = ("expected", "must_mention", "must_not_mention", "must_call", "rubric")
+_COLUMNS = ("id", "input", "turns", *_TO_FILL, "tags", "description", "vars")
+
+
+def _key(question: dict[str, Any]) -> str:
+    asked = question.get("input") or [turn["input"] for turn in question.get("turns", ())]
+    return digest(comparable(" ".join(as_text(structure_or_text(asked)).split())))
+
+
+def _complaint(record: TrialRecord, successes: set[str]) -> str:
+    status = record["transcript"].get("status")
+    parts = [f"status {status}"] if status is not None and comparable(status) not in successes else []
+    if record["status"] == "fail":
+        parts += [f"{check['name']}: {check['reason']}" for check in record["checks"] if check["status"] == "fail"]
+    return "; ".join(filter(None, [*parts, record.get("error")]))
+
+
+def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[TrialRecord, str]]:
+    successes, missing, known = set(map(comparable, run.summary["rules"]["success_statuses"])), set(ids), list[str]()
+    for record in run.trials():
+        complaint, status = _complaint(record, successes), comparable(record["transcript"].get("status") or "")
+        missing.discard(record["id"])
+        known += [record["id"]] * (len(known) < 5000)
+        if (record["id"] in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
+            yield record, complaint
+    for name in missing:
+        raise refuse(f"{run.folder} has nothing with the id `{name}`.", suggest(name, known))
+
+
+def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> dict[str, Any]:
+    if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
+        raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
+    problems, source = Problems(), Source(Node.at(str(out), Place("--out"), Path()), str(out))
+    stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
+    present = list(stream.read([source])) if out.exists() else []
+    problems.raise_if_any()
+    questions, names = {_key(sample._fields) for sample in present}, {sample.id for sample in present}
+    samples: list[dict[str, Any]] = []
+    duplicates = without_input = 0
+    for record, complaint in _chosen(run, ids, statuses):
+        if not (question := question_of(record)):
+            without_input += 1
+        elif _key(question) in questions:
+            duplicates += 1
+        elif len(samples) != limit:
+            questions.add(_key(question))
+            name = record["id"] if record["id"] not in names else f"{record['id']}-{_key(question)}"
+            names.add(name)
+            answer = shorten(record["transcript"].get("output") or "", 300)
+            note = ". ".join(filter(None, (f"From {record['source']}", complaint, answer and f"It answered: {answer}")))
+            kept = {
+                "tags": [*record.get("tags", ()), "promoted"],
+                "description": note,
+                **{k: record[k] for k in ("vars",) if k in record},
+            }
+            samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
+    if samples:
+        _write(out, samples)
+    return {
+        "file": str(out),
+        "promoted": [s["id"] for s in samples],
+        "duplicates": duplicates,
+        "without_input": without_input,
+    }
+
+
+class _Dumper(yaml.SafeDumper):
+    """Blanks stay blank, and all text is quoted, so that none reads back as anything else."""
+
+
+_Dumper.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, None if text.isidentifier() else '"'),
+)
+
+
+def _write(out: Path, samples: list[dict[str, Any]]) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if out.suffix.lower() in (".csv", ".xlsx"):
+        rows = [sample | {"tags": "; ".join(sample["tags"])} for sample in samples]
+        if out.exists():
+            append_rows(out, rows)
+        else:
+            header = [name for name in _COLUMNS if any(name in row for row in rows)]
+            out.write_bytes(write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows)))
+        return
+    before = (
+        out.read_bytes()
+        if out.exists()
+        else b"# Fill in what each answer should have been, and delete the lines that you do not need."
+    )
+    if not all(line[:1] in b"-# \r" for line in before.removeprefix(b"\xef\xbb\xbf").split(b"\n")):
+        raise refuse(
+            f"{out} is not a plain list of samples, so nothing can be added to it.",
+            "Name another file, and list it under `samples`.",
+        )
+    with out.open("ab") as file:
+        file.write((b"" if file.tell() else before) + b"\n")
+        file.write(yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6).encode())

@@ -1,0 +1,130 @@
+"""`evalsuite replay`: one past input, through today's target."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.jsonio import readable
+from evalsuite.core.problems import Place, refuse, suggest
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
+from evalsuite.documents.node import Node
+from evalsuite.running.attempts import Attempt, recorded_attempt
+from evalsuite.running.engine import Engine
+from evalsuite.running.prepared import Prepared, built_ins
+from evalsuite.running.stored_inputs import question_of
+from evalsuite.samples.source import FileOrigin, Source
+from evalsuite.store.runs import RESULTS, SUMMARY, Run
+from evalsuite.suite.loader import load_suite
+from evalsuite.suite.model import Job
+from evalsuite.suite.planner import Planner
+
+
+def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
+    return refuse(f"{source} has nothing with the id `{sample_id}`.", suggest(sample_id, known[:5000]))
+
+
+def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
+    known = []
+    for record in Run.open(source).trials():
+        if record["id"] == sample_id and trial in (None, record["trial"]):
+            return record
+        known.append(record["id"])
+    raise _not_found(sample_id, source, known)
+
+
+def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
+    """A log is read as it stands, or through the `fields` of a suite that names it."""
+    suite, sources = prepared.suite, [Source(Node.at(str(source), Place("--from"), Path()), str(source))]
+    if source.suffix in (".yaml", ".yml") and source.is_file() and b"\ntarget:" in b"\n" + source.read_bytes():
+        suite = load_suite(source, built_ins())
+        sources = suite.sources
+    known = []
+    for sample in Planner(suite, recorded=True).stream.read(sources):
+        if sample.id == sample_id:
+            return sample
+        known.append(sample.id)
+    suite.problems.raise_if_any()
+    raise _not_found(sample_id, source, known)
+
+
+def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) -> dict[str, Any]:
+    if prepared.recorded:
+        raise refuse(
+            "This suite's target is `recorded`, so there is no agent to ask again.",
+            "Use the suite that runs your agent.",
+        )
+    today = next(iter([job.sample for job in prepared.jobs() if job.sample.id == sample_id]), None)
+    logged: Attempt | None = None
+    if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
+        before = _from_run(source, sample_id, trial)
+        fields = {key: before[key] for key in ("expected", "expected_tool_calls", "tags", "vars") if key in before}
+        past = Sample(fields, {}, prepared.suite.variables | fields.get("vars", {}), FileOrigin(str(source)), 0)
+        logged = None if before["checks"] else Attempt.from_json(before)
+    else:
+        past = _from_log(source, sample_id, prepared)
+        logged = recorded_attempt(Job(past, []))
+        before = logged.to_json() | {"input": past.input}
+    sample = today or past
+    sample.id = sample_id
+    asked = question_of(before) or {key: past._fields[key] for key in ("turns",) if key in past}
+    if not asked:
+        raise refuse(
+            f"`{sample_id}` has no stored input to ask again.", "Map the log's question with `fields: {input: ...}`."
+        )
+    if "turns" in asked and [turn["input"] for turn in asked["turns"]] == [
+        turn["input"] for turn in sample.turns or ()
+    ]:
+        asked = {"turns": sample.turns}
+    gone = ("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
+    sample._fields = {key: value for key, value in sample._fields.items() if key not in gone} | asked
+    planner = prepared.new_planner()
+    planner.on_unusable = "skip"
+    job = planner.job(sample)
+    prepared.suite.problems.raise_if_any()
+    assert job
+    records: list[TrialRecord] = []
+    # A log has no grades, so today's checks grade its answer too.
+    for answer in (logged, None) if logged else (None,):
+        engine = Engine(prepared)
+        engine.drive(iter([(job, before.get("trial", 0), answer)]), lambda record, _: records.append(record))
+        if engine.interrupted:
+            raise KeyboardInterrupt
+    return _differences(records[0] if logged else before, records[-1])
+
+
+def _diff(before: list[str], after: list[str]) -> list[str]:
+    return list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
+
+
+def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
+    old = {check["name"]: check for check in before["checks"]}
+    checks = [
+        {
+            "name": new["name"],
+            "before": old.get(new["name"], {}).get("status"),
+            "after": new["status"],
+            "reason": new["reason"],
+        }
+        for new in after["checks"]
+    ]
+    texts = [(record["transcript"].get("output") or "").splitlines() for record in (before, after)]
+    calls = [
+        [f"{call['name']}({readable(call['arguments'])})" for call in record["transcript"].get("tool_calls", ())]
+        for record in (before, after)
+    ]
+    dropped = [check["name"] for check in checks if (check["before"], check["after"]) == ("pass", "fail")]
+    unmeasured = after["status"] in ("error", "skipped")
+    return {
+        "id": after["id"],
+        "verdict": "incomplete" if unmeasured else "fail" if dropped or after["status"] == "fail" else "pass",
+        "dropped": dropped,
+        "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],
+
+            "checks": checks,
+            "answer_diff": _diff(*texts),
+            "tool_calls_diff": _diff(*calls),
+            "before": before,
+            "after": after
+        ,
+    }

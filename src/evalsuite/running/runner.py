@@ -1,0 +1,222 @@
+"""`evalsuite run`, for one suite and one target."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.tally import Tally
+from evalsuite.analysis.verdict import Rules, decide
+from evalsuite.core.problems import Problem, SuiteError, refuse, shown_path
+from evalsuite.core.records import FORMAT, Summary, TrialRecord
+from evalsuite.llm.prices import cost_of
+from evalsuite.running.earlier import stored_answers, unfinished, vet_resume
+from evalsuite.running.engine import Engine, Work
+from evalsuite.running.prepared import Prepared, Selection
+from evalsuite.samples.timestamps import format_time
+from evalsuite.store.baselines import load_baseline, save_baseline
+from evalsuite.store.runs import Earlier, Run
+from evalsuite.store.writer import Writer, new_folder
+from evalsuite.suite.model import BaselineConfig, Job, Suite, TargetConfig
+
+SHARD_BASELINE = "baseline.json"
+
+
+@dataclass
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    out: Path | None = None
+    baseline: Path | None = None
+    save_baseline: bool = False
+    cache: bool = False
+    resume: Path | None = None
+    rescore: Path | None = None
+    max_cost: float | None = None
+    cluster: str | None = None
+    dry_run: bool = False
+
+
+class Runner:
+    """Making one validates everything; `run` then makes the calls."""
+
+    def __init__(
+        self, suite: Suite, config: TargetConfig | None, options: Options, validate_first: bool = False
+    ) -> None:
+        self._options = options
+        self._earlier = Run.open(source) if (source := options.resume or options.rescore) else None
+        selection = options.selection
+        if self._earlier:
+            selection = selection.or_else(self._earlier.summary["selection"])
+        if self._earlier and options.rescore and not self._earlier.summary["recorded"]:
+            selection.repeats = selection.repeats or self._earlier.summary["repeats"]
+        self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
+        self._baseline_config, self._baseline = self._choose_baseline(suite, selection), None
+        if self._baseline_config and not options.save_baseline:
+            try:
+                self._baseline = Snapshot(*load_baseline(self._baseline_config.file, self._baseline_config.place))
+            except SuiteError as error:
+                suite.problems.extend(error.problems)
+        if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run:
+            self._vet_models(prepared.validate())
+        if self._earlier and options.resume:
+            vet_resume(prepared, self._earlier)
+        self.rules, self.tally = prepared.rules, prepared.rules.tally()
+
+    def _choose_baseline(self, suite: Suite, selection: Selection) -> BaselineConfig | None:
+        config, options = suite.baseline, self._options
+        if options.baseline:
+            config = replace(config or BaselineConfig(options.baseline), file=options.baseline, place=None)
+        if options.save_baseline and config is None:
+            suite.problems.add(
+                "There is nowhere to save the baseline.", None, "Add `baseline: baseline.json` to the suite."
+            )
+        elif options.save_baseline and config:
+            if selection.filters:
+                fix = "Leave out --only, --tag, --limit and --shard."
+                suite.problems.add("A run of only some samples cannot become the baseline.", None, fix)
+            if config.file.exists() and b'"fingerprint"' not in config.file.read_bytes():
+                suite.problems.add(f"{shown_path(config.file)} is not a baseline, so it is not replaced.", config.place)
+        return config
+
+    def _vet_models(self, models: dict[str, Any]) -> None:
+        options, problems = self._options, []
+        for user, model in models.items():
+            place = (
+                self.prepared.setup.place("model")
+                if user == "the target"
+                else self.prepared.suite.root["judge_model"].place
+            )
+            if model.lacks_key and not options.dry_run:
+                fix = f"Set {model.lacks_key}, or add a line {model.lacks_key}=... to a file called .env beside the suite."
+                problems.append(Problem(f"There is no key for the model {model.name}.", place, fix))
+            if options.max_cost is not None and cost_of(model, 1, 1) is None:
+                fix = "Give it a price, in dollars for a million tokens: `price: {input: 0.25, output: 2}`."
+                problems.append(
+                    Problem(f"--max-cost cannot be kept, as the price of {model.name} is unknown.", place, fix)
+                )
+        if problems:
+            raise SuiteError(*dict.fromkeys(problems))
+
+    def run(self, on_result: Callable[[TrialRecord], None], report: Callable[[Run], None]) -> Run:
+        """`report` is called while the folder is still locked."""
+        options, prepared, began = self._options, self.prepared, time.time()
+        folder = self._earlier.folder if self._earlier and options.resume else options.out
+        if folder and self._earlier and options.rescore and folder.resolve() == self._earlier.folder.resolve():
+            raise refuse("--rescore would write over the run that it reads.", "Choose another --out.")
+        try:
+            folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
+        except OSError as error:
+            raise refuse(f"Results cannot be written here: {error.strerror}.", "Choose a folder with --out.") from None
+        with ExitStack() as stack:
+            writer = stack.enter_context(closing(Writer(folder, is_new)))
+
+            def keep(record: TrialRecord, job: Job) -> None:
+                self.tally.add(record)
+                on_result(record)
+
+            def store(record: TrialRecord, job: Job) -> None:
+                writer.add(record)
+                self.tally.add(record)
+                on_result(record)
+
+            engine = Engine(prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster)
+            try:
+                work, resuming = self._open(writer, stack, keep, began)
+                engine.drive(work, store)
+                if engine.interrupted and resuming:
+                    self.tally = recount(Run(folder, {"state": "running"}), self.rules)
+                run = writer.finish(self._conclude(engine, began, folder), tidy=resuming)
+            except OSError as error:
+                fix = f"What was written is safe. Fix that, then run again with --resume {folder}"
+                raise OSError(f"Results cannot be written to {folder}: {error.strerror}. {fix}") from error
+            report(run)
+            return run
+
+    def _open(
+        self, writer: Writer, stack: ExitStack, keep: Callable[[TrialRecord, Job], None], began: float
+    ) -> tuple[Iterator[Work], bool]:
+        prepared, options = self.prepared, self._options
+        earlier = stack.enter_context(closing(Earlier(self._earlier))) if self._earlier else None
+        work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
+        head = self._head(began, writer.folder) | decide(self.rules, self.tally, stopped="The run has not finished.")
+        # Recorded answers cost nothing to read again, and their judges' replies are cached.
+        if resuming := bool(earlier and options.resume and not prepared.recorded):
+            assert earlier
+            writer.carry_on(earlier.whole_bytes)
+            work = unfinished(prepared, earlier, keep)
+            # Until every line is graded by today's checks, the run must not claim that it is.
+            head["grading"] = head["grading"] if head["grading"] == earlier.run.summary["grading"] else "mixed"
+        else:
+            writer.start_afresh()
+            work = stored_answers(prepared, earlier) if earlier and options.rescore else work
+        if prepared.plan is not None:
+            writer.begin(head, {"format": FORMAT, "samples": prepared.plan})
+        return work, resuming
+
+    def _head(self, began: float, folder: Path) -> Summary:
+        prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self._earlier
+        return {
+            "format": FORMAT, "suite": suite.name, "verdict": "incomplete", "state": "running",
+            "description": suite.description, "file": shown_path(suite.path), "folder": str(folder),
+            "label": prepared.config.label, "started": format_time(began), "recorded": prepared.recorded,
+
+                "repeats": prepared.planner.repeats,
+                "selection": asdict(prepared.selection),
+                "rules": self.rules.to_json()
+            ,
+            "target": rescored.summary["target"] if rescored else prepared.identity(),
+            "grading": prepared.grading(),
+        }
+
+    def _conclude(self, engine: Engine, began: float, folder: Path) -> Summary:
+        prepared, config, saving = self.prepared, self._baseline_config, self._options.save_baseline
+        stopped, state = "", "finished"
+        if engine.interrupted:
+            stopped, state = "The run was interrupted.", "interrupted"
+        elif engine.services.halted:
+            stopped, state = f"The run stopped early. {engine.services.halted}", "stopped"
+        summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
+        if engine.interrupted and self._earlier and self._earlier.summary["grading"] != summary["grading"]:
+            summary["grading"] = "mixed"
+        strictness = Strictness(config.max_drop, config.alpha, config.allow_unclear) if config else Strictness()
+        comparison = None
+        if self._baseline and config:
+            comparison = compare(
+                self._baseline, Snapshot.of(self.tally), strictness, prepared.selection.filters or bool(stopped)
+            )
+            summary["baseline"] = asdict(strictness)
+        summary |= decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped)
+        if shard := prepared.selection.shard:
+            summary["all_samples"] = prepared.all_samples
+            summary["notes"].append(
+                f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict."
+            )
+            if self._baseline:
+                save_baseline(folder / SHARD_BASELINE, "", self._baseline.fingerprints, self._baseline.metrics)
+            if not (self.tally.trials or stopped):
+                summary |= {"verdict": "pass", "reasons": ["This shard has no samples."]}
+        if saving and config and summary["verdict"] == "incomplete":
+            summary["reasons"].append("The baseline was not saved, because the run is incomplete.")
+        elif saving and config:
+            snapshot = Snapshot.of(self.tally)
+            save_baseline(config.file, prepared.suite.name, snapshot.fingerprints, snapshot.metrics)
+            summary["reasons"].append(f"Saved as the baseline, {shown_path(config.file)}.")
+        return summary
+
+
+def recount(run: Run, rules: Rules | None = None) -> Tally:
+    tally = (rules or Rules.from_json(run.summary["rules"])).tally()
+    for record in run.trials():
+        tally.add(record)
+    return tally
+
+
+def open_run(path: Path) -> Run:
+    """A stored run. One that was killed gets its figures from the results that reached the disk."""
+    run = Run.open(path)
+    if run.is_open:
+        run.summary |= decide(Rules.from_json(run.summary["rules"]), recount(run), stopped="The run has not finished.")
+    return run
