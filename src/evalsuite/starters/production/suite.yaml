@@ -1,0 +1,22 @@
+name: production-health
+
+# Five SLOs on success, latency and cost, which need no reference answers and no model.
+use: [observable]
+target: recorded
+
+samples:
+  - file: log.jsonl
+    # Our name for each value, and where your log has it.
+    fields:
+      timestamp: time
+      input: request.question
+      output: reply
+      status: result.status
+      latency_ms: result.ms
+      cost_usd: result.usd
+    # On a live log, look at the last day only:
+    # since: 24h
+
+# Yours replace the preset's.
+slos:
+  latency_ms.p99: {max: 20s, min_count: 5}

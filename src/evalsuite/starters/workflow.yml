@@ -1,0 +1,31 @@
+name: evalsuite
+on:
+  pull_request:
+  push:
+    branches: [main]
+permissions:
+  contents: read
+jobs:
+  evaluate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install evalsuite
+        env:
+          # Where evalsuite is installed from: git+ and the address of its repository.
+          SOURCE: INSTALL_SOURCE
+        run: pip install "${SOURCE:?Set the repository variable EVALSUITE_SOURCE to git+ and the address of evalsuite}"
+      - name: Run the suite
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        run: |
+          evalsuite run SUITE_PATH --out evalsuite-report
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: evalsuite-report
+          path: evalsuite-report
