@@ -20,9 +20,20 @@ def records(count=360):
         outage = model == "large" and moment.hour == 14 and chance.random() < 0.4
         status = "failure_no_LLM" if outage else "critic_end" if chance.random() < 0.02 else "success"
         question, size = chance.choice(list(TOPICS)), 2 if model == "large" else 1
-        result = {"status": status, "ms": round(chance.lognormvariate(7.3, 0.5) * size), "usd": round(chance.uniform(0.002, 0.01) * size, 4)}
+        result = {
+            "status": status,
+            "ms": round(chance.lognormvariate(7.3, 0.5) * size),
+            "usd": round(chance.uniform(0.002, 0.01) * size, 4),
+        }
         reply = TOPICS[question] if status == "success" else ""
-        yield {"id": f"r{number}", "time": moment.isoformat(), "model": model, "request": {"question": question}, "reply": reply, "result": result}
+        yield {
+            "id": f"r{number}",
+            "time": moment.isoformat(),
+            "model": model,
+            "request": {"question": question},
+            "reply": reply,
+            "result": result,
+        }
 
 
 if __name__ == "__main__":

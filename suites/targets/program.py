@@ -6,7 +6,11 @@ import sys
 import urllib.request
 
 task = json.load(sys.stdin)
-messages = [{"role": "system", "content": "You are a planner."}, *task["history"], {"role": "user", "content": task["input"]}]
+messages = [
+    {"role": "system", "content": "You are a planner."},
+    *task["history"],
+    {"role": "user", "content": task["input"]},
+]
 request = urllib.request.Request(
     os.environ["OPENAI_BASE_URL"] + "/chat/completions",
     json.dumps({"model": "gpt-5.4-mini", "messages": messages}).encode(),

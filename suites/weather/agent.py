@@ -23,7 +23,9 @@ def answer(question):
     def use(name, tool, **arguments):
         call_id, result = f"call_{len(messages)}", tool(**arguments)
         function = {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
-        messages.append({"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]})
+        messages.append(
+            {"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]}
+        )
         messages.append({"role": "tool", "tool_call_id": call_id, "content": json.dumps(result, ensure_ascii=False)})
         return result
 
@@ -34,5 +36,9 @@ def answer(question):
     else:
         code = use("GetLocationCode", get_location_code, city=city)
         now = use("GetWeather", get_weather, locationCode=code)
-        reply = f"{city}今天{now['zh']}，气温{now['celsius']}摄氏度。" if in_chinese else f"It is {now['en']} in {city}, {now['celsius']} °C."
+        reply = (
+            f"{city}今天{now['zh']}，气温{now['celsius']}摄氏度。"
+            if in_chinese
+            else f"It is {now['en']} in {city}, {now['celsius']} °C."
+        )
     return [*messages, {"role": "assistant", "content": reply}]

@@ -80,7 +80,8 @@ def calibrate(table: Table, judged_passes: float, judged: float) -> dict[str, An
     if not (sensitivity["n"] and specificity["n"]):
         fit, summary = "unknown", "Too early to say: the labels need both answers that pass and answers that fail."
     else:
-        habits = f"it passes {percent(1 - specificity['value'])} of the bad answers and fails {percent(1 - sensitivity['value'])} of the good ones"
+        lenient, harsh = percent(1 - specificity["value"]), percent(1 - sensitivity["value"])
+        habits = f"it passes {lenient} of the bad answers and fails {harsh} of the good ones"
         if min(sensitivity["low"], specificity["low"]) >= GOOD_ENOUGH:
             fit, summary = "yes", f"Fit to gate on: {habits}."
         elif min(sensitivity["value"], specificity["value"]) >= GOOD_ENOUGH:
@@ -90,14 +91,19 @@ def calibrate(table: Table, judged_passes: float, judged: float) -> dict[str, An
         if corrected is None:
             summary += " These labels do not show it to be better than chance, so its pass rate is not corrected."
     return {
-        "summary": summary, "fit": fit, "n": table.total(),
+        "summary": summary,
+        "fit": fit,
+        "n": table.total(),
         "confusion": {
             "both_pass": both,
             "only_people_pass": missed,
             "only_judge_passes": let_through,
             "both_fail": neither,
         },
-        "agreement": rate(both + neither, table.total()), "kappa": kappa(table),
-        "sensitivity": sensitivity, "specificity": specificity,
-        "judged_pass_rate": rate(round(judged_passes), round(judged)), "corrected_pass_rate": corrected,
+        "agreement": rate(both + neither, table.total()),
+        "kappa": kappa(table),
+        "sensitivity": sensitivity,
+        "specificity": specificity,
+        "judged_pass_rate": rate(round(judged_passes), round(judged)),
+        "corrected_pass_rate": corrected,
     }

@@ -54,18 +54,14 @@ def _pair(
     worse, better = ([s for s, change in zip(ids, changes, strict=True) if change * sign > 0] for sign in (-1, 1))
     single = all(side[sample] in ((0, 1), (1, 1)) for side in (before, after) for sample in ids)
     return {
-
-            "before": math.fsum(old) / len(ids),
-            "after": math.fsum(new) / len(ids),
-            "change": math.fsum(changes) / len(ids)
-        ,
-
-            "n": len(ids),
-            "test": "mcnemar" if single else "paired_t",
-            "worse": worse,
-            "better": better,
-            "changes": changes
-        ,
+        "before": math.fsum(old) / len(ids),
+        "after": math.fsum(new) / len(ids),
+        "change": math.fsum(changes) / len(ids),
+        "n": len(ids),
+        "test": "mcnemar" if single else "paired_t",
+        "worse": worse,
+        "better": better,
+        "changes": changes,
         "p_value": stats.mcnemar(len(worse), len(better)) if single else stats.paired_test(changes),
     }
 
@@ -93,7 +89,10 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
         "metrics": metrics,
         "newly_failing": overall.get("worse", []),
         "newly_passing": overall.get("better", []),
-        "added": added, "removed": removed, "edited": edited, "compared": len(shared),
+        "added": added,
+        "removed": removed,
+        "edited": edited,
+        "compared": len(shared),
         "new_failures": [s for s in (*added, *edited) if s in passes and passes[s][0] < passes[s][1]],
         "checks_added": [
             dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]
@@ -130,9 +129,7 @@ def _headline(comparison: dict[str, Any], overall: dict[str, Any]) -> str:
         "regressed": f"Worse: {moves}; unlikely to be chance.",
         "unclear": f"Unclear: {moves}; too large a drop to ignore, but it could be chance.",
         "improved": f"Better: {moves}; unlikely to be chance.",
-        "unchanged": f"No clear change: {moves}; that is within chance."
-        if down or up
-        else "No change: no sample flipped.",
+        "unchanged": f"No clear change: {moves}; within chance." if down or up else "No change: no sample flipped.",
     }[comparison["result"]]
 
 
@@ -154,14 +151,11 @@ def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> li
             advice.append(
                 f"If the agent answers differently each time, about {times} times the repeats may do as well."
             )
+    samples = count(comparison["compared"], "sample")
     if gating and (drop := comparison["detectable_drop"]):
-        advice.append(
-            f"With {count(comparison['compared'], 'sample')}, this suite can detect a drop of about {points(round(drop, 2) or drop)}."
-        )
+        advice.append(f"With {samples}, this suite can detect a drop of about {points(round(drop, 2) or drop)}.")
     elif gating:
-        advice.append(
-            f"With {count(comparison['compared'], 'sample')}, this suite cannot tell a drop of any size from chance."
-        )
+        advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
     for key in ("added", "removed", "edited", "checks_added", "checks_removed"):
         if names := comparison[key]:
             listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")

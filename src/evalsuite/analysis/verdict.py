@@ -29,7 +29,8 @@ class Rules:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Rules":
-        return cls(**stored | {"slos": [Slo(**slo) for slo in stored["slos"]]})
+        slos = [Slo(**slo) for slo in stored["slos"]]
+        return cls(slos, stored["fail_on"], stored["success_statuses"], stored["signals_only"])
 
     def tally(self) -> Tally:
         return Tally(self.success_statuses, by_sample=not self.signals_only)
@@ -102,9 +103,15 @@ def decide(
     verdict = "incomplete" if unmeasured else "fail" if failed else "pass"
     reasons = [*unmeasured, *failed] or _why_it_passed(counts, slos, comparison)
     return {
-        "verdict": verdict, "reasons": reasons, "counts": counts, "metrics": metrics, "slos": slos,
+        "verdict": verdict,
+        "reasons": reasons,
+        "counts": counts,
+        "metrics": metrics,
+        "slos": slos,
         **({"comparison": comparison} if comparison else {}),
-        "flaky": tally.flaky(), "notes": _notes(tally), "judge_usage": _judge_usage(tally),
+        "flaky": tally.flaky(),
+        "notes": _notes(tally),
+        "judge_usage": _judge_usage(tally),
         "distributions": {name: _histogram(values) for name, values in tally.signals.items() if values},
         "period": [tally.earliest, tally.latest] if tally.earliest <= tally.latest else None,
     }

@@ -80,6 +80,8 @@ def _call(step: Step, trial: Trial) -> Any:
             vet(check, options := fill_in(check, check.per_trial, scope, options))
         if check.examines:
             trial = examining(trial, _field(check, check.examines, trial))
+        if check.entry.name == "formula":
+            options = options | {"_explain": partial(check.per_trial["value"].explain, scope)}
     return check.entry.function(trial, **options)
 
 
@@ -124,8 +126,6 @@ def _settle(step: Step, found: Any) -> CheckRecord:
         raise Unmeasurable(f"The score is {score}, but a score must be from 0 to 1.")
     check = step.check
     reason = str(reason) if reason else f"{check.entry.summary or check.name} Found: {'yes' if passed else 'no'}."
-    if check.per_trial and check.entry.name == "formula":
-        reason = f"{shorten(' '.join(check.per_trial['value'].source.split()), 100)}: {reason}"
     if check.negate:
         passed, score, reason = not passed, 1 - score, f"negated, so the opposite is wanted: {reason}"
     result = record(step, "pass" if passed else "fail", score, reason)

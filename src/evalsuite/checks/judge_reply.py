@@ -11,7 +11,8 @@ _NUMBER = r"[-+]?(?:\d{1,15}(?:\.\d+)?|\.\d+)"
 _RATED = re.compile(rf"({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?\s*(?:分|points?|stars?)?")
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,100})\]\]")
 _NAMED = re.compile(
-    r"(?:(?<![a-z])(?:score|rating|label|verdict|grade)|得分|评分|分数|结论|标签)[*_`\"' ]{0,6}[:：=][\s*_`]{0,9}([^\n]{1,200})",
+    r"(?:(?<![a-z])(?:score|rating|label|verdict|grade)|得分|评分|分数|结论|标签)"
+    r"[*_`\"' ]{0,6}[:：=][\s*_`]{0,9}([^\n]{1,200})",
     re.IGNORECASE,
 )
 _BROKEN_VERDICT = re.compile(r'\{\s*"(?:score|label|reason)"[^}]*')

@@ -171,7 +171,7 @@ def rank_at_least(
     """The answer names a level at or above this one.
 
     value: The lowest level that passes. Example: medium
-    levels: From lowest to highest; a list stands for one level's names. Default: low, medium, high, or 低, 中, 高. Example: [bronze, silver, gold]
+    levels: From lowest to highest. Default: low, medium, high, or 低, 中, 高. Example: [bronze, [silver, 银]]
     unknown: What an answer that is no level counts as.
     """
     rank = _rank(found := examined(trial), levels)
@@ -180,7 +180,7 @@ def rank_at_least(
 
 
 @register("check")
-def formula(trial: Trial, *, value: Any, min: PassingRate = 0.5) -> Result:
+def formula(trial: Trial, *, value: Any, min: PassingRate = 0.5, _explain: Callable[[], str | None]) -> Result:
     """A template gives true, or a score from 0 to 1 that is high enough.
 
     value: The template. Example: "{{ data.total == 42 }}"
@@ -190,7 +190,7 @@ def formula(trial: Trial, *, value: Any, min: PassingRate = 0.5) -> Result:
         word = value.strip().lower()
         value = word == "true" if word in ("true", "false") else float(word) if NUMBER.fullmatch(word) else value
     if isinstance(value, bool):
-        return Result(value, None, f"wanted true, found {as_text(value)}")
+        return Result(value, None, "the formula is true" if value else _explain() or "wanted true, found false")
     if not isinstance(value, int | float):
         raise Unmeasurable(f"A formula must give true, false or a score, but it gave {quote(value)}.")
-    return Result(value >= min - TOLERANCE, value, f"wanted at least {min:g}, found {value:.4g}")
+    return Result(value >= min - TOLERANCE, value, f"wanted a score of at least {min:g}, found {value:.4g}")

@@ -24,11 +24,11 @@ def validate(suites: tuple[Path, ...], output_format: str) -> None:
     from evalsuite.running.prepared import Prepared, Selection
 
     problems: list[Problem] = []
-    found = []
+    found: list[dict[str, Any]] = []
     for path in suites:
         try:
             suite = loading.load(path)
-            for config in suite.targets or [None]:
+            for config in [*suite.targets] or [None]:
                 prepared = Prepared(suite, config, Selection())
                 samples = len({job.sample.id for job in prepared.jobs()})
             warnings = suite.problems.take_warnings()

@@ -18,10 +18,10 @@ READERS: dict[str, Callable[[Any], Any]] = {}
 _SCALAR = ["string", "number", "boolean"]
 _LIST_SEPARATOR = re.compile(r"[;；\r\n]")
 _DECIMAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
-_NUMBER_SPELLINGS = (
+_NUMBER_SPELLINGS: tuple[tuple[re.Pattern[str], dict[int, str | None]], ...] = (
     (re.compile(_DECIMAL), {}),
-    (re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"), {44: None}),
-    (re.compile(r"[-+]?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+"), {46: None, 44: "."}),
+    (re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"), {ord(","): None}),
+    (re.compile(r"[-+]?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+"), {ord("."): None, ord(","): "."}),
 )
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _DURATION = re.compile(r"(.*?)\s*([a-z]+|毫秒|秒|分钟|小时|天)?")

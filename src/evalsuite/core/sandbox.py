@@ -45,8 +45,11 @@ class _Missing(StrictUndefined):
         raise Absent("such item" if name is None else f"[{name}]" if isinstance(name, int) else str(name))
 
 
-for _method in ["add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "floordiv", "rfloordiv", "mod", "rmod", "pos", "neg", "call", "lt", "le", "gt", "ge", "int", "float", "pow", "rpow", "iter", "str", "repr", "len", "eq", "ne", "bool", "hash", "contains"]:
-    setattr(_Missing, f"__{_method}__", _Missing._fail_with_undefined_error)
+# Jinja binds its operators to its own method, so each is pointed at ours.
+for _name, _method in (vars(Undefined) | vars(StrictUndefined)).items():
+    if _method is Undefined._fail_with_undefined_error:
+        setattr(_Missing, _name, _Missing._fail_with_undefined_error)
+_Missing.__repr__ = _Missing._fail_with_undefined_error  # type: ignore[method-assign]
 
 
 class Budget:
@@ -142,7 +145,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             _too_much()
         return bounded(super().call_binop(context, operator, left, right))
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(function, Undefined):
             function._fail_with_undefined_error()
         name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
@@ -155,11 +158,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().call(context, function, *args, **kwargs)
 
 
-def _replace(text: Any, old: Any, new: Any, count: int = -1) -> str:
-    text, old, new = str(text), str(old), str(new)
+def _replace(value: Any, before: Any, after: Any, count: int = -1) -> str:
+    text, old, new = str(value), str(before), str(after)
     if text.count(old) * len(new) > limits.TEMPLATE_CHARACTERS:
         _too_much()
-    return text.replace(old, new, count)  # type: ignore[no-any-return]
+    return text.replace(old, new, count)
 
 
 def _join(items: Iterable[Any], d: str = "", attribute: str | None = None) -> str:

@@ -1,8 +1,9 @@
 """`{{ ... }}` in a suite: compiled once, with the names that it needs known before any call is made."""
 
+import copy
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, meta, nodes
@@ -11,11 +12,12 @@ from evalsuite.core import paths, sandbox
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, suggest
 from evalsuite.core.sandbox import ENVIRONMENT, Absent
-from evalsuite.core.text import is_blank
+from evalsuite.core.text import is_blank, quote
 
 Scope = Callable[[str], Any]
 """Gives the value of a name, or MISSING."""
 Chain = tuple[str, ...]
+_COMPARISONS = {"eq": "", "ne": "anything but ", "gt": "over ", "gteq": "at least ", "lt": "under ", "lteq": "at most "}
 
 
 def is_template(value: Any) -> bool:
@@ -83,6 +85,19 @@ class _Text:
             return None if isinstance(output.nodes[0], nodes.TemplateData) else output.nodes[0]
         return None
 
+    @cached_property
+    def comparison(self) -> "tuple[str, _Text] | None":
+        """If the text ends in one comparison: its operator, and a template that gives its two sides."""
+        tree = ENVIRONMENT.parse(self.source.strip())
+        last = tree.body[-1].nodes[-1] if isinstance(tree.body[-1], nodes.Output) else None
+        if not (isinstance(last, nodes.Compare) and len(last.ops) == 1):
+            return None
+        both = nodes.List([last.expr, last.ops[0].expr], lineno=1)
+        tree.body[-1] = nodes.Assign(nodes.Name("result", "store"), both, lineno=1)
+        sides = copy.copy(self)
+        sides._whole, sides._compiled = True, ENVIRONMENT.from_string(sandbox.guarded(tree))
+        return last.ops[0].op, sides
+
     def render(self, scope: Scope) -> Any:
         if self._compiled is None:
             assert self._name
@@ -141,6 +156,15 @@ class Template:
             return lambda scope: [item(scope) for item in items]
         entries = {key: self._compile(item) for key, item in source.items()}
         return lambda scope: {key: item(scope) for key, item in entries.items()}
+
+    def explain(self, scope: Scope) -> str | None:
+        """What a comparison wanted and found, for someone who does not read templates."""
+        if len(self._texts) != 1 or not (comparison := self._texts[0].comparison):
+            return None
+        (found, wanted), operator = comparison[1].render(scope), comparison[0]
+        if operator in ("in", "notin"):
+            return f"wanted {quote(found)}{' not' * (operator == 'notin')} in {quote(wanted)}"
+        return f"wanted {_COMPARISONS[operator]}{quote(wanted)}, found {quote(found)}"
 
     def first_lacking(self, scope: Scope, ignoring: frozenset[str], blanks_too: bool = False) -> str | None:
         """The first value that rendering would surely need and the scope does not have."""

@@ -4,6 +4,7 @@ PyYAML's own constructors would turn `no` into false and `12:30` into 750, and l
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def parse_yaml(text: str, document: Document, problems: Problems) -> Node:
 
 class _Builder:
     def __init__(self, text: str, document: Document, problems: Problems) -> None:
-        self._next = _Parser(text).get_event
+        self._next: Callable[[], Any] = _Parser(text).get_event
         self._document, self._problems = document, problems
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0  # values so far, each alias counted in full
@@ -133,6 +134,7 @@ class _Builder:
         lines: dict[Any, int] = {}
         inherited: list[Any] = []
         while type(event := self._next()) is not yaml.MappingEndEvent:
+            line = event.start_mark.line + 1
             if type(event) is not yaml.ScalarEvent:
                 self._value(event, depth)
                 self._value(self._next(), depth)
@@ -148,7 +150,7 @@ class _Builder:
                 fix = "Keep one, or merge the two. If this starts a new list item, put a dash before it."
                 self._problems.add(message, self._place(event), fix)
             else:
-                entries[key], lines[key] = value, event.start_mark.line + 1
+                entries[key], lines[key] = value, line
         for parent in inherited:
             if not isinstance(parent, dict):
                 # Already reported, or reported by whoever wanted a mapping here.

@@ -38,13 +38,19 @@ def _chat(message: Message, request: Json) -> tuple[Json, list[Json]]:
 
 
 def _response(message: Message, request: Json) -> tuple[Json, list[Json]]:
-    items = [
+    items: list[Json] = [
         item | {"id": f"item_{os.urandom(8).hex()}", "status": "completed"} for item in responses.encode([message])
     ]
     details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
     whole = {
-        "id": f"resp_{os.urandom(8).hex()}", "object": "response", "created_at": 0, "status": "completed",
-        "model": request.get("model", "scripted"), "tools": [], "tool_choice": "auto", "parallel_tool_calls": True,
+        "id": f"resp_{os.urandom(8).hex()}",
+        "object": "response",
+        "created_at": 0,
+        "status": "completed",
+        "model": request.get("model", "scripted"),
+        "tools": [],
+        "tool_choice": "auto",
+        "parallel_tool_calls": True,
         "output": items,
         "usage": {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0, **details},
     }

@@ -75,6 +75,7 @@ def junit(run: Run) -> Iterator[str]:
             "\n".join([*reasons, record["source"]]),
         )
     failures, errors = (sum(outcome == kind for _, outcome, _ in gates) for kind in ("failure", "error"))
-    yield f'</testsuite>\n<testsuite name="{suite} gates" tests="{len(gates)}" failures="{failures}" errors="{errors}">\n'
+    yield "</testsuite>\n"
+    yield f'<testsuite name="{suite} gates" tests="{len(gates)}" failures="{failures}" errors="{errors}">\n'
     yield from (_case(f"{suite}.gates", *gate) for gate in gates)
     yield "</testsuite>\n</testsuites>\n"

@@ -89,9 +89,8 @@ def run_lines(run: Run) -> Lines:
         notes.append(f"Newly failing: {_some(newly)}.")
     if (judged := summary["judge_usage"])["calls"]:
         cost = "an unknown cost" if judged["cost_usd"] is None else value_of("cost_usd.total", judged["cost_usd"])
-        notes.append(
-            f"Judges: {count(judged['calls'], 'call')}, {judged['input_tokens'] + judged['output_tokens']:,} tokens, {cost}."
-        )
+        tokens = judged["input_tokens"] + judged["output_tokens"]
+        notes.append(f"Judges: {count(judged['calls'], 'call')}, {tokens:,} tokens, {cost}.")
     yield from _verdict(" / ".join(filter(None, (summary["suite"], summary["label"]))), summary)
     yield from (f"  {line_of(note)}" for note in notes)
     if not summary["recorded"] and (summary["state"] != "finished" or counts["errored"]):
@@ -107,10 +106,18 @@ def comparison_lines(comparison: Findings) -> Lines:
     yield click.style(marked(comparison["result"], line_of(comparison["summary"])), bold=True)
     yield from (f"  {line_of(advice)}" for advice in comparison["advice"])
     yield ""
-    yield from table([
-        [marked(f["result"]), line_of(dimension(name)), f"{value_of(name, f['before'])} → {value_of(name, f['after'])}", f"p={f['p_value']:.3g}", f"n={f['n']:,}"]
-        for name, f in comparison["metrics"].items()
-    ])  # fmt: skip
+    yield from table(
+        [
+            [
+                marked(f["result"]),
+                line_of(dimension(name)),
+                f"{value_of(name, f['before'])} → {value_of(name, f['after'])}",
+                f"p={f['p_value']:.3g}",
+                f"n={f['n']:,}",
+            ]
+            for name, f in comparison["metrics"].items()
+        ]
+    )
     for key in ("newly_failing", "newly_passing"):
         if comparison[key]:
             yield f"  {key.replace('_', ' ').capitalize()}: {_some(comparison[key])}"
@@ -163,7 +170,8 @@ def replay_lines(found: Findings) -> Lines:
 
 def audit_lines(found: Findings) -> Lines:
     for weak in found["weaknesses"][:50]:
-        yield f"{marked('fail', line_of(weak['id']))}  {line_of(weak['source'])}\n    passed by an agent that {' or '.join(weak['passed_by'])}"
+        yield f"{marked('fail', line_of(weak['id']))}  {line_of(weak['source'])}"
+        yield f"    passed by an agent that {' or '.join(weak['passed_by'])}"
     yield from (
         f"{marked('yellow', 'contradiction')}  {_some(c['ids'])}: {line_of(c['reason'])}"
         for c in found["contradictions"][:50]
@@ -186,17 +194,19 @@ def audit_lines(found: Findings) -> Lines:
 def calibration_lines(found: Findings) -> Lines:
     cells = {key: f"{value:,}" for key, value in found["confusion"].items()}
     yield click.style(marked(found["fit"], found["summary"]), bold=True) + "\n"
-    yield from table([
-        ["", "judge: pass", "judge: fail"],
-        ["people: pass", cells["both_pass"], cells["only_people_pass"]],
-        ["people: fail", cells["only_judge_passes"], cells["both_fail"]],
-    ])  # fmt: skip
+    yield from table(
+        [
+            ["", "judge: pass", "judge: fail"],
+            ["people: pass", cells["both_pass"], cells["only_people_pass"]],
+            ["people: fail", cells["only_judge_passes"], cells["both_fail"]],
+        ]
+    )
     names = ("agreement", "kappa", "sensitivity", "specificity", "judged_pass_rate", "corrected_pass_rate")
     yield from table(
         [_figure(n.replace("_", " "), "score" if n == "kappa" else n, found[n]) for n in names if found[n]]
     )
     if found["errors"]:
-        yield f"  The judge gave no verdict on {count(found['errors'], 'labelled answer')}; those are not in the figures."
+        yield f"  The judge gave no verdict on {count(found['errors'], 'labelled answer')}, left out above."
     if found["unmatched"]:
         yield f"  Labels with no judged answer in this run: {_some(found['unmatched'])}"
     for case in found["disagreements"][:10]:
@@ -209,11 +219,18 @@ def monitor_lines(found: Findings) -> Lines:
     for name, group in found["groups"].items():
         yield click.style(f"{line_of(name)}: {count(group['records'], 'record')}", bold=True)
         windows = group["windows"][-48:]
-        yield from table([
-            [marked(s["status"]), line_of(key), value_of(s["metric"], s["value"]), limit_of(s),
-             "".join(click.style(MARKS[c := w["slos"][key]["status"]], _COLOURS[MARKS[c]]) for w in windows)]
-            for key, s in group["slos"].items()
-        ])  # fmt: skip
+        yield from table(
+            [
+                [
+                    marked(s["status"]),
+                    line_of(key),
+                    value_of(s["metric"], s["value"]),
+                    limit_of(s),
+                    "".join(click.style(MARKS[c := w["slos"][key]["status"]], _COLOURS[MARKS[c]]) for w in windows),
+                ]
+                for key, s in group["slos"].items()
+            ]
+        )
     statuses = {
         name[7:-5]: m["value"] for name, m in found["metrics"].items() if name.startswith("status.") and m["value"]
     }
@@ -226,6 +243,7 @@ def monitor_lines(found: Findings) -> Lines:
     )
     for breach in found["breaches"][-20:]:
         until = "and goes on" if breach["ended"] is None else f"to {format_time(breach['ended'])}"
-        yield f"  {line_of(breach['group'])}, from {format_time(breach['began'])} {until}: {line_of(describe_slo(breach['slo'], breach))}"
+        what = describe_slo(breach["slo"], breach)
+        yield "  " + line_of(f"{breach['group']}, from {format_time(breach['began'])} {until}: {what}")
     yield ""
     yield from _verdict(found["suite"], found)

@@ -127,7 +127,9 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
         spelling = comparable(" ".join(as_text(asked).split()))
         alike[name if asked == [None] else digest([spelling, sample.vars, sample.context, columns])].append(sample)
     findings = {
-        "suite": prepared.suite.name, "verdict": "fail" if weak else "pass", "samples": len(jobs),
+        "suite": prepared.suite.name,
+        "verdict": "fail" if weak else "pass",
+        "samples": len(jobs),
         "weak_samples": [name for name in jobs if name in weak],
         "weaknesses": [
             {"id": n, "passed_by": list(weak[n]), "source": str(jobs[n].sample.place())} for n in jobs if n in weak
@@ -144,7 +146,7 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
 def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
     """How many spoilt copies of passing answers the checks catch."""
     passing: dict[str, tuple[Job, Attempt]] = {}
-    failing = set()
+    failing: set[str] = set()
     for record in run.trials():
         failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")
         if record["status"] == "pass" and record["id"] in jobs and len(passing) < _MOST_DAMAGED:
@@ -171,7 +173,7 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
             attempt.transcript, (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
         )
     ]
-    made, caught, missed, ran = Counter[str](), Counter[str](), [], {}
+    made, caught, missed, ran = Counter[str](), Counter[str](), [], dict[str, None]()
     for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
         ran |= dict.fromkeys(check["name"] for check in record["checks"] if check["status"] != "skipped")
         failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")

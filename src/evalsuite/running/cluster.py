@@ -118,9 +118,14 @@ class ClusterExecutor:
         if address == "local":
             workers = min(os.cpu_count() or 1, suite.concurrency)
             cluster = await LocalCluster(
-                n_workers=workers, threads_per_worker=math.ceil(suite.concurrency / workers), host="127.0.0.1",
-                dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                silence_logs=logging.CRITICAL, memory_limit=0, asynchronous=True,
+                n_workers=workers,
+                threads_per_worker=math.ceil(suite.concurrency / workers),
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                silence_logs=logging.CRITICAL,
+                memory_limit=0,
+                asynchronous=True,
             )
         try:
             client = await Client(cluster or address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -129,7 +134,7 @@ class ClusterExecutor:
             given = (suite.environment.used, prepared.config.label, prepared.selection, prepared.calls_agent)
             await client.register_plugin(_SuiteOnWorker(path, files, *given), name=name)
         except Exception as error:
-            fix = "Give a running scheduler's address, such as tcp://HOST:8786. Its workers need this version of evalsuite."
+            fix = "Give a running scheduler's address, like tcp://HOST:8786. Its workers need evalsuite too."
             raise refuse(f"The cluster at {address} cannot be used ({describe_exception(error)}).", fix) from error
         return cls(client, cluster, name)
 

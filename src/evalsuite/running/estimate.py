@@ -67,9 +67,11 @@ def estimate(prepared: Prepared) -> dict[str, Any]:
             dollars[who] += sum(cost or 0 for cost in costs) * times
             unknown.update([who] * (None in costs))
     return {
-        "suite": prepared.suite.name, "label": prepared.config.label, "dry_run": True,
+        "suite": prepared.suite.name,
+        "label": prepared.config.label,
+        "dry_run": True,
         "counts": {"samples": len(ids), "trials": trials},
         "calls": calls,
         "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
-        "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tool calls, and nothing cached",
+        "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",
     }

@@ -69,7 +69,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
     findings = decide(rules, groups[ALL][0], stopped=engine.services.halted)
-    period, judged = findings["period"], {}
+    period, judged = findings["period"], dict[str, Any]()
     for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
         series = windows.judged(*period) if period else []
         judged[name] = {"records": tally.trials, "slos": slo_states(rules, tally), "windows": series}

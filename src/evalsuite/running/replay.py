@@ -58,7 +58,9 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
     logged: Attempt | None = None
     if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
         before = _from_run(source, sample_id, trial)
-        fields = {key: before[key] for key in ("expected", "expected_tool_calls", "tags", "vars") if key in before}
+        fields: dict[str, Any] = {
+            key: before[key] for key in ("expected", "expected_tool_calls", "tags", "vars") if key in before
+        }
         past = Sample(fields, {}, prepared.suite.variables | fields.get("vars", {}), FileOrigin(str(source)), 0)
         logged = None if before["checks"] else Attempt.from_json(before)
     else:
@@ -120,11 +122,9 @@ def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
         "verdict": "incomplete" if unmeasured else "fail" if dropped or after["status"] == "fail" else "pass",
         "dropped": dropped,
         "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],
-
-            "checks": checks,
-            "answer_diff": _diff(*texts),
-            "tool_calls_diff": _diff(*calls),
-            "before": before,
-            "after": after
-        ,
+        "checks": checks,
+        "answer_diff": _diff(*texts),
+        "tool_calls_diff": _diff(*calls),
+        "before": before,
+        "after": after,
     }

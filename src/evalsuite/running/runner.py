@@ -90,7 +90,7 @@ class Runner:
                 else self.prepared.suite.root["judge_model"].place
             )
             if model.lacks_key and not options.dry_run:
-                fix = f"Set {model.lacks_key}, or add a line {model.lacks_key}=... to a file called .env beside the suite."
+                fix = f"Set {model.lacks_key}, or put it in a file called .env beside the suite."
                 problems.append(Problem(f"There is no key for the model {model.name}.", place, fix))
             if options.max_cost is not None and cost_of(model, 1, 1) is None:
                 fix = "Give it a price, in dollars for a million tokens: `price: {input: 0.25, output: 2}`."
@@ -159,14 +159,19 @@ class Runner:
     def _head(self, began: float, folder: Path) -> Summary:
         prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self._earlier
         return {
-            "format": FORMAT, "suite": suite.name, "verdict": "incomplete", "state": "running",
-            "description": suite.description, "file": shown_path(suite.path), "folder": str(folder),
-            "label": prepared.config.label, "started": format_time(began), "recorded": prepared.recorded,
-
-                "repeats": prepared.planner.repeats,
-                "selection": asdict(prepared.selection),
-                "rules": self.rules.to_json()
-            ,
+            "format": FORMAT,
+            "suite": suite.name,
+            "verdict": "incomplete",
+            "state": "running",
+            "description": suite.description,
+            "file": shown_path(suite.path),
+            "folder": str(folder),
+            "label": prepared.config.label,
+            "started": format_time(began),
+            "recorded": prepared.recorded,
+            "repeats": prepared.planner.repeats,
+            "selection": asdict(prepared.selection),
+            "rules": self.rules.to_json(),
             "target": rescored.summary["target"] if rescored else prepared.identity(),
             "grading": prepared.grading(),
         }
@@ -178,7 +183,7 @@ class Runner:
             stopped, state = "The run was interrupted.", "interrupted"
         elif engine.services.halted:
             stopped, state = f"The run stopped early. {engine.services.halted}", "stopped"
-        summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
+        summary: Summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
         if engine.interrupted and self._earlier and self._earlier.summary["grading"] != summary["grading"]:
             summary["grading"] = "mixed"
         strictness = Strictness(config.max_drop, config.alpha, config.allow_unclear) if config else Strictness()

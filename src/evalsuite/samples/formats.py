@@ -28,7 +28,9 @@ _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-    ".json": "json", ".csv": "csv", ".tsv": "tsv",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
 }
 _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers", ".et", ".xlsb", ".parquet", ".docx", ".pdf")
 

@@ -90,7 +90,8 @@ class RowMapper:
                 column = wanted if isinstance(wanted, str) else name
                 self._read(value, column, name, self._readers[name], fields, faults)
             else:
-                self._nest(value, *name.split(".", 1), fields=fields)
+                outer, _, inner = name.partition(".")
+                self._nest(value, outer, inner, fields)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others}
         sample = Sample(fields, others, variables, self._origin, line, raw)

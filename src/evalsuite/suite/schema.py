@@ -31,8 +31,12 @@ def example_of(entry: Entry) -> Any:
 
 def _check(entry: Entry) -> Schema:
     schema = options_schema(entry)
-    own = {key: {**_help(option), "anyOf": [option, _TEMPLATE]} if "enum" in option or option.get("type") == "array" else option
-           for key, option in entry.options["properties"].items()}  # fmt: skip
+    own = {
+        key: {**_help(option), "anyOf": [option, _TEMPLATE]}
+        if "enum" in option or option.get("type") == "array"
+        else option
+        for key, option in entry.options["properties"].items()
+    }
     common = {key: {"$ref": f"#/definitions/{key}"} for key in keys.COMMON_OPTIONS}
     forms = [{**schema, "properties": own | common}, {"type": "null"}]
     if entry.main_option:
@@ -61,7 +65,7 @@ def suite_schema(registry: Registry) -> Schema:
         {"description": entry.summary, **(_target(entry) if entry.main_option else {"const": name})}
         for name, entry in registry.targets.items()
     ]
-    parts = {
+    parts: dict[str, Schema] = {
         "target": {"anyOf": [*targets, {"enum": list(registry.targets)}]},
         "samples": {
             "anyOf": [{"type": "array", "items": {"$ref": "#/definitions/source"}}, {"$ref": "#/definitions/source"}]

@@ -92,4 +92,4 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
         return Step(check, options, turn)
     if judge.needs == "expected" and "expected" not in sample._fields:
         raise Lacking("expected", sample)
-    return Step(check, options, turn, judge.fallback and prepare(judge.fallback, sample, turn))
+    return Step(check, options, turn, prepare(judge.fallback, sample, turn) if judge.fallback else None)

@@ -42,7 +42,7 @@ _SERVICE = kinds.section(
 def http(service: Annotated[dict[str, Any], _SERVICE], *, _setup: Setup) -> Agent:
     """A web service.
 
-    service: Its address, the request, and where the answer is in its reply. Example: {url: "${AGENT_URL}", output: reply}
+    service: Its address, the request, and the paths into its reply. Example: {url: "${AGENT_URL}", output: reply}
     """
     check_address(service["url"])
     return _Service(service, _setup)

@@ -107,7 +107,8 @@ class PythonAgent(Agent):
             costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
             return reply.text
 
-        own = Sample(*map(copy.deepcopy, (sample._fields, sample._columns, sample._vars)), sample._origin, sample._line)
+        fields, columns, variables = copy.deepcopy((sample._fields, sample._columns, sample._vars))
+        own = Sample(fields, columns, variables, sample._origin, sample._line)
         own.id = sample.id
         harness = Harness(own, conversation.id, ask, lambda: conversation.script_address() or self._real_address)
         harness.history = copy.deepcopy(conversation.history)

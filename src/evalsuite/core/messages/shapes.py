@@ -109,7 +109,7 @@ def _chat(message: Raw, out: Conversation) -> None:
 def _langchain(message: Raw, out: Conversation) -> None:
     body = first_of(message, "kwargs", "data") or message
     role = str(message["id"][-1]).removesuffix("Message") if "lc" in message else message["type"]
-    calls = [*(body.get("tool_calls") or []), *(body.get("invalid_tool_calls") or [])]
+    calls: Any = [*(body.get("tool_calls") or []), *(body.get("invalid_tool_calls") or [])]
     calls = calls or (body.get("additional_kwargs") or {}).get("tool_calls")
     content = body.get("content")
     if calls and isinstance(content, list):

@@ -69,7 +69,8 @@ def _from_gemini(body: Json) -> Json:
 def read(body: Json) -> Reply:
     body = _from_gemini(body) if "candidates" in body else body
     choice, usage = body["choices"][0], body.get("usage")
-    message = {"role": "assistant", "content": None} | {key: value for key, value in choice["message"].items() if value}
+    message: Json = {"role": "assistant", "content": None}
+    message |= {key: value for key, value in choice["message"].items() if value}
     seen = set()
     for call in message.get("tool_calls", ()):
         if not call.get("id") or call["id"] in seen:

@@ -1,0 +1,123 @@
+"""Which checks a sample gets: the suite's, its own, its columns' and its turns', each with its final name."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core.jsonio import structure_or_text
+from evalsuite.core.problems import SuiteError
+from evalsuite.core.sample import COLUMN_CHECKS, Sample
+from evalsuite.documents.conform import unknown_key
+from evalsuite.documents.node import Document, Node
+from evalsuite.documents.yaml_reader import parse_yaml
+from evalsuite.samples.fields import RECORDED_TURN_FIELDS, SCHEMAS, TURN_FIELDS
+from evalsuite.samples.mapping import RowMapper
+from evalsuite.samples.source import FileOrigin, Source
+from evalsuite.suite.check_reader import read_check
+from evalsuite.suite.keys import HOMES
+from evalsuite.suite.model import Check, Suite
+from evalsuite.suite.vocabulary import Vocabulary
+
+OWN_CHECKS = frozenset((*COLUMN_CHECKS, "checks", "turns"))
+"""A sample with none of these fields has just the suite's checks."""
+
+
+class SampleChecks:
+    def __init__(self, suite: Suite, recorded: bool, vocabulary: Vocabulary) -> None:
+        self._suite, self._problems, self._recorded, self._vocabulary = suite, suite.problems, recorded, vocabulary
+        self._read_checks: dict[str, Check | None] = {}
+        self.names: dict[str, None] = {}
+        self.all_readable = not suite.problems.errors
+        """Once a check has been refused, what follows from its absence is not worth reporting."""
+        self.shared = self._named(suite.checks)
+        for check in self.shared:
+            vocabulary.note_check(check, for_all_samples=True)
+
+    def placed(self, sample: Sample, turns: list[Sample]) -> list[tuple[Check, int | None]]:
+        """Each check, with the turn that it looks at."""
+        placed: list[tuple[Check, int | None]] = []
+        for check in [*self.shared, *self._own_checks(sample, self.shared)]:
+            # A check that reads an expectation goes to each turn that has it.
+            spots: list[int | None] = [i for i, turn in enumerate(turns) if check.from_field in turn._fields]
+            if not spots or check.from_field in sample._fields:
+                spots.insert(0, None)
+            placed += [(check if at == spots[0] else replace(check, named=False), at) for at in spots]
+        inherited = [check for check, _ in placed]
+        for index, turn in enumerate(turns):
+            placed += [(check, index) for check in self._own_checks(turn, inherited)]
+        return list(zip(self._named([check for check, _ in placed]), [at for _, at in placed], strict=True))
+
+    def _named(self, checks: list[Check]) -> list[Check]:
+        """The checks with their final names, and with the scorer's weights."""
+        scorer, taken = self._suite.scorer, set[str]()
+        reserved = {check.name for check in checks if check.named}
+        final = []
+        for check in checks:
+            name, copy = check.name, 1
+            if check.named and name in taken:
+                self._problems.add(f"Two checks are called `{name}`.", check.node.place, "Give each its own name.")
+            while name in taken or (name in reserved and not check.named):
+                name = f"{check.name}_{(copy := copy + 1)}"
+            taken.add(name)
+            self.names[name] = None
+            if name != check.name or name in scorer.mentions:
+                weight, required = scorer.weights.get(name, check.weight), check.required or name in scorer.required
+                check = replace(check, name=name, weight=weight, required=required)
+            final.append(check)
+        return final
+
+    def _own_checks(self, sample: Sample, inherited: list[Check]) -> list[Check]:
+        checks = []
+        if written := sample._fields.get("checks"):
+            for node in self._node(sample, "checks", written).items():
+                # Many samples carry the same check. A bounded memo spares validating it each time.
+                key = repr(node.value)
+                check = self._read_checks.get(key) or self._read_check(node)
+                if check and len(self._read_checks) < 1000:
+                    self._read_checks[key] = check
+                checks += [replace(check, node=node)] if check else []
+        covered = {check.from_field for check in (*inherited, *checks)}
+        for column in COLUMN_CHECKS:
+            if sample._fields.get(column) and column not in covered:
+                if column not in self._read_checks:
+                    self._read_checks[column] = self._read_check(Node.at(column, sample.place(column), Path()))
+                checks += filter(None, [self._read_checks[column]])
+        return checks
+
+    def _read_check(self, node: Node) -> Check | None:
+        if check := read_check(node, self._suite):
+            self._vocabulary.note_check(check, for_all_samples=False)
+        else:
+            self.all_readable = False
+        return check
+
+    def _node(self, sample: Sample, key: str, value: Any) -> Node:
+        if isinstance(sample._raw, Node) and sample._raw[key].value is not None:
+            return sample._raw[key]
+        place, folder = sample.place(key), self._suite.path.parent
+        if isinstance(value := structure_or_text(value), str):
+            try:
+                return parse_yaml(value, Document(place.file, folder, fixed_place=place), self._problems)
+            except SuiteError:
+                value = None
+        return Node.at(value, place, folder)
+
+    def turns(self, sample: Sample) -> list[Sample]:
+        allowed = {name: SCHEMAS[name] for name in (*TURN_FIELDS, *(RECORDED_TURN_FIELDS if self._recorded else ()))}
+        node = self._node(sample, "turns", sample._fields["turns"])
+        origin = FileOrigin(sample._origin.name)
+        mapper = RowMapper(Source(node, inline=[node]), origin, sample._vars, set(), self._problems)
+        turns = []
+        for index, values in enumerate(sample._fields["turns"]):
+            for key in values.keys() - allowed.keys():
+                message, fix = unknown_key(key, values[key], allowed, HOMES)
+                self._problems.add(message, node[index][key].place, fix)
+            turn, faults = mapper.sample(values, sample._line, node[index])
+            for column, error in faults:
+                self._problems.add(error.message, turn.place(column), error.fix)
+            if "input" not in turn._fields:
+                self._problems.add(f"Turn {index + 1} of `{sample.id}` has no `input`.", turn.place(), "Add one.")
+            inherited = {k: v for k, v in sample._fields.items() if k in ("tags", "context", "ground_truth")}
+            turn.id, turn._columns, turn._fields = sample.id, sample._columns, inherited | turn._fields
+            turns.append(turn)
+        return turns

@@ -1,0 +1,63 @@
+"""The names that a suite's templates use. One that no sample turns out to have is a typo."""
+
+from typing import Any
+
+from evalsuite.core import paths
+from evalsuite.core.jsonio import digest
+from evalsuite.core.paths import MISSING
+from evalsuite.core.problems import Place, Problems, suggest
+from evalsuite.core.sample import EXPECTATIONS, FIELDS, Sample
+from evalsuite.core.templates import Chain, Template
+from evalsuite.core.trial import ANSWER_NAMES
+from evalsuite.suite.model import Check
+
+TARGET_NAMES = frozenset(("history", "conversation_id", "llm_base_url", "trial"))
+"""Names that a target's templates see beside the sample's."""
+_DEFINING = ("input", "turns", *EXPECTATIONS, "ground_truth", "vars", "checks")
+
+
+class Vocabulary:
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self._not_columns = {*ANSWER_NAMES, *FIELDS, *variables}
+        self.in_use: set[str] = set()
+        self.unseen: dict[Chain, Place] = {}
+        self._expectation_columns: list[str] = []
+
+    def note(self, template: Template, place: Place, whole_chains: bool = False) -> None:
+        self.in_use.update(template.names)
+        for chain in template.chains:
+            chain = chain if whole_chains else chain[:1]
+            if chain[0] not in ANSWER_NAMES | TARGET_NAMES and not (len(chain) == 1 and chain[0] in FIELDS):
+                self.unseen.setdefault(chain, place)
+
+    def note_check(self, check: Check, for_all_samples: bool) -> None:
+        for template in check.templates():
+            self.note(template, check.node.place)
+        if isinstance(check.when, Template):
+            self.note(check.when, check.node.place, whole_chains=True)
+        if check.judge and check.judge.fallback:
+            self.note_check(check.judge.fallback, for_all_samples)
+        if for_all_samples:
+            # A formula over columns alone reads a recorded result, which is no expectation.
+            expecting = [*check.per_sample.values(), *(t for t in check.per_trial.values() if t.names & ANSWER_NAMES)]
+            columns = {name for template in expecting for name in template.names} - self._not_columns
+            self._expectation_columns = sorted(columns.union(self._expectation_columns))
+
+    def cross_off(self, samples: list[Sample]) -> None:
+        for chain in list(self.unseen):
+            if any(paths.follow(sample.lookup(chain[0]), chain[1:]) is not MISSING for sample in samples):
+                del self.unseen[chain]
+
+    def report_unseen(self, example: Sample, problems: Problems) -> None:
+        for chain, asked_at in self.unseen.items():
+            name = ".".join(chain)
+            fix = suggest(name, [*example, *ANSWER_NAMES], "A template can use columns, `vars` and the answer.")
+            problems.add(f"No sample has `{name}`.", asked_at, fix)
+
+    def fingerprint(self, sample: Sample) -> str:
+        """Of the input and expectations. Baselines store it, so what goes into it must never change."""
+        defining = list(map(sample._fields.get, _DEFINING))
+        if self._expectation_columns:
+            values = map(sample.lookup, self._expectation_columns)
+            defining += [value for value in values if value is not MISSING and value is not None]
+        return digest(defining, 4)
