@@ -83,6 +83,8 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     gating = {name: figure for name, figure in metrics.items() if name not in after.report_only}
     result = next((word for word in _GRAVITY if any(f["result"] == word for f in gating.values())), "no_data")
     passes = after.metrics.get("pass_rate", {})
+    # A sample that no check applied to before has no result to compare with either.
+    unproven = [*added, *edited, *(s for s in shared if s not in before.metrics.get("pass_rate", {}))]
     comparison = {
         "result": result,
         "fails": result == "regressed" or (result == "unclear" and not strictness.allow_unclear),
@@ -93,7 +95,7 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
         "removed": removed,
         "edited": edited,
         "compared": len(shared),
-        "new_failures": [s for s in (*added, *edited) if s in passes and passes[s][0] < passes[s][1]],
+        "new_failures": [s for s in unproven if s in passes and passes[s][0] < passes[s][1]],
         "checks_added": [
             dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]
         ],
@@ -139,7 +141,7 @@ def _agree(verbs: str, subjects: int) -> str:
 
 def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> list[str]:
     advice = [
-        f"{dimension(name)} dropped from {percent(figure['before'])} to {percent(figure['after'])} ({figure['result']})."
+        f"{dimension(name)} fell from {percent(figure['before'])} to {percent(figure['after'])} ({figure['result']})."
         for name, figure in comparison["metrics"].items()
         if name.startswith("checks.") and figure["result"] in ("regressed", "unclear")
     ]

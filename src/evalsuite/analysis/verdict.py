@@ -42,6 +42,9 @@ class Rules:
 def colour(slo: Slo, figure: Metric) -> str:
     if (value := figure["value"]) is None or figure["n"] < slo.min_count:
         return "no_data"
+    # Errors count as not passed, which must not be a way to stay under a `max`.
+    if slo.on_check_results and slo.max is not None and value <= slo.max < value + figure["errors"] / figure["n"]:
+        return "no_data"
     miss = max(0 if slo.min is None else slo.min - value, 0 if slo.max is None else value - slo.max)
     return "green" if miss <= TOLERANCE else "yellow" if miss <= slo.margin + TOLERANCE else "red"
 
@@ -59,7 +62,7 @@ def judge_slos(slos: list[Slo], metrics: dict[str, Metric]) -> dict[str, dict[st
 def describe_slo(key: str, slo: dict[str, Any]) -> str:
     if slo["status"] == "no_data":
         too_few = f"has {count(slo['n'], 'record')}, and needs {slo['min_count']:,}"
-        return f"{key} {too_few if slo['n'] else 'has nothing to measure'} (no_data)."
+        return f"{key} {too_few if 0 < slo['n'] < slo['min_count'] else 'could not be measured'} (no_data)."
     return f"{key} is {value_of(slo['metric'], slo['value'])}; it must be {limit_of(slo)} ({slo['status']})."
 
 
@@ -95,7 +98,7 @@ def decide(
         elif comparison["fails"]:
             failed.insert(0, comparison["summary"])
         if not gated and (new := comparison["new_failures"]):
-            failed.append(f"Added or edited samples must pass, and {len(new):,} did not: {', '.join(new[:5])}.")
+            failed.append(f"Samples with no baseline result must pass, and {len(new):,} did not: {', '.join(new[:5])}.")
     elif counts["failed"] and not (gated or saving):
         failed.insert(
             0, f"{counts['failed']:,} of {count(counts['trials'], 'trial')} failed, and every trial must pass."
@@ -119,7 +122,8 @@ def decide(
 
 def _why_it_passed(counts: dict[str, int], slos: dict[str, Any], comparison: dict[str, Any] | None) -> list[str]:
     reasons = [comparison["summary"]] if comparison else []
-    if checked := counts["trials"] - counts["skipped"]:
+    if counts["passed"] or counts["failed"]:
+        checked = counts["trials"] - counts["skipped"]
         reasons.append(f"{counts['passed']:,} of {count(checked, 'trial')} passed.")
     missed = [
         f"{describe_slo(key, slo)} Only red fails this suite." for key, slo in slos.items() if slo["status"] != "green"

@@ -137,7 +137,8 @@ def _settle(step: Step, found: Any) -> CheckRecord:
 def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
     if isinstance(error, Absent):
         chains = [chain for template in step.check.templates() for chain in template.chains if error.name in chain]
-        if chains and not any(chain[0] in ANSWER_NAMES for chain in chains):
+        own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
+        if own == chains and any(paths.follow(trial.sample.lookup(c[0]), c[1:]) is MISSING for c in own):
             return record(step, "error", 0.0, f"The sample has no `{error.name}`.")
         # Not negated: leaving a field out must never be a way to pass.
         return record(step, "fail", 0.0, f"the answer has no `{error.name}`")

@@ -17,7 +17,8 @@ _NAMED = re.compile(
 )
 _BROKEN_VERDICT = re.compile(r'\{\s*"(?:score|label|reason)"[^}]*')
 _DECORATION = " \t\r\n*_`#>\"'“”.。!！[]"
-_CLAUSE_END = re.compile(r"[,;](?!\d)|[(（，；。]|\.(?:\s|$)| [-–—] |\*\*")
+_LABEL_END = re.compile(r"[(（。]|\.(?:\s|$)| [-–—] (?!\d)|\*\*")
+_SCORE_END = re.compile(rf"[,;](?!\d)|[，；]|{_LABEL_END.pattern}")
 
 
 @dataclass(frozen=True)
@@ -83,18 +84,25 @@ def _last_stated(text: str, labels: dict[str, float] | None) -> tuple[Any, str]:
         prose = prose[: broken.start()] + " " * len(broken[0]) + prose[broken.end() :]
     candidates += [(match.start(), match[1], text.strip()) for match in _BRACKETS.finditer(prose)]
     for match in _NAMED.finditer(prose):
-        line = match[1].strip(_DECORATION.replace(".", ""))
-        stated = line if labels and _label(line, labels) else _CLAUSE_END.split(line)[0].strip()
-        # "Score: see below" is prose, not a verdict.
-        if labels:
-            is_verdict = bool(_label(stated, labels)) or not match[0].lower().startswith(("score", "rating"))
-        else:
-            is_verdict = bool(re.match(_NUMBER, stated))
-        if is_verdict and "[[" not in match[0]:
+        if (stated := _named_verdict(match, labels)) is not None:
             candidates.append((match.start(), stated, text.strip()))
+    # A bare last line counts only where nothing marks a verdict: it may as well end a sum.
     last_line = prose.strip().rpartition("\n")[2]
-    if _label(last_line, labels) if labels else _RATED.fullmatch(last_line.strip("*_` ")):
-        candidates.append((prose.rindex(last_line), last_line, text.strip()))
+    if not candidates and (_label(last_line, labels) if labels else _RATED.fullmatch(last_line.strip("*_` "))):
+        return last_line, text.strip() if last_line != text.strip() else ""
     if not candidates:
         return text.strip(), text.strip()
     return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _named_verdict(match: re.Match[str], labels: dict[str, float] | None) -> str | None:
+    """What follows `Score:` or the like, unless that is prose ("Score: see below") or a quotation."""
+    is_quoted = match.string[: match.start()].endswith(('"', "“")) and not re.match(r'\w+["”]', match[0])
+    line = match[1].strip(_DECORATION.replace(".", ""))
+    if is_quoted or "[[" in match[0]:
+        return None
+    if labels:
+        stated = line if _label(line, labels) else _LABEL_END.split(line)[0]
+        return stated if _label(stated, labels) or not match[0].lower().startswith(("score", "rating")) else None
+    stated = _SCORE_END.split(line)[0].strip()
+    return stated if re.match(_NUMBER, stated) or (" " not in stated and match[0][:5].lower() == "score") else None

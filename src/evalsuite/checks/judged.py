@@ -58,13 +58,16 @@ async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
     details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompt)), "replies": [], "usage": []}
     votes = (_vote(judge, prompt, (trial.number, vote), details) for vote in range(judge.votes))
     verdicts = []
-    for outcome in await asyncio.gather(*votes, return_exceptions=True):
+    outcomes = await asyncio.gather(*votes, return_exceptions=True)
+    any_vote = any(isinstance(outcome, Verdict) for outcome in outcomes)
+    for outcome in outcomes:
         if isinstance(outcome, Unreadable):
             raise Unanswered(f"The judge's reply cannot be read, though it was asked twice: {outcome}.", details)
         if isinstance(outcome, Hopeless) and not judge.fallback:
             current_services().halt(str(outcome))
         if isinstance(outcome, Unmeasurable):
-            raise Unanswered(f"the judge could not be asked: {outcome}", details, unreachable=True)
+            # A fallback must not overrule the votes that did come in.
+            raise Unanswered(f"the judge could not be asked: {outcome}", details, unreachable=not any_vote)
         if isinstance(outcome, BaseException):
             raise outcome
         verdicts.append(outcome)

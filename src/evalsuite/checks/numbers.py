@@ -19,8 +19,8 @@ Milliseconds = Annotated[float | None, kinds.MILLISECONDS]
 
 # A dash after a digit, letter or bracket is a range, a hyphen or a subtraction, not a sign.
 _NUMBER = re.compile(
-    r"((?<![0-9A-Za-z)\]%-])[-−][$€£¥]?)?"
-    r"((?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)([eE][-+]?[0-9]{1,3}(?![0-9A-Za-z]))?"
+    r"((?<![0-9A-Za-z)\]%-])[-−–][$€£¥]?)?"
+    r"((?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![0-9A-Za-z.])\.[0-9]+)([eE][-+]?[0-9]{1,3}(?![0-9A-Za-z]))?"
 )
 _FULL_WIDTH = {ord(c): unicodedata.normalize("NFKC", c) for c in "０１２３４５６７８９．－＄￥"}
 

@@ -112,7 +112,11 @@ def _validator(schema_text: str) -> Any:
     except SchemaError as error:
         raise BadValue(f"This is not a valid JSON Schema, at {error.json_path}: {shorten(error.message)}.") from None
     known = {*dialect.VALIDATORS, "title", "description", "default", "examples", "definitions", "then", "else"}
-    for key in _keywords(schema):
+    for key, value in _keywords(schema):
+        if key not in known and not key.startswith(("$", "x-")) and isinstance(value, dict) and "type" in value:
+            raise BadValue(
+                f"`{key}` is not a word of JSON Schema, so it would check nothing.", "Put it under `properties`."
+            )
         if key not in known and not key.startswith(("$", "x-")) and (meant := nearest(key, known, 0.8)):
             raise BadValue(
                 f"`{key}` is not a word of JSON Schema, so it would check nothing.", f"Did you mean `{meant}`?"
@@ -125,10 +129,11 @@ def _validator(schema_text: str) -> Any:
     return validators.extend(dialect, {"pattern": timed_pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
 
 
-def _keywords(schema: Any) -> Iterator[str]:
+def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(schema, dict):
-        yield from schema
-        for inner in (*schema.get("properties", {}).values(), schema.get("items")):
+        yield from schema.items()
+        branches = [branch for key in ("anyOf", "allOf", "oneOf") for branch in schema.get(key, ())]
+        for inner in (*schema.get("properties", {}).values(), schema.get("items"), schema.get("not"), *branches):
             yield from _keywords(inner)
 
 

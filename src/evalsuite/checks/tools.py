@@ -6,6 +6,7 @@ from typing import Any, Literal
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order, same_value
 from evalsuite.checks.options import CaseSensitive, PassingRate, vet_bounds, vet_list, vet_negated_all, within
 from evalsuite.core.messages import ToolCall, images_in
+from evalsuite.core.problems import BadValue
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.text import comparable, count, quote, shorten
@@ -23,6 +24,9 @@ def _called(trial: Trial, tools: list[str]) -> list[str]:
 
 def _vet_tools(options: dict[str, Any], negate: bool) -> None:
     vet_list(options.get("tools"), "tools")
+    for name in options["tools"]:
+        if set(name) & set(",，、"):
+            raise BadValue(f"{quote(name)} is not one tool's name.", "In a cell, put ; between tools.")
     vet_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
 
@@ -59,7 +63,11 @@ def tool_calls_present(trial: Trial) -> Result:
     return Result(bool(trial.tool_calls), None, f"wanted any tool call; it called {_names(trial.tool_calls)}")
 
 
-@register("check", shorthand=False, from_sample=("", "expected_tool_calls"))
+def _vet_expected_calls(options: dict[str, Any], negate: bool) -> None:
+    vet_negated_all(options["_expected"], True, negate, "must_not_call")
+
+
+@register("check", shorthand=False, from_sample=("_expected", "expected_tool_calls"), vet=_vet_expected_calls)
 def tool_call_args_match(
     trial: Trial,
     *,
@@ -68,6 +76,7 @@ def tool_call_args_match(
     extra_arguments: bool = True,
     ignore_arguments: list[str] | None = None,
     case_sensitive: CaseSensitive = False,
+    _expected: list[dict[str, Any]],
 ) -> Result:
     """Each of the sample's `expected_tool_calls` has a call of its own. The score is the share that do.
 
@@ -76,7 +85,7 @@ def tool_call_args_match(
     extra_arguments: Whether a call may have more top-level arguments than are listed. Example: false
     ignore_arguments: Arguments not to compare; `true` compares none. Example: [request_id]
     """
-    expected, calls, ignored = trial.sample.expected_tool_calls, trial.tool_calls, ignore_arguments or []
+    expected, calls, ignored = _expected, trial.tool_calls, ignore_arguments or []
     if not expected:
         return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
     spelling = partial(comparable, case_sensitive=case_sensitive)
@@ -118,7 +127,7 @@ def tool_call_args_match(
     return Result(not complaints, len(pairs) / len(expected), reason, {"pairs": sorted(pairs.items())})
 
 
-@register("check", shorthand=True)
+@register("check")
 def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
     """The tool calls ended without an error. The score is the share that did, and 1 with no calls.
 

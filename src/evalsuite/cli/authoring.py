@@ -28,7 +28,8 @@ def validate(suites: tuple[Path, ...], output_format: str) -> None:
     for path in suites:
         try:
             suite = loading.load(path)
-            for config in [*suite.targets] or [None]:
+            configs: list[Any] = suite.targets or [None]
+            for config in configs:
                 prepared = Prepared(suite, config, Selection())
                 samples = len({job.sample.id for job in prepared.jobs()})
             warnings = suite.problems.take_warnings()

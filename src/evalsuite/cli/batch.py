@@ -18,6 +18,7 @@ from evalsuite.running.prepared import Selection
 from evalsuite.running.runner import Options, Runner
 from evalsuite.store.runs import SUMMARY, Run, write_atomically
 from evalsuite.store.writer import folder_name, new_folder
+from evalsuite.suite.model import Suite
 
 
 @dataclass
@@ -29,7 +30,7 @@ class _Planned:
 
 class Batch:
     def __init__(self, paths: list[Path], **flags: Any) -> None:
-        self._paths = paths
+        self._paths, self._spent = paths, 0.0
         self._format, self._template, self._open = (
             flags.pop(key) for key in ("output_format", "template", "open_report")
         )
@@ -37,7 +38,7 @@ class Batch:
         chosen = {key: flags.pop(key) for key in ("limit", "shard", "repeats", "no_mocks")}
         self._options = Options(Selection(list(flags.pop("only")), list(flags.pop("tags")), **chosen), **flags)
 
-    def _load(self, path: Path) -> Any:
+    def _load(self, path: Path) -> Suite:
         suite = loading.load(path, self._samples)
         suite.concurrency = self._concurrency or suite.concurrency
         if self._format not in ("text", "json"):
@@ -56,7 +57,8 @@ class Batch:
                 suite = self._load(path)
                 if len(self._paths) == 1 and not suite.root["targets"].value:
                     return iter([Runner(suite, next(iter(suite.targets), None), self._options)]), False
-                for index, config in enumerate(suite.targets or [None]):
+                configs: list[Any] = suite.targets or [None]
+                for index, config in enumerate(configs):
                     label = config.label if config else ""
                     name = folder_name("-".join(filter(None, (suite.name * (len(self._paths) > 1), label))))
                     while name.lower() in folders:
@@ -74,7 +76,7 @@ class Batch:
                     ):
                         options.resume = None  # the interruption came before this one's turn
                     if index and options.save_baseline:
-                        suite.baseline, options.baseline, options.save_baseline = None, None, False
+                        options.beside_baseline, options.save_baseline = True, False
                     Runner(suite, config, options, validate_first=True)
                     planned.append(_Planned(path, label, options))
             except SuiteError as error:
@@ -88,8 +90,8 @@ class Batch:
         for plan in planned:
             # Loaded afresh, as another suite's Python files may have had the same names.
             suite = self._load(plan.path)
-            if self._options.save_baseline and not plan.options.save_baseline:
-                suite.baseline = None
+            if plan.options.max_cost is not None:
+                plan.options.max_cost -= self._spent
             if not plan.options.dry_run and plan.options.out:
                 root = root or new_folder(suite.name if len(self._paths) == 1 else "suites")
                 plan.options.out = root / plan.options.out
@@ -100,7 +102,7 @@ class Batch:
         if self._options.dry_run:
             from evalsuite.running.estimate import estimate
 
-            estimates = [estimate(runner.prepared) for runner in runners]
+            estimates = [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in runners]
             findings = {"runs": estimates} if several else estimates[0]
             console.show(
                 self._format, findings, lambda _: (line for e in estimates for line in terminal.estimate_lines(e))
@@ -147,6 +149,7 @@ class Batch:
 
         with closing(console.Progress(runner.prepared.trials)) as progress:
             run = runner.run(progress, report)
+        self._spent += runner.spent
         console.show_warnings([warning for warning in suite.problems.take_warnings() if warning not in shown])
         if self._format == "text":
             console.say("\n".join(terminal.run_lines(run)))

@@ -49,6 +49,7 @@ def replay(
 @format_option
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
+    from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
@@ -60,7 +61,7 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
     if out:
         console.write_file(out, page("audit", found=found))
     console.show(output_format, found, audit_lines)
-    return int(bool(found["weak_samples"]))
+    return EXIT_CODES[found["verdict"]]
 
 
 @click.command()

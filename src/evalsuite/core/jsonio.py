@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import Enum
 from hashlib import blake2b
 from typing import Any
@@ -124,6 +125,17 @@ def structure_or_text(value: Any) -> Any:
             return decoder.decode(value)
         except (ValueError, RecursionError):
             return value
+    return value
+
+
+def structure_or_literal(value: Any) -> Any:
+    """The same, also for Python's spelling with single quotes, which pandas and LangChain write."""
+    value = structure_or_text(value)
+    if isinstance(value, str) and value[:1] in ("{", "[") and "'" in value and len(value) < 100_000:
+        import ast
+
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+            return plain(ast.literal_eval(value))
     return value
 
 

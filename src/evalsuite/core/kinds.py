@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalsuite.core import patterns
-from evalsuite.core.jsonio import is_number, structure_or_text
+from evalsuite.core.jsonio import is_number, structure_or_literal, structure_or_text
 from evalsuite.core.problems import Ambiguous, BadValue
 from evalsuite.core.text import as_text, is_blank, quote
 
@@ -72,7 +72,7 @@ def read_filled_text(value: Any) -> str:
 
 def split_cell(value: Any) -> list[Any]:
     """A list from a list, or from one text with an item on each line or between semicolons."""
-    if isinstance(parsed := structure_or_text(value), list):
+    if isinstance(parsed := structure_or_literal(value), list):
         return parsed
     if isinstance(value, str):
         return [item.strip() for item in _LIST_SEPARATOR.split(value) if item.strip()]

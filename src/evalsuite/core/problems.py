@@ -39,7 +39,7 @@ class Problem:
             lines.append(f"  {self.place.line} | {source[:_QUOTED_WIDTH]}{'…' if source[_QUOTED_WIDTH:] else ''}")
         if self.fix:
             lines.append(f"  {self.fix}")
-        return secrets.hide("\n".join(lines))
+        return secrets.hide_in_message("\n".join(lines))
 
 
 class SuiteError(Exception):

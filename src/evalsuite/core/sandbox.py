@@ -49,7 +49,7 @@ class _Missing(StrictUndefined):
 for _name, _method in (vars(Undefined) | vars(StrictUndefined)).items():
     if _method is Undefined._fail_with_undefined_error:
         setattr(_Missing, _name, _Missing._fail_with_undefined_error)
-_Missing.__repr__ = _Missing._fail_with_undefined_error  # type: ignore[method-assign]
+_Missing.__repr__ = _Missing._fail_with_undefined_error  # type: ignore[method-assign, assignment]
 
 
 class Budget:
@@ -192,7 +192,7 @@ def values_text(data: Any) -> str:
 
 def count_of(value: Any) -> float:
     """How many: the length of a list, or a number as it stands."""
-    return value if is_number(value) else len(value)  # type: ignore[no-any-return]
+    return value if is_number(value) else len(value)
 
 
 def distinct(items: Any) -> list[Any]:
@@ -227,7 +227,8 @@ def excess(amount: float, allowed: float) -> float:
 def translate(word: Any, table: dict[str, Any]) -> Any:
     """The table's entry for a word, whatever its case: `risk | translate({'low': 1, 'high': 0})`."""
     wanted = as_text(present(word)).strip().casefold()
-    return next((v for k, v in table.items() if str(k).casefold() == wanted), _Missing(name=f"known value ({word})"))
+    entries = (entry for key, entry in table.items() if str(key).casefold() == wanted)
+    return next(entries, _Missing(name=f"{' or '.join(map(str, table))}` in place of `{word}"))
 
 
 FILTERS = (pick, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)

@@ -7,7 +7,11 @@ from typing import Any
 MASK = "[hidden]"
 # Shorter values ("x", "none") are placeholders, and masking them would damage ordinary text.
 _SHORTEST = 6
-_SECRET_LINE = re.compile(r"""(?i)(\b(?:api[-_]?key|authorization|headers)["']?\s*[:：]\s*)(?!["']?\$\{)(\S.*)""")
+_SECRET_LINE = re.compile(
+    r"""(?i)((?:api[-_ ]?key|authorization)["']?[\s:：=]+|(?:\b|_)(?:key|token|secret|headers)["']?\s*[:：=]\s*)"""
+    r"""(?![\s"']*\$\{)(?=\S).*"""
+)
+_KEY_LIKE = re.compile(r"(?<=Bearer )[\w.-]{8,}|\bsk-[\w-]{8,}")
 
 known: list[str] = []
 
@@ -41,3 +45,12 @@ def hide_within(value: Any) -> Any:
 def hide_in_source(line: str) -> str:
     """A suite's line fit to quote, even when the suite is too broken to tell what its secrets are."""
     return hide(_SECRET_LINE.sub(rf"\1{MASK}", line))
+
+
+def hide_in_message(message: str) -> str:
+    """A mistyped key may be quoted as an unknown word before anything has registered it."""
+    return hide(_KEY_LIKE.sub(MASK, message))
+
+
+def was_masked(encoded: bytes) -> bool:
+    return MASK.encode() in encoded

@@ -70,6 +70,9 @@ def _without_echo(messages: list[Message], prompt: list[Message]) -> list[Messag
         end = users[len(asked) - 1]
         if messages[end]["content"] == asked[-1]["content"] or len(users) == len(asked) > 1:
             return messages[end + 1 :]
+    history = prompt[:-1]
+    if history and messages[: len(history)] == history:
+        return messages[len(history) :]
     return messages
 
 
@@ -125,7 +128,7 @@ def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
     whole = Transcript(last.output, last.data, status=last.status, context=last.context, timestamp=turns[0].timestamp)
     whole.messages = [m for prompt, turn in zip(prompts, turns, strict=False) for m in conversation(prompt, turn)]
     whole.cut_short = next((turn.cut_short for turn in turns if turn.cut_short), None)
-    if any(turn.tool_calls is not None for turn in turns):
+    if all(turn.tool_calls is not None for turn in turns):
         whole.tool_calls = [call for turn in turns for call in turn.tool_calls or []]
     for name in ("latency_ms", "cost_usd", "input_tokens", "output_tokens"):
         values = [getattr(turn, name) for turn in turns]

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from evalsuite.core import limits
 from evalsuite.core.problems import Place, Problem
 from evalsuite.documents.node import Document
 
@@ -28,6 +29,7 @@ _PROSE_KEYS = {
 }
 _KEY = r"[\w.^@\"'-]+"
 _VALUE = re.compile(rf"^\s*(?:- +)*(?:{_KEY}: +)?(.*)$")
+_BRACES = ("A value that starts with {{ must be in quotes.", 'Write it as "{{ ... }}".')
 _CURLY = "Curly quotes do not count as quotes in YAML."
 _CURLY_FIX = (
     'Use straight ones: "like this". To keep the curly ones as part of the text, put straight ones around them.'
@@ -37,7 +39,7 @@ _CURLY_FIX = (
 def unquoted_braces(place: Place) -> Problem:
     if "{{" not in place.text:
         return Problem("A key must be plain text.", place, "Put it in quotes.")
-    return Problem("A value that starts with {{ must be in quotes.", place, 'Write it as "{{ ... }}".')
+    return Problem(_BRACES[0], place, _BRACES[1])
 
 
 def in_scalar(event: Any, key: str, in_brackets: bool, document: Document) -> Iterator[Problem]:
@@ -74,7 +76,9 @@ def _slip_on(line: str, complaint: str) -> tuple[str, str] | None:
         return "This is a full-width colon (：).", FULL_WIDTH_FIX
     if value[:1] in ("“", "”", "‘") or (value[:1] == '"' and value.count('"') == 1 and "”" in value):
         return _CURLY, _CURLY_FIX
-    if value.startswith(("{{", "{%")) or (value[:1] in "[{" and re.search(r"[^\"' ] *\$?\{\{|[^\"']\$\{", value)):
+    if value.startswith("{{"):
+        return _BRACES
+    if value.startswith("{%") or (value[:1] in "[{" and re.search(r"[^\"' ] *\$?\{\{|[^\"']\$\{", value)):
         return "A value with {{ or ${ in it must be in quotes here.", 'Write it as "{{ ... }}" or "${...}".'
     if "escape" in complaint or "hexdecimal" in complaint:
         return "In double quotes, a backslash starts a special code.", "Use single quotes for patterns and paths."
@@ -103,6 +107,11 @@ def explain_syntax_error(error: yaml.YAMLError, document: Document) -> Iterator[
     complaint, context = error.problem or "", error.context or ""
     at = min(error.problem_mark.line + 1, len(document.source_lines))
     began = error.context_mark.line + 1 if error.context_mark else at
+    if "depth" in complaint:
+        yield Problem(
+            f"This is nested more than {limits.NESTING} levels deep.", document.place(at), "Flatten the data."
+        )
+        return
     above = next((n for n in range(at - 1, 0, -1) if document.place(n).text.strip()), at)
     inside = "simple key" in context or "quoted" in context or "flow" in context
     for line in (began, at) if inside else (at, above) if "mapping values" in complaint else (at,):

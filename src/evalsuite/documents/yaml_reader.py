@@ -139,7 +139,7 @@ class _Builder:
                 self._value(event, depth)
                 self._value(self._next(), depth)
                 self._problems.extend([typing_slips.unquoted_braces(self._place(event))])
-                inherited.append("{{ none }}")
+                inherited.append("{{ output }}")
                 continue
             key = event.value
             value = self._value(self._next(), depth, key)

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.records import FORMAT
@@ -20,7 +21,7 @@ class Cache:
 
     @staticmethod
     def key(*request: Any) -> str:
-        parts = [(p.api, p.base_url, p.name, p.params) if isinstance(p, ModelConfig) else p for p in request]
+        parts = [(p.api, p.base_url, p.name, p.params, p.headers) if isinstance(p, ModelConfig) else p for p in request]
         return digest(parts, 20)
 
     def get(self, key: str) -> Any:
@@ -31,8 +32,10 @@ class Cache:
 
     def put(self, key: str, value: Any) -> None:
         path = self._folder / key[:2] / key
+        if secrets.was_masked(content := stored(value)):
+            return  # the masked text could be graded differently
         # A cache that cannot be written costs a later call, which is no reason to lose this one.
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            (draft := path.with_suffix(f".{os.getpid()}")).write_bytes(stored(value))
+            (draft := path.with_suffix(f".{os.getpid()}")).write_bytes(content)
             draft.replace(path)

@@ -160,6 +160,8 @@ def replay_lines(found: Findings) -> Lines:
                 else "  …"
             )
     after = found["after"]
+    if found["not_run"]:
+        yield f"Checks that the suite no longer has for this input: {_some(found['not_run'])}"
     reasons = [f"{word.capitalize()}: {', '.join(found[word])}" for word in ("dropped", "improved") if found[word]]
     reasons += (
         [after["error"]] if "error" in after else ["No check applies to this input."] * (after["status"] == "skipped")
@@ -177,6 +179,8 @@ def audit_lines(found: Findings) -> Lines:
         for c in found["contradictions"][:50]
     )
     yield from (f"{marked('yellow', 'same input')}  {_some(ids)}" for ids in found["duplicates"][:50])
+    for name, why in list(found["unmeasured"].items())[:5]:
+        yield f"{marked('error', line_of(name))}  could not be tried on a useless answer: {line_of(why)}"
     if resting := found["resting_on_judges"]:
         yield f"{marked('unknown', 'only a judge could stop a useless agent')}  {_some(resting)} (--judges asks them)"
     if damage := found.get("damage"):

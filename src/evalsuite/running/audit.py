@@ -111,30 +111,38 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
     jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample._fault}
     grader = _Grader(prepared, with_judges)
     weak: dict[str, dict[str, None]] = defaultdict(dict)
-    unjudged = set()
+    unjudged, unmeasured, judge_broke = set(), {}, False
     for agent, replies in _USELESS.items():
         for reply in replies:
             for record in grader.grade([(job, _useless_answer(job, reply)) for job in jobs.values()]):
                 if record["status"] == "pass":
                     weak[record["id"]][agent] = None
+                elif record["status"] == "error":
+                    why = next(check["reason"] for check in record["checks"] if check["status"] == "error")
+                    unmeasured[record["id"]] = why
+                    judge_broke |= any(
+                        "prompt" in c.get("details", ()) and c["status"] == "error" for c in record["checks"]
+                    )
                 elif record["status"] == "unjudged":
                     unjudged.add(record["id"])
     alike: dict[str, list[Sample]] = defaultdict(list)
     for name, job in jobs.items():
         sample = job.sample
         asked = [part.input for part in job.turns or [sample]]
-        columns = None if prepared.recorded else [sample._fields.get("mock_responses"), prepared.request(job)[0][0][1:]]
-        spelling = comparable(" ".join(as_text(asked).split()))
-        alike[name if asked == [None] else digest([spelling, sample.vars, sample.context, columns])].append(sample)
+        spelling = [comparable(" ".join(as_text(question).split())) for question in asked]
+        alike[
+            name if asked == [None] else digest([spelling, sample.vars, sample.context, sample.mock_responses])
+        ].append(sample)
     findings = {
         "suite": prepared.suite.name,
-        "verdict": "fail" if weak else "pass",
+        "verdict": "incomplete" if judge_broke else "fail" if weak else "pass",
         "samples": len(jobs),
         "weak_samples": [name for name in jobs if name in weak],
         "weaknesses": [
             {"id": n, "passed_by": list(weak[n]), "source": str(jobs[n].sample.place())} for n in jobs if n in weak
         ],
         "resting_on_judges": [name for name in jobs if name in unjudged and name not in weak],
+        "unmeasured": unmeasured,
         "duplicates": [[sample.id for sample in group] for group in alike.values() if len(group) > 1],
         "contradictions": [
             {"ids": [s.id for s in group], "reason": why} for group in alike.values() for why in _conflicts(group)

@@ -91,14 +91,14 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
                     **shown,
                 }
             )
-    if not table:
+    if not (table or errors):
         raise refuse(
             f"No label in {path} is for an answer that `{name}` judged.",
             "It needs the columns id and label, with this run's ids.",
         )
     passes, judged = verdicts["pass"], verdicts["pass"] + verdicts["fail"]
     # Repeats of one sample are not independent, so the run counts as no more than its samples.
-    scale = min(1, len(seen) / judged)
+    scale = min(1, len(seen) / (judged or 1))
     findings = calibrate(table, passes * scale, judged * scale)
     return {
         "check": name,

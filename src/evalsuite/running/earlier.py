@@ -1,7 +1,9 @@
 """Using an earlier run's answers: --resume and --rescore."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 
+from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.problems import Problem, SuiteError
 from evalsuite.core.records import TrialRecord
@@ -24,10 +26,12 @@ def vet_resume(prepared: Prepared, run: Run) -> None:
     changes, before, now = [], run.summary["target"], prepared.identity()
     if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
         changes.append(f"the target has changed ({_listed(differing)})")
+    if asdict(prepared.selection) != run.summary["selection"]:
+        changes.append("it was started with other --only, --tag, --limit, --shard, --repeats or --no-mocks")
     if not (prepared.recorded or run.summary["recorded"]):
         if (repeats := run.summary["repeats"]) != prepared.suite.repeats:
             changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
-        old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], prepared.plan or {}
+        old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], secrets.hide_within(prepared.plan or {})
         edited = [name for name in new if name in old and old[name] != new[name]]
         groups = {
             "changed": edited,
@@ -50,7 +54,7 @@ def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[TrialRecord
             elif same_grading and not any(check["status"] == "error" for check in record["checks"]):
                 keep(record, job)
             else:
-                yield job, number, Attempt.from_json(record)
+                yield job, number, None if _is_masked(record) else Attempt.from_json(record)
 
 
 def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
@@ -64,9 +68,15 @@ def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
                 answer = Attempt(
                     Transcript(), error="The input has changed, so the stored answer is to another question."
                 )
+            elif _is_masked(record):
+                answer = Attempt(Transcript(), error="A key or header value was masked in the stored answer.")
             else:
                 answer = Attempt.from_json(record)
             yield job, number, answer
+
+
+def _is_masked(record: TrialRecord) -> bool:
+    return "error" not in record and secrets.was_masked(stored(record["transcript"]))
 
 
 def _same(asked: object, kept: object) -> bool:

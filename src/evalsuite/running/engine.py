@@ -29,10 +29,23 @@ class Engine:
     ) -> None:
         self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
         self._pass_score = prepared.suite.scorer.pass_score
-        self._identity = prepared.identity() if cache and not prepared.recorded else None
+        # Headers can choose a version of the agent, so unlike a resumed run the cache minds them.
+        headers = [part.get("headers") for part in prepared.config.options.values() if isinstance(part, dict)]
+        self._identity = [prepared.identity(), headers] if cache and not prepared.recorded else None
         self.services = Services(prepared.suite.timeout)
         self.interrupted = False
-        self._spent = 0.0
+        self._target_spending = 0.0
+        self._in_flight = self._finished = 0
+
+    @property
+    def spent(self) -> float:
+        return self._target_spending + self.services.judge_spending
+
+    def _may_overspend(self) -> bool:
+        """Whether the trials in flight could use up what is left. Until one has shown its cost, any could."""
+        if self._max_cost is None or not self._in_flight:
+            return False
+        return not self._finished or self.spent * (1 + self._in_flight / self._finished) >= self._max_cost
 
     def drive(self, work: Iterator[Work], sink: Sink) -> None:
         asyncio.run(self._drive(work, sink))
@@ -50,7 +63,11 @@ class Engine:
 
         async def worker() -> None:
             for job, number, answer in work:
+                while self._may_overspend():
+                    await asyncio.sleep(0.01)
+                self._in_flight += 1
                 sink(await self._trial(executor, job, number, answer), job)
+                self._in_flight, self._finished = self._in_flight - 1, self._finished + 1
                 if self.interrupted:
                     return
 
@@ -81,8 +98,8 @@ class Engine:
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> TrialRecord:
         services, key = self.services, None
-        if self._max_cost is not None and self._spent + services.judge_spending >= self._max_cost:
-            services.halt(f"The cost limit of ${self._max_cost:g} was reached.")
+        if self._max_cost is not None and self.spent >= self._max_cost:
+            services.halt("The limit that --max-cost sets was reached.")
         if services.halted and (answer is None or not answer.error):
             # An answer that was already paid for is kept, though its judges are not asked.
             attempt = check_locally(job, number, answer or Attempt(Transcript(), error=f"Not run. {services.halted}"))
@@ -104,7 +121,7 @@ class Engine:
         return self._record(job, number, attempt)
 
     def _account(self, job: Job, attempt: Attempt, cache_key: str | None) -> None:
-        self._spent += attempt.transcript.cost_usd or 0
+        self._target_spending += attempt.transcript.cost_usd or 0
         if attempt.hopeless:
             self.services.halt(attempt.error)
         if attempt.error:
@@ -126,6 +143,8 @@ class Engine:
         for name, value in sample._fields.items():
             if name in _SHOWN_FIELDS:
                 record[name] = value
+        if "mock_responses" in sample._fields and not (self._prepared.recorded or self._prepared.selection.no_mocks):
+            record["scripted"] = True
         if job.turns:
             record["turn_inputs"] = [turn.input for turn in job.turns]
         record |= attempt.to_json()

@@ -1,5 +1,6 @@
 """`--dry-run`: what a run would call and about what it would cost, with no call made."""
 
+from collections import Counter
 from typing import Any
 
 from evalsuite.core.jsonio import readable
@@ -9,6 +10,7 @@ from evalsuite.llm.prices import cost_of
 from evalsuite.llm.services import Services
 from evalsuite.llm.transport import Stopwatch
 from evalsuite.running.prepared import Prepared
+from evalsuite.store.runs import Run
 from evalsuite.suite.model import Job
 from evalsuite.targets.agent import Conversation
 from evalsuite.targets.model import ModelAgent
@@ -45,7 +47,12 @@ def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float
     return costs
 
 
-def estimate(prepared: Prepared) -> dict[str, Any]:
+def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[str, Any]:
+    """With an `earlier` run, what it already holds is not counted."""
+    answered, settled = Counter[str](), Counter[str]()
+    for record in earlier.trials() if earlier else ():
+        answered[record["id"]] += "error" not in record
+        settled[record["id"]] += record["status"] != "error" and not rescoring
     services, ids = Services(0), set()
     calls, dollars, unknown, trials = {"target": 0, "judges": 0}, {"target": 0.0, "judges": 0.0}, set(), 0
     for job in prepared.jobs():
@@ -63,8 +70,10 @@ def estimate(prepared: Prepared) -> dict[str, Any]:
             for _ in range(judge.votes)
         ]
         for who, costs in (("target", _agent_costs(prepared, job, services)), ("judges", judged)):
-            calls[who] += len(costs) * times
-            dollars[who] += sum(cost or 0 for cost in costs) * times
+            done = settled[job.sample.id] if who == "judges" else times if rescoring else answered[job.sample.id]
+            costs *= times - done
+            calls[who] += len(costs)
+            dollars[who] += sum(cost or 0 for cost in costs)
             unknown.update([who] * (None in costs))
     return {
         "suite": prepared.suite.name,

@@ -26,8 +26,9 @@ States = dict[str, dict[str, dict[str, Any]]]
 def follow(prepared: Prepared, width: float, by: str | None, interval: float) -> Iterator[States]:
     """Yields the states every `interval` seconds, for ever."""
     vet_suite(prepared)
-    planner, rules = prepared.planner, prepared.rules
-    planner.on_unusable = "error"
+    planner = prepared.planner
+    planner.on_unusable, planner.signals_only = "error", not prepared.suite.checks
+    rules = prepared.rules
     if not any(slo.metric == "error_rate" for slo in rules.slos):
         rules = replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
     for source in prepared.suite.sources:

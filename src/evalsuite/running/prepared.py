@@ -1,7 +1,7 @@
 """A suite with one target, made ready and validated."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -110,8 +110,8 @@ class Prepared:
             if self.agent.model and not self.script_of(job):
                 models["the target"] = self.agent.model
             for step in job.steps:
-                if (judge := step.check.judge) and judge.model and step.options is not None and not judge.fallback:
-                    models[judge.name] = judge.model
+                if (judge := step.check.judge) and judge.model and step.options is not None:
+                    models[judge.name] = replace(judge.model, lacks_key="") if judge.fallback else judge.model
         return models
 
     def jobs(self) -> Iterator[Job]:
@@ -161,7 +161,7 @@ class Prepared:
             [None if (v := part.lookup(name)) is MISSING else v for name in names] for part in job.turns or [sample]
         ]
         # A Python agent can read the whole sample, and a command is told its id.
-        whole = None if self.agent.uses_http else [sample.id, sample._fields.get("context"), sample._columns]
+        whole = None if self.agent.uses_http else [sample.id, sample.context, sample.ground_truth, sample._columns]
         return [seen, whole, self.script_of(job)]
 
     def identity(self) -> dict[str, str]:
@@ -172,6 +172,8 @@ class Prepared:
             parts |= {f"{key}.{name}".rstrip("."): item for name, item in inner.items() if name not in _NOT_THE_AGENT}
         if model := self.agent.model:
             parts["model.base_url"] = model.base_url
+        if isinstance(self.agent, PythonAgent) and (model := self.agent.real_model) and self.agent.takes_harness:
+            parts["the model behind harness.llm"] = [model.name, model.base_url, model.params]
         parts |= {name: blake2b(Path(path).read_bytes()).hexdigest() for name, path in self.setup.files.items()}
         return {name: digest(plain(value)) for name, value in parts.items()}
 

@@ -51,7 +51,7 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
         raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
     problems, source = Problems(), Source(Node.at(str(out), Place("--out"), Path()), str(out))
     stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
-    present = list(stream.read([source])) if out.exists() else []
+    present = list(stream.read([source])) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
     questions, names = {_key(sample._fields) for sample in present}, {sample.id for sample in present}
     samples: list[dict[str, Any]] = []

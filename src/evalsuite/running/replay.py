@@ -30,6 +30,8 @@ def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
         if record["id"] == sample_id and trial in (None, record["trial"]):
             return record
         known.append(record["id"])
+    if sample_id in known:
+        raise refuse(f"`{sample_id}` has no trial {trial} in {source}.", "Trials are numbered from 0.")
     raise _not_found(sample_id, source, known)
 
 
@@ -68,6 +70,14 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         logged = recorded_attempt(Job(past, []))
         before = logged.to_json() | {"input": past.input}
     sample = today or past
+    if before.get("scripted") and not (prepared.selection.no_mocks or sample.mock_responses):
+        raise refuse(
+            f"`{sample_id}` ran on mock_responses that the suite no longer has.",
+            "Add --no-mocks to use the real model.",
+        )
+    if today and today.input != before.get("input"):
+        # Today's reference answers belong to today's question.
+        today._fields |= {key: past._fields[key] for key in ("expected", "expected_tool_calls") if key in past._fields}
     sample.id = sample_id
     asked = question_of(before) or {key: past._fields[key] for key in ("turns",) if key in past}
     if not asked:
@@ -121,6 +131,7 @@ def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
         "id": after["id"],
         "verdict": "incomplete" if unmeasured else "fail" if dropped or after["status"] == "fail" else "pass",
         "dropped": dropped,
+        "not_run": [name for name in old if name not in {check["name"] for check in checks}],
         "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],
         "checks": checks,
         "answer_diff": _diff(*texts),

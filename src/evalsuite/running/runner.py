@@ -37,6 +37,8 @@ class Options:
     max_cost: float | None = None
     cluster: str | None = None
     dry_run: bool = False
+    beside_baseline: bool = False
+    """Another of the suite's targets is being saved as the baseline, so this one has none to be held to."""
 
 
 class Runner:
@@ -46,12 +48,12 @@ class Runner:
         self, suite: Suite, config: TargetConfig | None, options: Options, validate_first: bool = False
     ) -> None:
         self._options = options
-        self._earlier = Run.open(source) if (source := options.resume or options.rescore) else None
+        self.earlier = Run.open(source) if (source := options.resume or options.rescore) else None
         selection = options.selection
-        if self._earlier:
-            selection = selection.or_else(self._earlier.summary["selection"])
-        if self._earlier and options.rescore and not self._earlier.summary["recorded"]:
-            selection.repeats = selection.repeats or self._earlier.summary["repeats"]
+        if self.earlier:
+            selection = selection.or_else(self.earlier.summary["selection"])
+        if self.earlier and options.rescore and not self.earlier.summary["recorded"]:
+            selection.repeats = selection.repeats or self.earlier.summary["repeats"]
         self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
         self._baseline_config, self._baseline = self._choose_baseline(suite, selection), None
         if self._baseline_config and not options.save_baseline:
@@ -61,12 +63,15 @@ class Runner:
                 suite.problems.extend(error.problems)
         if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run:
             self._vet_models(prepared.validate())
-        if self._earlier and options.resume:
-            vet_resume(prepared, self._earlier)
+        if self.earlier and options.resume:
+            vet_resume(prepared, self.earlier)
+        self.spent = 0.0
         self.rules, self.tally = prepared.rules, prepared.rules.tally()
 
     def _choose_baseline(self, suite: Suite, selection: Selection) -> BaselineConfig | None:
         config, options = suite.baseline, self._options
+        if options.beside_baseline:
+            return None
         if options.baseline:
             config = replace(config or BaselineConfig(options.baseline), file=options.baseline, place=None)
         if options.save_baseline and config is None:
@@ -103,8 +108,8 @@ class Runner:
     def run(self, on_result: Callable[[TrialRecord], None], report: Callable[[Run], None]) -> Run:
         """`report` is called while the folder is still locked."""
         options, prepared, began = self._options, self.prepared, time.time()
-        folder = self._earlier.folder if self._earlier and options.resume else options.out
-        if folder and self._earlier and options.rescore and folder.resolve() == self._earlier.folder.resolve():
+        folder = self.earlier.folder if self.earlier and options.resume else options.out
+        if folder and self.earlier and options.rescore and folder.resolve() == self.earlier.folder.resolve():
             raise refuse("--rescore would write over the run that it reads.", "Choose another --out.")
         try:
             folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
@@ -132,6 +137,7 @@ class Runner:
             except OSError as error:
                 fix = f"What was written is safe. Fix that, then run again with --resume {folder}"
                 raise OSError(f"Results cannot be written to {folder}: {error.strerror}. {fix}") from error
+            self.spent = engine.spent
             report(run)
             return run
 
@@ -139,7 +145,7 @@ class Runner:
         self, writer: Writer, stack: ExitStack, keep: Callable[[TrialRecord, Job], None], began: float
     ) -> tuple[Iterator[Work], bool]:
         prepared, options = self.prepared, self._options
-        earlier = stack.enter_context(closing(Earlier(self._earlier))) if self._earlier else None
+        earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
         work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
         head = self._head(began, writer.folder) | decide(self.rules, self.tally, stopped="The run has not finished.")
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
@@ -157,7 +163,7 @@ class Runner:
         return work, resuming
 
     def _head(self, began: float, folder: Path) -> Summary:
-        prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self._earlier
+        prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self.earlier
         return {
             "format": FORMAT,
             "suite": suite.name,
@@ -184,7 +190,7 @@ class Runner:
         elif engine.services.halted:
             stopped, state = f"The run stopped early. {engine.services.halted}", "stopped"
         summary: Summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
-        if engine.interrupted and self._earlier and self._earlier.summary["grading"] != summary["grading"]:
+        if engine.interrupted and self.earlier and self.earlier.summary["grading"] != summary["grading"]:
             summary["grading"] = "mixed"
         strictness = Strictness(config.max_drop, config.alpha, config.allow_unclear) if config else Strictness()
         comparison = None
@@ -193,7 +199,13 @@ class Runner:
                 self._baseline, Snapshot.of(self.tally), strictness, prepared.selection.filters or bool(stopped)
             )
             summary["baseline"] = asdict(strictness)
-        summary |= decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped)
+        summary |= decide(
+            self.rules,
+            self.tally,
+            comparison=comparison,
+            saving=saving or self._options.beside_baseline,
+            stopped=stopped,
+        )
         if shard := prepared.selection.shard:
             summary["all_samples"] = prepared.all_samples
             summary["notes"].append(
@@ -207,8 +219,14 @@ class Runner:
             summary["reasons"].append("The baseline was not saved, because the run is incomplete.")
         elif saving and config:
             snapshot = Snapshot.of(self.tally)
-            save_baseline(config.file, prepared.suite.name, snapshot.fingerprints, snapshot.metrics)
-            summary["reasons"].append(f"Saved as the baseline, {shown_path(config.file)}.")
+            try:
+                save_baseline(config.file, prepared.suite.name, snapshot.fingerprints, snapshot.metrics)
+                summary["reasons"].append(f"Saved as the baseline, {shown_path(config.file)}.")
+            except OSError as error:
+                summary["verdict"] = "incomplete"
+                summary["reasons"].append(
+                    f"The baseline {shown_path(config.file)} cannot be written: {error.strerror}."
+                )
         return summary
 
 

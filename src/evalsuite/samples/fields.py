@@ -5,7 +5,7 @@ from typing import Any
 from evalsuite.core import kinds
 from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.kinds import Schema, about, kind
-from evalsuite.core.messages.chat import ARGUMENT_KEYS
+from evalsuite.core.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.core.problems import BadValue, suggest
 from evalsuite.core.sample import EXPECTATIONS
 from evalsuite.core.text import as_text, quote
@@ -13,8 +13,13 @@ from evalsuite.core.text import as_text, quote
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
 
 
+def _read_calls(value: Any) -> list[Any]:
+    is_none = isinstance(value, str) and value.strip().lower() in ("none", "null", "n/a", "-", "无")
+    return [] if is_none else kinds.split_cell(structure_or_text(value))
+
+
 def _read_expected_call(call: Any) -> dict[str, Any]:
-    if isinstance(call, str) and call.strip() and not set(call) & set("{[("):
+    if isinstance(call, str) and TOOL_NAME.fullmatch(call):
         return {"name": call}
     example = 'Write each call as {"name": "refund", "arguments": {"id": 7}}, or as just its name.'
     if not isinstance(call, dict):
@@ -31,8 +36,7 @@ def _read_expected_call(call: Any) -> dict[str, Any]:
 
 
 def _read_expected_calls(value: Any) -> list[dict[str, Any]]:
-    value = structure_or_text(value)
-    return [_read_expected_call(call) for call in kinds.split_cell(value)]
+    return [_read_expected_call(call) for call in _read_calls(value)]
 
 
 def _read_ground_truth(value: Any) -> dict[str, Any]:
@@ -82,6 +86,7 @@ _LIST = kind("list", _read_list, ["array", "string"])
 _COUNT = kind("count", _read_count, ["integer", "string"])
 _NAME = kind("name", _read_name, ["string", "number", "boolean"])
 _WORDS = {**kinds.TEXTS, "type": [*kinds.TEXTS["type"], "null"]}
+_TAGS = kind("tags", lambda value: list(dict.fromkeys(kinds.read_texts(value))), _WORDS["type"])
 RUBRIC = kind("rubric", read_rubric, ["string", "array", "null"])
 _CALL = {"name": "GetWeather", "arguments": {"city": "Oslo"}}
 
@@ -117,14 +122,12 @@ SCHEMAS: dict[str, Schema] = {
         {"You are the planner": ["a draft", "the final plan"]},
     ),
     "description": about(_AS_WRITTEN, "A note for people.", "From ticket T-41"),
-    "tags": about(_WORDS, "Labels to filter by and to break results down by.", ["refunds", "zh"]),
+    "tags": about(_TAGS, "Labels to filter by and to break results down by.", ["refunds", "zh"]),
     "checks": about(_AS_WRITTEN, "Checks for this sample, added to the suite's.", ["non_empty"]),
     "output": about(_AS_WRITTEN, "A recorded answer: text or structured data.", "Within 30 days."),
     "messages": about(_LIST, "A recorded conversation.", [{"role": "assistant", "content": "Within 30 days."}]),
     "tool_calls": about(
-        kind(
-            "calls", lambda value: [value] if isinstance(value, dict) else kinds.split_cell(value), ["array", "string"]
-        ),
+        kind("calls", _read_calls, ["array", "string"]),
         "Recorded tool calls, each with `name`, and perhaps `arguments`, `result` and `error`.",
         [_CALL],
     ),

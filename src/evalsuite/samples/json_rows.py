@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from evalsuite.core import limits
-from evalsuite.core.jsonio import decoder
+from evalsuite.core.jsonio import written_float
 from evalsuite.core.kinds import describe
 from evalsuite.core.problems import Place, refuse
 from evalsuite.samples.source import Malformed, Row, Rows
@@ -16,6 +17,19 @@ _GAP = re.compile(r"[\s,]*")
 _WRAPPERS = ("samples", "data", "records", "rows", "items", "results", "logs", "examples", "cases", "tests")
 _TOO_LONG = f"One record is longer than the limit of {limits.RECORD_CHARACTERS // 10**6} MB."
 _TOO_DEEP = f"This record is nested more than {limits.NESTING} levels deep."
+
+
+class _RepeatedKey(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return entries
+
+
+decoder = json.JSONDecoder(parse_float=written_float, object_pairs_hook=_object)
 
 
 def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
@@ -44,6 +58,8 @@ def _row(value: Any, line: int, text: str) -> Row:
 
 
 def _invalid(error: Exception) -> Malformed:
+    if isinstance(error, _RepeatedKey):
+        return Malformed(f"`{error}` is given twice in this record.", "Keep one.")
     if not isinstance(error, json.JSONDecodeError):
         return Malformed(_TOO_DEEP if isinstance(error, RecursionError) else "A number here is too long.")
     near = error.doc[max(0, error.pos - 1) : error.pos + 1]

@@ -22,7 +22,7 @@ Fault = tuple[str | None, BadValue]
 """The column, and what is wrong with its value."""
 
 _NESTABLE = ("ground_truth", "vars", "input")
-_SWITCHES = (*COLUMN_CHECKS, "checks", "turns", "mock_responses")
+_SWITCHES = (*COLUMN_CHECKS, "checks", "mock_responses")
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalsuite.core.jsonio import digest
-from evalsuite.core.problems import Ambiguous, Place, Problem, Problems, SuiteError
-from evalsuite.core.sample import Sample
+from evalsuite.core.problems import Ambiguous, Problem, Problems, SuiteError
+from evalsuite.core.sample import SIGNALS, Origin, Sample
 from evalsuite.documents.conform import unknown_key
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
@@ -17,8 +17,9 @@ class Ids:
     """Gives each sample its id, and refuses one that is taken."""
 
     def __init__(self, problems: Problems, may_repeat: bool) -> None:
-        self._problems, self._may_repeat = problems, may_repeat
+        self._problems, self.may_repeat = problems, may_repeat
         self._lines: dict[Any, int] = {}
+        self._origins: list[Origin] = []
         self._copies: dict[Any, int] = {}
 
     def assign(self, sample: Sample) -> None:
@@ -26,8 +27,9 @@ class Ids:
         name, trial = sample.id or _derived_id(fields), fields.get("trial")
         key = (name, trial) if trial else name
         if key in self._lines:
-            if sample.id and not self._may_repeat:
-                message = f"The id `{name}` is used twice; the first is on line {self._lines[key]}."
+            if sample.id and not self.may_repeat:
+                file, line = divmod(self._lines[key], _MOST_LINES)
+                message = f"The id `{name}` is used twice; the first is at {self._origins[file].label(line)}."
                 fix = "Give each sample its own id. For repeats of one recorded sample, number them under `trial`."
                 self._problems.add(message, sample.place("id"), fix)
             first, stem = key, name
@@ -39,10 +41,13 @@ class Ids:
                 # Every row of a bare log lands here, and the counter alone keeps those ids apart.
                 sample.id = name
                 return
-        self._lines[key] = sample._line
+        if not self._origins or self._origins[-1] is not sample._origin:
+            self._origins.append(sample._origin)
+        self._lines[key] = (len(self._origins) - 1) * _MOST_LINES + sample._line
         sample.id = name
 
 
+_MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
 _IDENTIFYING = {"id", "input", "turns", "messages"}
 
 
@@ -72,10 +77,12 @@ class SampleStream:
     ) -> None:
         self._variables, self._problems, self._recorded = variables, problems, recorded
         self._in_use, self._homes, self._ids = in_use, homes, ids
-        self.rows_read = self.too_old = self.unreadable = 0
+        self._rows = self._selected = self.too_old = self.unreadable = 0
 
     def read(self, sources: list[Source]) -> Iterator[Sample]:
         for source in sources:
+            self._rows = self._selected = 0
+            errors = self._problems.errors
             try:
                 if source.inline:
                     yield from self.from_rows(source, FileOrigin(source.node.document.name), node_rows(source.inline))
@@ -85,6 +92,13 @@ class SampleStream:
                 if error.problems[-1].place is None:
                     raise
                 self._problems.extend(error.problems)
+            if self._selected or errors != self._problems.errors or source.since is not None:
+                continue
+            if self._rows:
+                message = f"`where` selects none of the {self._rows:,} rows."
+                self._problems.add(message, source.node["where"].place, "Check its spelling and its values.")
+            else:
+                self._problems.add(f"{source.pattern} has no samples.", source.node.place, "Add one, or drop the file.")
 
     def from_rows(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool = False) -> Iterator[Sample]:
         """Rows of an `endless` log are only a part of it, and their ids are not remembered."""
@@ -93,7 +107,7 @@ class SampleStream:
         unreadable: list[Problem] = []
         readable = timed = 0
         for values, line, raw in rows:
-            self.rows_read += 1
+            self._rows += 1
             if isinstance(values, Malformed):
                 sample = Sample({}, {}, self._variables, origin, line, raw)
                 found = [Problem(values.message, sample.place(), values.fix)]
@@ -128,6 +142,7 @@ class SampleStream:
                     unreadable += found
             else:
                 readable += 1
+            self._selected += 1
             if endless:
                 sample.id = sample.id or f"{origin.name}:{line}"
             else:
@@ -148,10 +163,5 @@ class SampleStream:
         ]
 
 
-_KEPT = ("id", "input", "tags", "trial", "timestamp")
-
-
-def no_samples(place: Place, rows_read: int) -> Problem:
-    if rows_read:
-        return Problem(f"`where` selects none of the {rows_read:,} rows.", place, "Check its spelling and its values.")
-    return Problem("There are no samples, so nothing would be tested.", place, "Add one, such as `- input: Hello`.")
+# What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
+_KEPT = ("id", "input", "tags", "trial", *SIGNALS)

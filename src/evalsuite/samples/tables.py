@@ -16,8 +16,8 @@ HEADER_SEARCH_ROWS = 30
 
 def header_strength(cells: list[str], known: set[str]) -> tuple[int, int]:
     """How much a row looks like the header: the names that we know in it, then its width up to two."""
-    names = {header_key(cell[:200]) for cell in cells if cell.strip()}
-    return len(names & known) if len(names) > 1 or len(cells) == 1 else 0, min(len(names), 2)
+    names = [header_key(cell[:200]) for cell in cells if cell.strip()]
+    return sum(name in known for name in names), min(len(names), 2)
 
 
 def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live: bool = False) -> Rows:
@@ -29,6 +29,11 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
         yield from ((cells, line, raw) for cells, line, raw in head if isinstance(cells, Malformed))
         return
     start = max(candidates, key=lambda index: header_strength(candidates[index], known))
+    # A data row may happen to hold our names. An earlier row that has one too, and is as wide, is the header.
+    widths = {index: sum(map(bool, cells)) for index, cells in candidates.items()}
+    start = next(
+        (i for i in candidates if widths[i] >= widths[start] and header_strength(candidates[i], known)[0]), start
+    )
     header = [cell.strip() for cell in candidates[start]]
     keys = [header_key(name) for name in header]
     if twice := next((name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1), None):

@@ -11,19 +11,24 @@ from evalsuite.core.text import quote
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)\b(.*)")
 _CLOCK = re.compile(r"[T ,]*(?:(\d{1,2})(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?(Z|UTC|GMT|[-+]\d\d:?\d\d)?)?", re.I)
+_COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(?:\d{6})?")
 _LATEST = 1e11  # the year 5138 in seconds, and 1973 in milliseconds
 
 
 def read_timestamp(value: Any, dates: str | None = None) -> float:
+    if type(value) is int and _COMPACT.fullmatch(str(value)):
+        value = str(value)
     if isinstance(value, str):
         value = value.strip()
+        if _COMPACT.fullmatch(value):
+            return _from_text(f"{value[:8]}T{value[8:] or '00'}", dates)
         if not NUMBER.fullmatch(value):
             return _from_text(value, dates)
         value = float(value)
     if not is_number(value) or value < 0:
         raise _not_a_time(value)
     if 20_000 < value < 1e8:
-        raise Ambiguous(f"{value:.0f} could be a date, a spreadsheet's day number or epoch seconds.", _FIX)
+        raise Ambiguous(f"{value:.0f} could be a spreadsheet's day number or epoch seconds.", _FIX)
     while value >= _LATEST:
         value /= 1000
     return float(value)

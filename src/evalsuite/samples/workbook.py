@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,11 @@ def _shown(cell: Any) -> str:
         return str(unescape(value or "")).replace("\r\n", "\n")
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, timedelta):
+        hours, seconds = divmod(round(value.total_seconds()), 3600)
+        return f"{hours}:{seconds // 60:02}" + f":{seconds % 60:02}" * ("s" in cell.number_format)
+    if isinstance(value, datetime) and "年" in cell.number_format and value.time() == time():
+        return f"{value.year}年{value.month}月{value.day}日"
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
     if isinstance(value, time):
@@ -71,18 +76,20 @@ def _scan(archive: zipfile.ZipFile, sheet: Any, origin: SheetOrigin) -> list[tup
     return [range_boundaries(reference.decode()) for reference in merged]
 
 
-def _cells(sheet: Any, merged: list[tuple[int, int, int, int]], origin: SheetOrigin) -> Iterator[Cells]:
+def _cells(sheet: Any, merged: list[tuple[int, int, int, int]]) -> Iterator[Cells]:
     starts: dict[int, list[tuple[int, int]]] = {}
     for column, top, _, bottom in merged:
         starts.setdefault(top, []).append((column - 1, bottom))
     carried: dict[int, tuple[str, int]] = {}
+    width = 0
     sheet.reset_dimensions()
     for line, row in enumerate(sheet.iter_rows(), 1):
         cells = [_shown(cell) for cell in row]
         if any(cells):
-            cells += [""] * (len(origin.header) - len(cells))
+            cells += [""] * (width - len(cells))
+            width = len(cells)
             for column, (text, bottom) in carried.items():
-                if line <= bottom and column < len(cells):
+                if line <= bottom:
                     cells[column] = text
         carried |= {column: (cells[column], bottom) for column, bottom in starts.get(line, ()) if column < len(cells)}
         broken = next((cell for cell in row if cell.data_type == "e"), None)
@@ -121,7 +128,7 @@ def workbook_rows(path: Path, source: Source, known: set[str], origin: SheetOrig
                 raise refuse("This workbook unpacks to more than the limit of 1 GB.", "Use CSV.", Place(origin.name))
             sheet = _choose_sheet(load_workbook(stream, read_only=True, data_only=True), source, known, problems)
             origin.sheet = sheet.title
-            yield from table_rows(_cells(sheet, _scan(archive, sheet, origin), origin), known, origin)
+            yield from table_rows(_cells(sheet, _scan(archive, sheet, origin)), known, origin)
         except SuiteError:
             raise
         except Exception as error:  # a damaged workbook can raise almost anything inside the library

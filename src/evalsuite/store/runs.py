@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from evalsuite.core import secrets
 from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.documents.files import reading
@@ -118,7 +119,7 @@ class Earlier:
         self._file = (run.folder / RESULTS).open("rb")
 
     def get(self, key: Key) -> TrialRecord | None:
-        if key not in self.offsets:
+        if (key := (secrets.hide(key[0]), key[1])) not in self.offsets:
             return None
         self._file.seek(self.offsets[key])
         record: TrialRecord = orjson.loads(self._file.readline())

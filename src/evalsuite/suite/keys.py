@@ -161,6 +161,7 @@ FRAGMENT = section(
 HOMES = {
     key: home
     for home, keys in (
+        ("under the model's `params`", ("temperature", "max_tokens", "top_p", "seed")),
         ("under `model`", MODEL["properties"]),
         ("in a judge, under `judges`", JUDGE["properties"]),
         ("under `target`", ("python", "command", "http", "model", "system", "tools", "max_steps")),

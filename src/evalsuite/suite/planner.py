@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, Literal
 
-from evalsuite.core.problems import BadValue, Place, suggest
+from evalsuite.core.problems import BadValue, Place, Problems, SuiteError, suggest
 from evalsuite.core.sample import ANSWER_FIELDS, Sample
 from evalsuite.core.templates import Template
 from evalsuite.documents.node import Node
-from evalsuite.samples.stream import Ids, SampleStream, no_samples
+from evalsuite.samples.stream import Ids, SampleStream
 from evalsuite.suite import slos
 from evalsuite.suite.keys import HOMES
 from evalsuite.suite.model import Check, Job, Step, Suite
@@ -36,7 +38,6 @@ class Planner:
         self._checks = self._sample_checks.shared
         self._fixed = [Step(check, check.options) if is_fixed(check) else None for check in self._checks]
         self._gates_on_checks = any(slo.on_check_results for slo in suite.slos)
-        self.signals_only = not suite.checks and bool(suite.slos) and not self._gates_on_checks
         self._reads_answer = any(check.entry.reads_answer and not check.examines for check in self._checks)
         self._faults: Counter[Any] = Counter()
         self._repeats: Counter[str] = Counter()
@@ -44,12 +45,31 @@ class Planner:
         self._last: Sample | None = None
         for template, place in self._target_templates:
             self._vocabulary.note(template, place)
-        ids = Ids(self._problems, may_repeat=self.signals_only)
+        self._ids = ids = Ids(self._problems, may_repeat=False)
         self.stream = SampleStream(
             suite.variables, self._problems, recorded=recorded, in_use=self._vocabulary.in_use, homes=HOMES, ids=ids
         )
 
+    @cached_property
+    def signals_only(self) -> bool:
+        """Whether this is a plain log: SLOs on signals, and no checks in the suite or in its first sample."""
+        suite = self._suite
+        if suite.checks or not suite.slos or self._gates_on_checks:
+            return False
+        ignored = Problems()
+        stream = SampleStream(suite.variables, ignored, recorded=True, in_use=set(), homes={}, ids=Ids(ignored, True))
+        with suppress(SuiteError, StopIteration):  # the real pass reports these
+            first = next(sample for sample in stream.read(suite.sources) if not sample._fault)
+            return not self._has_checks(first)
+        return True
+
+    @staticmethod
+    def _has_checks(sample: Sample) -> bool:
+        parts = (sample._fields, *sample._fields.get("turns", ()))
+        return any(part.get(name) for part in parts for name in OWN_CHECKS - {"turns"})
+
     def jobs(self) -> Iterator[Job]:
+        self._ids.may_repeat = self.signals_only and self._recorded
         for sample in self.stream.read(self._suite.sources):
             if job := self.job(sample):
                 yield job
@@ -83,8 +103,13 @@ class Planner:
             job.turns = turns or None
         if self._vocabulary.unseen:
             self._vocabulary.cross_off([sample, *(job.turns or ())])
-        if not self.signals_only:
-            if before == self._problems.errors and self._sample_checks.all_readable:
+        if "ground_truth" in fields:
+            self._vocabulary.mind_ground_truth(sample, self._problems)
+        if job.steps and self.signals_only:
+            message = f"`{sample.id}` has checks, but the first sample has none, so that one cannot fail."
+            self._report("unchecked", message, sample.place(), "Give every sample a check, or add one to the suite.")
+        if not (self.signals_only and self._recorded):
+            if before == self._problems.errors and self._sample_checks.all_readable and not self.signals_only:
                 self._vet_steps(job)
             job.fingerprint = self._vocabulary.fingerprint(sample)
         if self._recorded:
@@ -167,9 +192,8 @@ class Planner:
     def _finish(self) -> None:
         suite, problems, place = self._suite, self._problems, self._suite.root["samples"].place
         if self._last is None:
-            has_since = any(source.since is not None for source in suite.sources)
-            if not (self.stream.too_old or (has_since and not self.stream.rows_read)) and not problems.errors:
-                problems.extend([no_samples(place, self.stream.rows_read)])
+            if not (suite.sources or problems.errors):
+                problems.add("There are no samples, so nothing would be tested.", place, "Add one: `- input: Hello`.")
             problems.raise_if_any()
             return
         if not (self.stream.unreadable and problems.errors):
@@ -189,5 +213,6 @@ class Planner:
                     problems.add(f"There is no check called `{name}`.", asked_at, suggest(name, self.check_names))
             # A tag may be absent from a recent stretch of a log without being a typo.
             tags = self.tags | {slo.metric[5:].rpartition(".")[0] for slo in suite.slos if self.stream.too_old}
-            slos.vet_names(suite.slos, self.check_names, tags, self.repeats, problems)
+            fewest = min(self._repeats.values(), default=1) if self._recorded else suite.repeats
+            slos.vet_names(suite.slos, self.check_names, tags, fewest, problems)
         problems.raise_if_any()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from evalsuite.core import kinds
 from evalsuite.core.problems import Problems, suggest
 from evalsuite.core.slo import CHECK_METRIC, OVERALL, REPEAT_METRIC, SIGNAL_METRIC, TAG_METRIC, Slo, is_metric
-from evalsuite.core.text import as_text, count
+from evalsuite.core.text import as_text
 from evalsuite.documents.conform import conform
 from evalsuite.documents.node import Node
 from evalsuite.suite import keys
@@ -35,7 +35,8 @@ def is_off(node: Node) -> bool:
 def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
     metric = metric_of(key)
     signal = SIGNAL_METRIC.fullmatch(metric)
-    if not signal and key.startswith(("latency", "cost", "tokens.")) and ("." in key or node["max"].value is not None):
+    about_a_signal = key.startswith(("latency", "cost", "tokens.")) and not key.endswith(("pass_rate", "score"))
+    if about_a_signal and not signal and ("." in key or node["max"].value is not None):
         problems.add(f"There is no metric called `{key}`.", node.place, suggest(key, _USUAL))
         return None
     if not isinstance(node.value, dict):
@@ -53,6 +54,10 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
         return None
     if limits.get("min", 0) > limits.get("max", float("inf")):
         problems.add("`min` is above `max`, so this SLO can never be met.", node.place, "Swap them.")
+    if key == "error_rate" and "min" in limits:
+        problems.add("A `min` on `error_rate` would ask for errors.", node.place, "Use `max`.")
+    if key == "pass_rate" and not limits.get("min"):
+        problems.warn("This SLO is met even if every trial fails.", node.place, "Give it a `min` above 0.")
     usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
     return Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
 
@@ -69,7 +74,5 @@ def vet_names(
                 f"No sample has the tag `{tag[1]}`.", slo.place, suggest(tag[1], tags, "Tag one, or drop this.")
             )
         if (streak := REPEAT_METRIC.fullmatch(slo.metric)) and int(streak[2]) > repeats:
-            message = (
-                f"`{slo.key}` needs {streak[2]} trials of a sample, but there are at most {count(repeats, 'trial')}."
-            )
+            message = f"`{slo.key}` needs {streak[2]} trials of every sample, but one has just {repeats}."
             problems.add(message, slo.place, f"Set `repeats: {streak[2]}`.")

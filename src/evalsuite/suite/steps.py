@@ -18,7 +18,7 @@ class Lacking(BadValue):
     """The sample does not have something that the check needs."""
 
     def __init__(self, name: str, sample: Sample) -> None:
-        known = [key for key in (*sample, *ANSWER_NAMES) if key != name]
+        known = [key for key in (*sample, *FIELDS, "data") if key != name]
         fix = "Fill it in, or limit the check with `when`."
         if "." not in name and name not in FIELDS and sample.lookup(name) is MISSING:
             fix = suggest(name, known, fix)

@@ -1,11 +1,12 @@
 """The names that a suite's templates use. One that no sample turns out to have is a typo."""
 
+import re
 from typing import Any
 
 from evalsuite.core import paths
 from evalsuite.core.jsonio import digest
 from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import Place, Problems, suggest
+from evalsuite.core.problems import Place, Problems, nearest, suggest
 from evalsuite.core.sample import EXPECTATIONS, FIELDS, Sample
 from evalsuite.core.templates import Chain, Template
 from evalsuite.core.trial import ANSWER_NAMES
@@ -21,10 +22,14 @@ class Vocabulary:
         self._not_columns = {*ANSWER_NAMES, *FIELDS, *variables}
         self.in_use: set[str] = set()
         self.unseen: dict[Chain, Place] = {}
+        self._truth_words: set[str] = set()
+        self._truth_keys: set[str] = set()
         self._expectation_columns: list[str] = []
 
     def note(self, template: Template, place: Place, whole_chains: bool = False) -> None:
         self.in_use.update(template.names)
+        if "ground_truth" in template.names:
+            self._truth_words.update(re.findall(r"\w{6,}", str(template.source)))
         for chain in template.chains:
             chain = chain if whole_chains else chain[:1]
             if chain[0] not in ANSWER_NAMES | TARGET_NAMES and not (len(chain) == 1 and chain[0] in FIELDS):
@@ -48,10 +53,19 @@ class Vocabulary:
             if any(paths.follow(sample.lookup(chain[0]), chain[1:]) is not MISSING for sample in samples):
                 del self.unseen[chain]
 
+    def mind_ground_truth(self, sample: Sample, problems: Problems) -> None:
+        """Its keys are free, but one that nearly matches a key that a check reads is probably that key misspelt."""
+        for key in sample.ground_truth.keys() - self._truth_words - self._truth_keys:
+            if len(self._truth_keys) < 1000 and (
+                meant := nearest(key, self._truth_words - sample.ground_truth.keys(), 0.88)
+            ):
+                problems.warn(f"No check reads `{key}`.", sample.place("ground_truth"), f"Did you mean `{meant}`?")
+            self._truth_keys.add(key)
+
     def report_unseen(self, example: Sample, problems: Problems) -> None:
         for chain, asked_at in self.unseen.items():
             name = ".".join(chain)
-            fix = suggest(name, [*example, *ANSWER_NAMES], "A template can use columns, `vars` and the answer.")
+            fix = suggest(name, [*example, *FIELDS, "data"], "A template can use columns, `vars` and the answer.")
             problems.add(f"No sample has `{name}`.", asked_at, fix)
 
     def fingerprint(self, sample: Sample) -> str:

@@ -57,7 +57,7 @@ class _Service(Agent):
         self._url = setup.template(url, "http", "url")
         self._headers = setup.template(settings.get("headers", {}), "http", "headers")
         usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
-        self._body = setup.template(settings.get("body", usual), "http", "body")
+        self._body = setup.template(structure_or_text(settings.get("body", usual)), "http", "body")
         self._paths = {part: settings[part] for part in _PARTS if part in settings}
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
@@ -83,12 +83,13 @@ class _Service(Agent):
             raise Retryable(f"The reply is not JSON: {quote(text, 200)}")
         parts = {part: paths.lookup(reply, path) for part, path in self._paths.items()}
         for part, value in parts.items():
+            # OpenAI-shaped services leave `tool_calls` out when there are none. Any other gap may be a typo.
+            *above, last = paths.parse(self._paths[part])
+            holder = paths.follow(reply, tuple(above))
+            if value is paths.MISSING and last == "tool_calls" and isinstance(holder, dict) and "role" in holder:
+                value = None
             if value is paths.MISSING:
-                # Services leave the list out when no tool was called, but the rest of the path must be there.
-                holder = paths.follow(reply, paths.parse(self._paths[part])[:-1])
-                if part in ("output", "messages") or holder is paths.MISSING:
-                    raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
-                parts[part] = value = None
+                raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
             if value is None and part in ("output", "tool_calls"):
                 parts[part] = "" if part == "output" else []
         whole = reply if isinstance(reply, dict) else {}

@@ -106,6 +106,11 @@ class ModelAgent(Agent):
             else None
             for i, tool in enumerate(tools)
         }
+        for index, tool in enumerate(self.tools):
+            own = {"arguments", *tool["parameters"].get("properties", ())}
+            returns = self._results[tool["name"]]
+            for name in dict.fromkeys(chain[0] for chain in returns.chains if chain[0] not in own) if returns else ():
+                setup.template(f"{{{{ {name} }}}}", "tools", index, "returns")
 
     def opening(self, turn: Sample, conversation: Conversation) -> list[Message]:
         """The messages that start a turn."""

@@ -81,7 +81,7 @@ def _harness_name(function: Any) -> str:
 
 class PythonAgent(Agent):
     def __init__(self, agent: Any, real_model: ModelConfig | None, setup: Setup) -> None:
-        self._agent, self._adapter, self._real_model = agent, adapter_for(agent), real_model
+        self._agent, self._adapter, self.real_model = agent, adapter_for(agent), real_model
         if not self._adapter and (not callable(agent) or inspect.isclass(agent)):
             fix = (
                 "Name the graph that .compile() returns."
@@ -92,10 +92,11 @@ class PythonAgent(Agent):
         self._harness_name = _harness_name(agent) if not self._adapter and _wants_harness(agent) else None
         self._real_address = real_model.base_url if real_model and setup.config.options.get("model") else None
         self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
+        self.takes_harness = self._harness_name is not None
         self._loop = AgentLoop()
 
     def _harness(self, conversation: Conversation, costs: list[Any]) -> Harness:
-        our_loop, model, sample = asyncio.get_running_loop(), self._real_model, conversation.sample
+        our_loop, model, sample = asyncio.get_running_loop(), self.real_model, conversation.sample
 
         def ask(prompt: Any) -> str:
             if conversation.script:
@@ -128,14 +129,20 @@ class PythonAgent(Agent):
                 if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
                     value, error, took = await self._loop.run(partial(_finished, value))
         if error:
+            conversation.partial = _with_spending(Transcript(), replies)
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
-        for name in ("input_tokens", "output_tokens", "cost_usd") if replies else ():
-            amounts = [getattr(reply, name) for reply in replies]
-            if getattr(transcript, name) is None and None not in amounts:
-                setattr(transcript, name, sum(amounts))
-        return transcript
+        return _with_spending(transcript, replies)
+
+
+def _with_spending(transcript: Transcript, replies: list[Any]) -> Transcript:
+    """Adds what `harness.llm` spent, unless the agent reports its own figures."""
+    for name in ("input_tokens", "output_tokens", "cost_usd") if replies else ():
+        amounts = [getattr(reply, name) for reply in replies]
+        if getattr(transcript, name) is None and None not in amounts:
+            setattr(transcript, name, sum(amounts))
+    return transcript
 
 
 def _joined(pieces: list[Any]) -> Any:

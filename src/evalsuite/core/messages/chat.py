@@ -1,5 +1,6 @@
 """Building and reading our own messages. They are OpenAI's chat shape, plus `error` on a failed tool's result."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
 
 Message = dict[str, Any]
+TOOL_NAME = re.compile(r"\w[\w .:/-]*")
 ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters")
 
 
@@ -30,7 +32,7 @@ def first_of(mapping: dict[str, Any], *keys: str) -> Any:
 
 
 def read_call(call: Any) -> ToolCall:
-    if isinstance(call, str) and call.strip():
+    if isinstance(call, str) and TOOL_NAME.fullmatch(call):
         return ToolCall(call)
     if isinstance(call, dict):
         inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
@@ -39,7 +41,7 @@ def read_call(call: Any) -> ToolCall:
             error = call.get("error") or (call.get("is_error") and (call.get("result") or "failed"))
             result = first_of(call, "result", "output")
             return ToolCall(str(name), structure_or_text(arguments or {}), result, as_text(error) if error else None)
-    raise Unmeasurable(f"A tool call has no name: {quote(call)}.")
+    raise Unmeasurable(f"{quote(call)} is not a tool call. Write its name, or {{name, arguments}} as JSON.")
 
 
 class Conversation:
@@ -130,6 +132,8 @@ def calls_in(messages: list[Message]) -> list[ToolCall]:
             calls += [call for _, call in made]
             waiting = made + waiting
         if message["role"] == "tool":
+            if not calls:
+                raise Unmeasurable("The messages have a tool's result, but not the call that it answers.")
             wanted = message.get("tool_call_id")
             exact = (i for i, (call_id, _) in enumerate(waiting) if call_id == wanted)
             loose = (i for i, (call_id, _) in enumerate(waiting) if not call_id or not wanted)

@@ -108,7 +108,7 @@ def _chat(message: Raw, out: Conversation) -> None:
 
 def _langchain(message: Raw, out: Conversation) -> None:
     body = first_of(message, "kwargs", "data") or message
-    role = str(message["id"][-1]).removesuffix("Message") if "lc" in message else message["type"]
+    role = str(message["id"][-1]).removesuffix("Message") if "lc" in message else message.get("type")
     calls: Any = [*(body.get("tool_calls") or []), *(body.get("invalid_tool_calls") or [])]
     calls = calls or (body.get("additional_kwargs") or {}).get("tool_calls")
     content = body.get("content")
@@ -164,6 +164,8 @@ def _adapter(message: Any, among_responses: bool) -> Callable[[Raw, Conversation
         if "lc" in message or (isinstance(kind, str) and (kind.lower() in _ROLES or kind == "chat")):
             if message.keys() & {"content", "data", "kwargs"}:
                 return _langchain
+        if "role" in message and message.keys() & {"additional_kwargs", "invalid_tool_calls"}:
+            return _langchain
         if "role" in message:
             return _parts if message.keys() & {"contents", "parts"} else _chat
         if isinstance(kind, str) and (_is_responses_item(message) or (among_responses and _is_silent(message))):

@@ -1,9 +1,8 @@
 """What a span's attributes mean, in OpenTelemetry GenAI (new and old), Google ADK and OpenInference."""
 
-import ast
 from typing import Any, Literal
 
-from evalsuite.core.jsonio import plain, structure_or_text
+from evalsuite.core.jsonio import structure_or_literal, structure_or_text
 from evalsuite.core.messages import Message, read_messages
 from evalsuite.core.messages.chat import first_of
 from evalsuite.samples.traces.spans import Span
@@ -83,15 +82,9 @@ def value_of(span: Span, side: Literal["input", "output"]) -> Any:
 def tool_call_of(span: Span) -> dict[str, Any]:
     attributes = span.attributes
     written = content(attributes, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
-    arguments = structure_or_text(written)
-    if isinstance(arguments, str) and arguments.startswith("{") and len(arguments) < 100_000:
-        try:
-            arguments = plain(ast.literal_eval(arguments))  # LangChain records Python's spelling, not JSON
-        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            arguments = written
     return {
         "name": first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name.removeprefix("execute_tool "),
-        "arguments": arguments,
+        "arguments": structure_or_literal(written),
         "result": content(attributes, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value"),
         "error": span.error,
     }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 
-def answer(question):
+def answer(question: str) -> str:
     for line in Path(__file__).with_name("answers.txt").read_text(encoding="utf-8-sig").splitlines():
         word, _, reply = line.replace("：", ":", 1).partition(":")
         if reply and word.strip().lower() in question.lower():
