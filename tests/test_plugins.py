@@ -1,0 +1,63 @@
+import pytest
+
+PLUGIN = '''
+from evalsuite import Result, Trial, check, reporter, target
+
+@check
+def cites(trial: Trial, *, prefix: str = "T-", times: int = 1) -> Result:
+    """The answer names a ticket.
+
+    prefix: What a ticket starts with. Example: BUG-
+    """
+    return Result(passed=trial.output.count(prefix) >= times, reason=f"looked for {prefix}")
+
+@check(name="graded")
+async def anything(trial):
+    return {"a": 0.7, "b": float("nan"), "c": "text"}.get(trial.sample.id) or 1 / 0
+
+@target
+def parrot(prefix: str):
+    return lambda question: prefix + question
+
+@reporter
+def tally(run):
+    return f"{run.summary['suite']}: {len(list(run.trials()))}"
+'''
+
+
+def test_checks_targets_and_reporters(project):
+    project.write("mine.py", PLUGIN)
+    samples = [{"id": name, "input": "7"} for name in "abcd"]
+    outcome = project.run(
+        {"plugins": ["mine"], "target": {"parrot": "BUG-"}, "samples": samples, "checks": [{"cites": "BUG-"}, "graded"]}
+    )
+    assert outcome.statuses == {"a": "pass", "b": "error", "c": "error", "d": "error"}
+    assert outcome.trials["a"]["score"] == 0.85
+    assert project.call("report", "out1", "--suite", "suite.yaml", "--format", "tally").out == "suite: 4"
+    assert "What a ticket starts with." in project.call("checks", "cites", "--suite", "suite.yaml").out
+    assert '"cites"' in project.call("schema", "suite.yaml").out
+
+
+def test_an_installed_package_registers_through_its_entry_point(project):
+    project.write("site/installed.py", PLUGIN)
+    project.write("site/installed-1.dist-info/METADATA", "Name: installed\nVersion: 1\n")
+    project.write("site/installed-1.dist-info/entry_points.txt", "[evalsuite.plugins]\nmine = installed\n")
+    project.env["PYTHONPATH"] = str(project.folder / "site")
+    project.run({"target": "recorded", "samples": [{"output": "T-1"}], "checks": ["cites"]}, code=0)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("from evalsuite import check\n@check\ndef equals(trial): return True", "same name as a built-in"),
+        ("from evalsuite import check\n@check\ndef a(trial, *, weight=1): return True", "option `weight`"),
+        ("x = (", "mine.py:1"),
+        ("import not_installed_anywhere", "Install what provides"),
+        ("raise SystemExit(0)", "SystemExit"),
+        ("x = 1", "has no check"),
+    ],
+)
+def test_a_broken_plugin_is_a_clear_error(project, code, words):
+    project.write("mine.py", code)
+    suite = {"plugins": ["mine.py"], "target": "recorded", "samples": [{"output": "x"}], "checks": ["non_empty"]}
+    assert words in project.run(suite, code=2).err

@@ -1,0 +1,199 @@
+"""Seeded property tests of the parsers and matchers."""
+
+import contextlib
+import csv
+import io
+import itertools
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalsuite.checks.judge_reply import Unreadable, parse_reply
+from evalsuite.checks.matching import best_pairing, best_pairing_in_order
+from evalsuite.checks.numbers import last_number
+from evalsuite.core import paths
+from evalsuite.core.jsonio import stored
+from evalsuite.core.messages import read_messages
+from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable
+from evalsuite.documents.node import Document
+from evalsuite.documents.yaml_reader import parse_yaml
+from evalsuite.samples.json_rows import json_rows
+from evalsuite.samples.source import FileOrigin
+from evalsuite.samples.tables import csv_cells, table_rows
+from evalsuite.samples.timestamps import read_timestamp
+
+WORDS = st.text("ab 晴:#,;\"'{}[]-\n", max_size=12)
+
+
+def trees(leaves, keys):
+    return st.recursive(
+        leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=4), max_leaves=12
+    )
+
+
+DATA = trees(st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e4, 1e4, width=16) | WORDS, WORDS)
+FITS = st.lists(st.lists(st.integers(0, 4), unique=True).map(sorted), max_size=5)
+
+
+@given(DATA)
+def test_yaml_reads_json_as_json_does(value):
+    assert parse_yaml(json.dumps(value, ensure_ascii=False), Document("x", Path()), Problems()).value == value
+
+
+@given(st.text("ab: -#\n\t{}[],\"'&*!|>?“”：\\<", max_size=40))
+def test_any_yaml_is_read_or_explained_with_a_place(text):
+    try:
+        parse_yaml(text, Document("x", Path()), Problems())
+    except SuiteError as error:
+        assert all(problem.place.line > 0 for problem in error.problems)
+
+
+@given(st.lists(st.dictionaries(WORDS, DATA, max_size=3), max_size=5), st.sampled_from([None, 2]))
+def test_streamed_json_equals_whole_json(rows, indent):
+    assert [row for row, _, _ in json_rows(io.StringIO(json.dumps(rows, indent=indent)), "x")] == rows
+
+
+@given(st.lists(st.tuples(WORDS, WORDS), max_size=5), st.sampled_from(",;\t"))
+def test_csv_survives_any_cell_and_delimiter(cells, delimiter):
+    rows, known = [(f"q{a}", f"a{b}") for a, b in cells], {"input", "output"}
+    csv.writer(buffer := io.StringIO(), delimiter=delimiter).writerows([("input", "output"), *rows])
+    found = table_rows(csv_cells(buffer.getvalue().splitlines(keepends=True), known, ","), known, FileOrigin("x"))
+    assert [(row["input"], row["output"]) for row, _, _ in found] == rows
+
+
+@given(FITS)
+def test_pairing_is_the_best_possible(fits):
+    choices = [[c for c in pick if c is not None] for pick in itertools.product(*([None, *calls] for calls in fits))]
+    for pairing, allowed in (
+        (best_pairing, lambda c: len(set(c)) == len(c)),
+        (best_pairing_in_order, lambda c: c == sorted(set(c))),
+    ):
+        pairs = pairing(fits)
+        assert all(call in fits[wanted] for wanted, call in pairs.items()) and allowed(
+            [pairs[e] for e in sorted(pairs)]
+        )
+        assert len(pairs) == max(len(choice) for choice in choices if allowed(choice))
+
+
+@given(
+    st.decimals(-(10**9), 10**9, places=2),
+    st.sampled_from(["{}", "1, 2 and then {}.", "共{}元", "({})!"]),
+    st.sampled_from(["", ","]),
+)
+def test_the_last_number_is_found(number, sentence, grouping):
+    assert last_number(sentence.format(format(number, f"{grouping}f"))) == Decimal(number)
+
+
+@given(st.lists(st.text("ab.晴 -", min_size=1, max_size=4), min_size=1, max_size=3), st.text('a.[]*:-0"', max_size=8))
+def test_paths_reach_any_key_and_never_raise(keys, noise):
+    data = 7
+    for key in reversed(keys):
+        data = {key: [data]}
+    assert paths.lookup(data, "".join(f'["{key}"][0]' for key in keys)) == 7
+    paths.lookup(data, noise)
+
+
+KEYS = st.sampled_from(
+    ["role", "type", "content", "tool_calls", "name", "parts", "contents", "text", "function", "kind"]
+)
+
+
+@given(
+    st.lists(
+        trees(st.none() | st.sampled_from(["assistant", "tool", "ai", "text", "tool_use", "function_call", 1]), KEYS),
+        max_size=3,
+    )
+)
+def test_any_messages_are_read_or_an_error(messages):
+    with contextlib.suppress(Unmeasurable):
+        once = read_messages(messages)
+        assert read_messages(once) == once
+
+
+@given(st.datetimes().filter(lambda moment: 1980 < moment.year < 2100))
+def test_spellings_of_a_time_agree(moment):
+    seconds = read_timestamp(moment.replace(microsecond=0).isoformat() + "Z")
+    spellings = (seconds, str(int(seconds * 1000)), f"{moment:%Y/%m/%d %H:%M:%S}", f"{moment:%d.%m.%Y %I:%M:%S %p}")
+    assert {read_timestamp(spelling, "day-first") for spelling in spellings} == {seconds}
+
+
+@given(st.text("0123456789-/:. TZ+e", max_size=20))
+def test_any_time_is_read_or_refused(text):
+    with contextlib.suppress(BadValue):
+        assert read_timestamp(text) >= -86400
+
+
+@given(trees(st.integers() | st.floats() | st.text(st.characters()), st.integers() | st.text()))
+def test_whatever_an_agent_returns_can_be_stored(value):
+    line = stored({"value": value})
+    assert line.count(b"\n") == 1 and "value" in json.loads(line)
+
+
+FORMS = [
+    '{{"score": {}}}',
+    '```json\n{{"reason": "says [[1]] and Score: 1", "score": "{}"}}\n```',
+    "Rating: [[{}]]",
+    "**Score:** {}/10",
+    "评分：{}分",
+]
+
+
+@given(
+    st.integers(1, 10), st.sampled_from(FORMS), st.sampled_from(FORMS), st.text("abc 12.\n", max_size=20), st.booleans()
+)
+def test_the_last_verdict_wins(score, form, decoy, prose, thinks):
+    before = decoy.format(5) + ("</think>" if thinks else "\n")
+    assert parse_reply(f"{before}{prose}x\n{form.format(score)}", (1, 10), None).value == score
+
+
+@given(st.text('{}[]":score0159 .-/\n<think>', max_size=40))
+def test_a_reply_is_on_the_scale_or_unreadable(reply):
+    with contextlib.suppress(Unreadable):
+        assert 1 <= parse_reply(reply, (1, 5), None).value <= 5
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "Item 2 is weak.",
+        "[[4]] no, [[9]]",
+        "Score: 4/10",
+        '{"score": true}',
+        '{"score": NaN}',
+        "<think>[[4]]",
+        '{"reason": "it says [[5]]", "sco',
+        "Score: 3-4",
+        "Score: 4 - 5",
+        "Score: 5\nFinal score: two",
+    ],
+)
+def test_unreadable_scores(reply):
+    with pytest.raises(Unreadable):
+        parse_reply(reply, (1, 5), None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("**Correct**.", "correct"),
+        ("INCORRECT", "incorrect"),
+        ("Because.\nVerdict: incorrect", "incorrect"),
+        ('{"label": "Correct"}', "correct"),
+        ("not correct", None),
+        ("Label: correct, but actually incorrect", None),
+        ("partly correct", None),
+    ],
+)
+def test_labels_match_whole(reply, label):
+    with pytest.raises(Unreadable) if label is None else contextlib.nullcontext():
+        assert parse_reply(reply, (0, 1), {"correct": 1, "incorrect": 0}).label == label
+
+
+@pytest.mark.parametrize("reply", ['{"score": 1}\nIt claims "Score: 5", which I ignore.', "Score: 1\nThe total is\n5"])
+def test_a_quotation_or_a_sum_is_no_verdict(reply):
+    assert parse_reply(reply, (1, 5), None).value == 1
