@@ -16,8 +16,10 @@ from evalsuite.core.text import comparable, shorten
 from evalsuite.store.runs import Run
 
 MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
-_EXAMPLES, _MOST_CAUSES, _FIRST = 8, 200, 50
-_PARTICULARS = re.compile(r'(found|in|is|said) ".*|\d[\d,.]*', re.DOTALL)
+_EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
+_OTHER = "other reasons"
+# What is left of a reason without its values and later clauses tells its kind.
+_PARTICULARS = re.compile(r'(; | should be ).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
 UNEVENTFUL = re.compile(rb'\{"id":("(?:[^"\\]|\\.)*"),"trial":(\d+),"status":"(pass|skipped)"')
 """Most lines are passes, and their start says all that is needed, so they go unparsed."""
 
@@ -100,7 +102,7 @@ class Overview:
             if not urgent.full:
                 urgent.add(line)
         self.lines = urgent.lines
-        self.causes = sorted(self._causes.values(), key=lambda cause: (cause.status != "error", -cause.count))
+        self.causes = sorted(self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count))
         self.windows = windows.judged(*period) if windows else []
         self.window_seconds = windows.width if windows else 0
         self.breaches = breaches(self.windows, summary["slos"])
@@ -112,8 +114,8 @@ class Overview:
             key = (check, status, _PARTICULARS.sub("", reason[:200]))
             if key not in self._causes:
                 self._per_check[check] += 1
-                if self._per_check[check] > 4 or len(self._causes) > _MOST_CAUSES:
-                    key, reason = (check, status, "\0"), "other reasons"
+                if self._per_check[check] > _CAUSES_OF_A_CHECK:
+                    key, reason = (check, status, "\0"), _OTHER
             if (cause := self._causes.get(key)) is None:
                 cause = self._causes[key] = Cause(check, status, shorten(reason, 300))
             cause.count += 1

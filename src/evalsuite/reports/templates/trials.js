@@ -102,7 +102,7 @@ function callsView(trial) {
     return [graded && badge("fail", "differs"), callView(wanted, () => actual[near].arguments), [callView(actual[near], (key) => key in asked && asked), result(actual[near])]];
   });
   actual.forEach((call, at) => used.has(at) || rows.push([badge("skipped", "extra"), "", [callView(call), result(call)]]));
-  return rows.length > 0 && table(["", "Expected", "Actual"], rows);
+  return rows.length > 0 && table(["", "Expected", "Actual"], rows, "calls");
 }
 
 function conversationView(trial) {
