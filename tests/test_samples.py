@@ -112,6 +112,7 @@ def test_a_workbooks_problems_name_the_cell(project, cell, words):
         ("output,timestamp\nx,01/02/2026\n", {}, "dates: day-first"),
         ('output,latency_ms\nx,"1,200"\n', {}, "1200 or 1.200"),
         ("id,output\n", {}, "no samples"),
+        ("output;latency_ms\nx;15.000\n", {}, "15000 or 15"),
         ('output,must_not_call\nx,"refund, cancel"\n', {}, "not one tool"),
     ],
 )

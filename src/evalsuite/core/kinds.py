@@ -4,6 +4,7 @@ A schema names its reader under `x-kind`, so editors, the validator and the load
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -91,7 +92,8 @@ def read_number(value: Any) -> float:
     if is_number(value):
         return value  # type: ignore[no-any-return]
     if isinstance(value, str):
-        text = re.sub(r"(?<=\d)[ \u00a0\u202f'](?=\d{3}\b)", "", value.strip(" \t\u00a0$").replace("−", "-"))
+        text = unicodedata.normalize("NFKC", value).strip(" \t$").replace("−", "-")
+        text = re.sub(r"(?<=\d)[ '](?=\d{3}\b)", "", text)
         if _TWO_READINGS.fullmatch(text):
             readings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
             raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write the one that you mean.")
@@ -99,6 +101,13 @@ def read_number(value: Any) -> float:
             if spelling.fullmatch(text) and is_number(number := float(text.translate(changes))):
                 return number
     raise BadValue(f"A number is wanted here, but this is {describe(value)}.", "Write it in digits, such as 3 or 0.5.")
+
+
+def refuse_grouping_point(value: Any) -> None:
+    """For where a point may group thousands: in a count, or in a file that writes decimals with commas."""
+    if isinstance(value, str) and "." in value and _TWO_READINGS.fullmatch(value.strip().replace(".", ",")):
+        readings = f"{value.replace('.', '')} or {float(value):g}"
+        raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write it with no thousands separator.")
 
 
 def read_amount(value: Any) -> float:
@@ -110,6 +119,7 @@ def read_amount(value: Any) -> float:
 def read_integer(value: Any) -> int:
     if type(value) is int:
         return value
+    refuse_grouping_point(value)
     # No count has a fraction, so a lone comma groups thousands.
     grouped = isinstance(value, str) and _TWO_READINGS.fullmatch(value.strip())
     number = read_number(value.replace(",", "") if grouped else value)

@@ -72,6 +72,10 @@ def _slip_on(line: str, complaint: str) -> tuple[str, str] | None:
         return "This line is indented with a tab.", "Use spaces: two for each level."
     if re.match(r" *(- *)?[\u3000\u00a0]", line):
         return "This line is indented with a full-width or non-breaking space.", "Use ordinary spaces."
+    if re.match(r"[\s-]*\w+:[\u3000\u00a0]", line):
+        return "The space after the colon is a full-width or non-breaking one.", "Type an ordinary space."
+    if line.startswith("```"):
+        return "This line is left over from a chat or a web page.", "Remove it, and the one like it at the end."
     if FULL_WIDTH_COLON.match(line):
         return "This is a full-width colon (：).", FULL_WIDTH_FIX
     if value[:1] in ("“", "”", "‘") or (value[:1] == '"' and value.count('"') == 1 and "”" in value):

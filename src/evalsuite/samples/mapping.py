@@ -120,6 +120,8 @@ class RowMapper:
         elif value is None:
             return
         try:
+            if self._origin.has_semicolons and name in ("latency_ms", "cost_usd"):
+                kinds.refuse_grouping_point(value)
             fields[name] = reader(value)
         except BadValue as error:
             faults.append((column, error))

@@ -43,6 +43,8 @@ class Source:
 class FileOrigin:
     name: str
     has_cells: bool = False
+    has_semicolons: bool = False
+    """Spreadsheets separate cells with semicolons where decimals are written with commas."""
     header: list[str] = field(default_factory=list)
     header_place: Place | None = None
 

@@ -39,6 +39,7 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
     if twice := next((name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1), None):
         raise refuse(f"Two columns are called `{twice}`.", "Rename or remove one.", origin.place(*head[start][1:]))
     origin.header, origin.header_place = header, origin.place(*head[start][1:])
+    origin.has_semicolons = isinstance(head[start][2], str) and ";" in head[start][2]
     while not header[-1]:
         header = header[:-1]
     width = len(header)
