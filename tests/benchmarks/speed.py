@@ -4,6 +4,7 @@ Each peer is installed into an environment of its own, under the user's cache fo
 docs/performance.md has the output.
 """
 
+import compileall
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 HERE = Path(__file__).parent.resolve()
@@ -128,6 +130,8 @@ def cluster():
 
 
 if __name__ == "__main__":
+    # As pip does on install. An editable install would otherwise compile on every start, and the peers would not.
+    compileall.compile_dir(Path(find_spec("evalsuite").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for part in sys.argv[1:] or ("peers", "scale", "cluster"):

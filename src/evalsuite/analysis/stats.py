@@ -1,6 +1,7 @@
 """Intervals and tests. docs/statistics.md gives the methods and their measured behaviour."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -29,7 +30,7 @@ def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None) -
     if sizes:
         squares = math.fsum((t - centre * size) ** 2 for t, size in zip(totals, sizes, strict=True)) / typical**2
     else:
-        squares = math.fsum(t * t for t in totals) - 2 * centre * total + samples * centre**2
+        squares = math.fsum(map(operator.mul, totals, totals)) - 2 * centre * total + samples * centre**2
     variance = (squares + centre**2 + (1 - centre) ** 2) / (samples + 2)
     effective = samples * centre * (1 - centre) / variance
     return wilson(mean, min(effective, trials) if trials > samples else effective)

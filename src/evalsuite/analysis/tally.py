@@ -77,12 +77,12 @@ class Tally:
         self._by_sample = by_sample
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
-        self.outcomes: Counter[str] = Counter()
+        self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
         self.overall = Series()
         self.checks: dict[str, Series] = defaultdict(Series)
         self.report_only: set[str] = set()
         self.tags: dict[str, Series] = defaultdict(Series)
-        self.statuses: Counter[str] = Counter()
+        self.statuses: dict[str, int] = defaultdict(int)
         self.signals = {name: array("d") for name in ("latency_ms", "cost_usd", "tokens")}
         self.notes: Counter[str] = Counter()
         self.judge_usage: Counter[str] = Counter()
@@ -212,7 +212,7 @@ class Tally:
     def _status_rates(self, also: list[str]) -> dict[str, Metric]:
         seen: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        for status, times in self.statuses.most_common():
+        for status, times in Counter(self.statuses).most_common():
             seen[comparable(status)] += times
             spelling.setdefault(comparable(status), status.lower() if status.isupper() else status)
         errors = self._unknown_status

@@ -23,7 +23,13 @@ def value_of(metric: str, value: float | None) -> str:
     if value is None:
         return "no data"
     if metric.startswith("latency_ms."):
-        return f"{round(value / 1000, 2):,g} s" if value >= 1000 else f"{value:.3g} ms" if value < 100 else f"{value:.0f} ms"
+        return (
+            f"{round(value / 1000, 2):,g} s"
+            if value >= 1000
+            else f"{value:.3g} ms"
+            if value < 100
+            else f"{value:.0f} ms"
+        )
     if metric.startswith("cost_usd."):
         return f"${value:,.2f}" if value >= 1 or not value else f"${value:.6f}".rstrip("0").ljust(5, "0")
     if metric.startswith("tokens."):

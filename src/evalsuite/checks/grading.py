@@ -41,22 +41,33 @@ def record(step: Step, status: str, score: float | None, reason: str) -> CheckRe
 
 def unchecked(step: Step, why: str) -> CheckRecord:
     """The result of a check that had no answer to look at."""
-    return record(step, "skipped", None, "does not apply") if step.options is None else record(step, "error", 0.0, why)
+    return _skipped(step) if step.options is None else record(step, "error", 0.0, why)
 
 
 def run_step(step: Step, trial: Trial) -> CheckRecord:
     try:
-        found = _call(step, trial)
-        return unchecked(Step(step.check, None, step.turn), "") if found is MISSING else _settle(step, found)
+        if step.direct is None:
+            found = _call(step, trial)
+            return _skipped(step) if found is MISSING else _settle(step, found)
+        found = step.direct(trial)
+        # Most results need no settling, and this is the hottest line of a large run.
+        if type(found) is Result and type(found.reason) is str and found.reason and found.details is None:
+            if found.passed is True and (found.score is None or found.score == 1):
+                return {"name": step.check.name, "status": "pass", "score": 1.0, "reason": found.reason}
+        return _settle(step, found)
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
+
+
+def _skipped(step: Step) -> CheckRecord:
+    return record(step, "skipped", None, "does not apply")
 
 
 async def run_waiting_step(step: Step, trial: Trial) -> CheckRecord:
     """For a check that is a coroutine, such as a judge."""
     try:
         found: Awaitable[Any] = _call(step, trial)
-        return unchecked(Step(step.check, None, step.turn), "") if found is MISSING else _settle(step, await found)
+        return _skipped(step) if found is MISSING else _settle(step, await found)
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
 
@@ -99,7 +110,7 @@ def _field(check: Check, field: Template | str, trial: Trial) -> Any:
             and trial.sample._columns.get(field, MISSING) is value
             and trial._transcript.data is None
         )
-        if own_column and data.get("output") is trial.output and any(field in t.names for t in check.templates()):
+        if own_column and data.get("output") is trial.output and any(field in t.names for t in check.templates):
             value = MISSING
     if value is MISSING or value is None:
         raise Absent(field if isinstance(field, str) else field.source)
@@ -136,7 +147,7 @@ def _settle(step: Step, found: Any) -> CheckRecord:
 
 def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
     if isinstance(error, Absent):
-        chains = [chain for template in step.check.templates() for chain in template.chains if error.name in chain]
+        chains = [chain for template in step.check.templates for chain in template.chains if error.name in chain]
         own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
         if own == chains and any(paths.follow(trial.sample.lookup(c[0]), c[1:]) is MISSING for c in own):
             return record(step, "error", 0.0, f"The sample has no `{error.name}`.")
@@ -157,6 +168,13 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
 
 def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
     """The trial's status and score."""
+    for result in results:
+        if result["score"] != 1 or len(result) > 4 or result["status"] != "pass":
+            return _weighed(results, pass_score)
+    return ("pass", 1.0) if results else ("skipped", None)
+
+
+def _weighed(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
     earned = possible = 0.0
     counted = failed = vetoed = False
     for result in results:

@@ -53,7 +53,7 @@ def equals(
     value: What it must be. Default: the sample's `expected`. Example: approved
     """
     found = examined(trial)
-    if _is_equal(value, found, _spelling(case_sensitive, ignore_separators)):
+    if (type(value) is str and value == found) or _is_equal(value, found, _spelling(case_sensitive, ignore_separators)):
         return Result(True, None, f"equals {quote(value, 60)}")
     return Result(False, None, f"wanted {quote(value)}, found {quote(found)}")
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from evalsuite.checks.options import (
     CaseSensitive,
@@ -34,9 +35,17 @@ def _whole(word: str) -> re.Pattern[str]:
 
 
 def _found(trial: Trial, keywords: list[str], whole_word: bool, case_sensitive: bool) -> list[str]:
-    text = comparable_output(trial, case_sensitive)
-    found = [word for word in keywords if comparable(word, case_sensitive) in text]
-    return [word for word in found if _whole(comparable(word, case_sensitive)).search(text)] if whole_word else found
+    text, found = comparable_output(trial, case_sensitive), []
+    for word in keywords:
+        wanted = comparable(word, case_sensitive)
+        if wanted in text and (not whole_word or _whole(wanted).search(text)):
+            found.append(word)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _all_found(*keywords: str) -> Result:
+    return Result(True, 1.0, f"found {quote_all(keywords)}")
 
 
 def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
@@ -69,7 +78,7 @@ def keyword_check(
         return Result(True, 1.0, "no keywords were asked for")
     found = _found(trial, keywords, whole_word, case_sensitive)
     if len(found) == len(keywords):
-        return Result(True, 1.0, f"found {quote_all(found)}")
+        return _all_found(*found)
     share = len(found) / len(keywords)
     missing = quote_all(word for word in keywords if word not in found)
     reason = f"missing {missing}" + (f"; found {quote_all(found)}" if found else "")
@@ -147,7 +156,7 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
 
     pattern: The expression, best in single quotes. Example: 'T-\d+'
     """
-    match = patterns.search(comparable(pattern, True), comparable(trial.output, True), not case_sensitive)
+    match = patterns.search(normalize("NFC", pattern), normalize("NFC", trial.output), not case_sensitive)
     if match is None:
         return Result(False, None, f"wanted a match for {pattern} in {quote(trial.output)}")
     return Result(True, None, f"{pattern} matches {quote(match)}")

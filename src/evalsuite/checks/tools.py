@@ -18,8 +18,8 @@ def _names(calls: list[ToolCall]) -> str:
 
 
 def _called(trial: Trial, tools: list[str]) -> list[str]:
-    made = [comparable(call.name) for call in trial.tool_calls]
-    return [tool for tool in tools if comparable(tool) in made]
+    made = [call.name for call in trial.tool_calls]
+    return tools if tools == made else [tool for tool in tools if comparable(tool) in map(comparable, made)]
 
 
 def _vet_tools(options: dict[str, Any], negate: bool) -> None:

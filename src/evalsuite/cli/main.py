@@ -59,7 +59,7 @@ def _exit_code() -> int:
 
 def main() -> NoReturn:
     # Rows and results hold no cycles, and looking for some takes a fifth of a large run's time.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)
     code = _exit_code()
     if (threads := sys.modules.get("evalsuite.targets.threads")) and threads.abandoned.is_set():
         sys.stderr.flush()

@@ -16,6 +16,7 @@ from evalsuite.core import limits, secrets
 from evalsuite.core.problems import BadValue
 
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_PAGE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
 _FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n?(.*?)```", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
 
@@ -89,7 +90,7 @@ def _storable_integer(digits: str) -> int | str:
 
 def stored(value: Any, *, indent: bool = False) -> bytes:
     """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
-    option = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
+    option = _PAGE if indent else orjson.OPT_APPEND_NEWLINE
     encoded = dumps(value, option)
     if secrets.known and any(secret.encode(errors="replace") in encoded for secret in secrets.known):
         return dumps(secrets.hide_within(orjson.loads(encoded)), option)

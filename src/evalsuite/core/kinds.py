@@ -166,7 +166,7 @@ def read_mapping(value: Any) -> dict[str, Any]:
 def read_pattern(value: Any) -> str:
     if isinstance(value, list):
         raise BadValue("The square brackets made this pattern a list.", "Put the pattern in single quotes.")
-    patterns.compiled(pattern := read_filled_text(value))
+    patterns.vet(pattern := read_filled_text(value))
     return pattern
 
 

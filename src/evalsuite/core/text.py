@@ -48,7 +48,9 @@ def shorten(text: str, width: int = 120, from_end: bool = False) -> str:
 
 
 def quote(value: Any, width: int = 120, from_end: bool = False) -> str:
-    return f'"{shorten(value, width, from_end)}"' if isinstance(value, str) else shorten(as_text(value), width)
+    if isinstance(value, str):
+        return f'"{value if len(value) <= width else shorten(value, width, from_end)}"'
+    return shorten(as_text(value), width)
 
 
 def quote_all(values: Iterable[Any]) -> str:

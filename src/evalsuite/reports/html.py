@@ -61,6 +61,6 @@ def html(run: Run) -> str:
         trend=_trend(run),
         longest_text=LONGEST_TEXT,
         first_trials=map(orjson.loads, overview.lines[:_SHOWN_WITHOUT_SCRIPT]),
-        packed=base64.b64encode(zlib.compress(b"".join(overview.lines), 2)).decode(),
+        packed=base64.b64encode(zlib.compress(b"".join(overview.lines), 1)).decode(),
         marked=marked | {"successes": summary["rules"]["success_statuses"], "repeats": summary["repeats"]},
     )

@@ -1,6 +1,7 @@
 """JUnit XML: a test for each trial, and one for each gate."""
 
 from collections.abc import Iterator
+from html import escape
 
 import orjson
 
@@ -11,13 +12,11 @@ from evalsuite.core.text import printable
 from evalsuite.reports.overview import UNEVENTFUL, complaints
 from evalsuite.store.runs import Run
 
-_ENTITIES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-)
-
 
 def _escaped(text: str) -> str:
-    return text if text.isalnum() else printable(text).translate(_ENTITIES)
+    if text.isalnum():
+        return text
+    return escape(text if text.isprintable() else printable(text)).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
 def _case(suite: str, name: str, outcome: str = "", message: str = "", detail: str = "") -> str:

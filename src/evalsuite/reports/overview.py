@@ -20,7 +20,7 @@ _EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
 _OTHER = "other reasons"
 # What is left of a reason without its values and later clauses tells its kind.
 _PARTICULARS = re.compile(r'(; | should be ).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
-UNEVENTFUL = re.compile(rb'\{"id":("(?:[^"\\]|\\.)*"),"trial":(\d+),"status":"(pass|skipped)"')
+UNEVENTFUL = re.compile(rb'\{"id":("[^"\\]*(?:\\.[^"\\]*)*"),"trial":(\d+),"status":"(pass|skipped)"')
 """Most lines are passes, and their start says all that is needed, so they go unparsed."""
 
 
@@ -102,7 +102,9 @@ class Overview:
             if not urgent.full:
                 urgent.add(line)
         self.lines = urgent.lines
-        self.causes = sorted(self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count))
+        self.causes = sorted(
+            self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count)
+        )
         self.windows = windows.judged(*period) if windows else []
         self.window_seconds = windows.width if windows else 0
         self.breaches = breaches(self.windows, summary["slos"])

@@ -1,12 +1,13 @@
 """The Jinja environments of our reports, and of users' own."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
 from evalsuite.analysis import wording
@@ -34,6 +35,12 @@ def markdown_text(value: Any, width: int = 200) -> str:
     )
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Any) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 def _equip(environment: Environment) -> Environment:
     environment.filters |= {"md": markdown_text, "percent": wording.percent, "shorten": shorten, "text": as_text}
     environment.filters |= {"when": lambda seconds: format_time(seconds)[:16].replace("T", " "), "count": count}
@@ -49,6 +56,9 @@ def _equip(environment: Environment) -> Environment:
 @cache
 def _ours() -> Environment:
     settings: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    # Compiling the templates would otherwise be a fifth of a small run.
+    with suppress(OSError, RuntimeError):
+        settings["bytecode_cache"] = _CompiledTemplates(pattern="evalsuite-%s.cache")
     return _equip(
         Environment(loader=FileSystemLoader(TEMPLATES), autoescape=lambda name: ".html" in (name or ""), **settings)
     )

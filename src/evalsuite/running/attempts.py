@@ -65,13 +65,10 @@ def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
     if attempt.error:
         attempt.results = [unchecked(step, "there is no answer to check") for step in job.steps]
     elif job.steps:
-        whole = Trial(job.sample, attempt.transcript, number)
-        attempt.results = [
-            None
-            if step.check.entry.waits
-            else run_step(step, trial_for(step, job, attempt, whole) if job.turns else whole)
-            for step in job.steps
-        ]
+        whole, attempt.results = Trial(job.sample, attempt.transcript, number), []
+        for step in job.steps:
+            trial = trial_for(step, job, attempt, whole) if job.turns else whole
+            attempt.results.append(None if step.check.entry.waits else run_step(step, trial))
     return attempt
 
 
@@ -80,7 +77,9 @@ def recorded_attempt(job: Job) -> Attempt:
     try:
         if sample._fault:
             raise Unmeasurable(sample._fault)
-        if not (job.turns and any(turn._fields.keys() & {"output", "messages"} for turn in job.turns)):
+        if not job.turns:
+            return Attempt(recorded_answer(sample))
+        if not any(turn._fields.keys() & {"output", "messages"} for turn in job.turns):
             if any(step.turn is not None for step in job.steps):
                 raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
             return Attempt(recorded_answer(sample))

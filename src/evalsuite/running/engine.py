@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from evalsuite.checks.grading import run_waiting_step, score_trial, unchecked
+from evalsuite.core.batches import batches
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.transcript import Transcript
 from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
 from evalsuite.llm.services import Services
-from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, trial_for
+from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
 from evalsuite.running.prepared import Prepared
 from evalsuite.suite.model import Job
 
@@ -20,7 +21,7 @@ Work = tuple[Job, int, Attempt | None]
 """A job, the trial's number, and its answer if one is already known."""
 Sink = Callable[[TrialRecord, Job], None]
 
-_SHOWN_FIELDS = frozenset(("input", "tags", "expected", "expected_tool_calls", "description", "vars", "context"))
+_SHOWN_FIELDS = ("input", "tags", "expected", "expected_tool_calls", "description", "vars", "context")
 
 
 class Engine:
@@ -61,8 +62,10 @@ class Engine:
         elif prepared.agent.uses_http:
             self.services.transport.open()  # now, so that importing the client is no trial's latency
 
+        only_checks = prepared.recorded and not (self._cluster or prepared.may_spend or prepared.suite.judges)
+
         async def worker() -> None:
-            for job, number, answer in work:
+            for job, number, answer in self._graded_at_once(work, sink) if only_checks else work:
                 while self._may_overspend():
                     await asyncio.sleep(0.01)
                 self._in_flight += 1
@@ -95,6 +98,23 @@ class Engine:
                 signal.signal(number, handler)
             await executor.close()
             await self.services.transport.close()
+
+    def _graded_at_once(self, work: Iterator[Work], sink: Sink) -> Iterator[Work]:
+        """Recorded answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
+        for batch in batches(work):
+            attempts = [answer or recorded_attempt(job) for job, _, answer in batch]
+            for (job, number, _), attempt in zip(batch, attempts, strict=True):
+                check_locally(job, number, attempt)
+            done = []
+            for (job, number, _), attempt in zip(batch, attempts, strict=True):
+                if None in attempt.results:
+                    yield job, number, attempt
+                else:
+                    done.append((self._record(job, number, attempt), job))
+            for record, job in done:
+                sink(record, job)
+            if self.interrupted:
+                return
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> TrialRecord:
         services, key = self.services, None
@@ -140,14 +160,18 @@ class Engine:
             ]
         status, score = ("error", 0.0) if attempt.error else score_trial(results, self._pass_score)
         record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
-        for name, value in sample._fields.items():
-            if name in _SHOWN_FIELDS:
-                record[name] = value
-        if "mock_responses" in sample._fields and not (self._prepared.recorded or self._prepared.selection.no_mocks):
+        fields = sample._fields
+        for name in _SHOWN_FIELDS:
+            if name in fields:
+                record[name] = fields[name]
+        if "mock_responses" in fields and not (self._prepared.recorded or self._prepared.selection.no_mocks):
             record["scripted"] = True
         if job.turns:
             record["turn_inputs"] = [turn.input for turn in job.turns]
-        record |= attempt.to_json()
+        if attempt.error or attempt.turns:
+            record |= attempt.to_json()
+        else:
+            record["transcript"] = attempt.transcript.to_json()
         record["source"] = sample._origin.label(sample._line)
         if job.fingerprint:
             record["fingerprint"] = job.fingerprint

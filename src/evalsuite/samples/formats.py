@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
+from evalsuite.core.batches import read_ahead
 from evalsuite.core.problems import Problems, refuse, shown_path
 from evalsuite.core.sample import FIELDS
 from evalsuite.core.text import header_key
@@ -93,7 +94,7 @@ def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigi
     else:
         origin = FileOrigin(name)
         rows = _text_rows(source, path, kind, origin)
-    return origin, _guarded(rows, path, source, name)
+    return origin, read_ahead(_guarded(rows, path, source, name))
 
 
 def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:

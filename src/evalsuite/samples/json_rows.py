@@ -40,7 +40,7 @@ def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
 
 
 def _too_deep(value: Any, text: str) -> bool:
-    if len(text) < 2 * limits.NESTING or text.count("{") + text.count("[") <= limits.NESTING:
+    if text.count("{") + text.count("[") <= limits.NESTING:
         return False
     level = [value]
     for _ in range(limits.NESTING):
@@ -78,14 +78,14 @@ def jsonl_rows(lines: Iterable[str], first_line: int = 1) -> Rows:
             continue
         try:
             value, end = parse(text)
-            if text[end:] not in ("", ","):
+            if end != len(text) and text[end:] != ",":
                 raise json.JSONDecodeError("Extra data", text, end)
         except (ValueError, RecursionError) as error:
             yield _invalid(error), number, text.encode(errors="replace").decode()
             continue
         if not text.isascii():
             text.encode()  # a whole record that cannot be decoded means that the encoding is wrong
-        yield _row(value, number, text)
+        yield (value, number, text) if type(value) is dict and end < 2 * limits.NESTING else _row(value, number, text)
 
 
 def json_rows(stream: IO[str], name: str) -> Rows:

@@ -24,13 +24,19 @@ Fault = tuple[str | None, BadValue]
 _NESTABLE = ("ground_truth", "vars", "input")
 _SWITCHES = (*COLUMN_CHECKS, "checks", "mock_responses")
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
+# For the busiest fields, the type of value that their readers would hand back unchanged.
+_READY: dict[str, type] = {
+    **dict.fromkeys(("id", "status", "input", "output", "expected"), str),
+    **dict.fromkeys(("latency_ms", "cost_usd"), float),
+    "tool_calls": list,
+}
 
 
 @dataclass
 class _Layout:
     """What to do with each column. Rows that have the same columns share one."""
 
-    ours: list[tuple[str, str, Reader]] = field(default_factory=list)
+    ours: list[tuple[str, str, Reader, type | None]] = field(default_factory=list)
     nested: list[tuple[str, str, str]] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
 
@@ -58,7 +64,7 @@ class RowMapper:
     ) -> None:
         self._source, self._origin, self._variables, self._problems = source, origin, variables, problems
         self._readers = {name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items()}
-        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates)
+        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates) if source.dates else read_timestamp
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
         # Each column, path or name that the suite asks for and that no row has shown yet, with where it was asked.
@@ -76,8 +82,16 @@ class RowMapper:
         layout = self._layouts.get(columns := tuple(values)) or self._lay_out(columns, line, raw)
         fields: dict[str, Any] = {}
         faults: list[Fault] = []
-        for column, name, reader in layout.ours:
-            self._read(values[column], column, name, reader, fields, faults)
+        for column, name, reader, ready in layout.ours:
+            value = values[column]
+            if ready is float:
+                is_ready = type(value) in (int, float) and 0 <= value < 1e18
+            else:
+                is_ready = type(value) is ready and (ready is list or "" != value == str.strip(value))
+            if is_ready:
+                fields[name] = value
+            else:
+                self._read(value, column, name, reader, fields, faults)
         for column, name, key in layout.nested:
             self._nest(values[column], name, key, fields)
         for name, wanted in self._mapped.items():
@@ -93,7 +107,7 @@ class RowMapper:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
-        others = {column: values[column] for column in layout.others}
+        others = {column: values[column] for column in layout.others} if layout.others else {}
         sample = Sample(fields, others, variables, self._origin, line, raw)
         if self._unseen:
             for name in list(self._unseen):
@@ -173,7 +187,9 @@ class RowMapper:
             # A template may convert a column in place, but a column that feeds another field is not also its own.
             ours = key not in self._source.fields and key not in self._taken
             if ours and key in self._readers and (column == key or key not in keys):
-                layout.ours.append((column, key, self._readers[key]))
+                layout.ours.append(
+                    (column, key, self._readers[key], None if self._origin.has_cells else _READY.get(key))
+                )
             elif ours and inner and outer in _NESTABLE:
                 layout.nested.append((column, outer, inner))
             else:

@@ -9,7 +9,7 @@ from evalsuite.core.sample import SIGNALS, Origin, Sample
 from evalsuite.documents.conform import unknown_key
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
-from evalsuite.samples.mapping import RowMapper
+from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
 
 
@@ -20,6 +20,7 @@ class Ids:
         self._problems, self.may_repeat = problems, may_repeat
         self._lines: dict[Any, int] = {}
         self._origins: list[Origin] = []
+        self._file_start = 0
         self._copies: dict[Any, int] = {}
 
     def assign(self, sample: Sample) -> None:
@@ -42,8 +43,9 @@ class Ids:
                 sample.id = name
                 return
         if not self._origins or self._origins[-1] is not sample._origin:
+            self._file_start = len(self._origins) * _MOST_LINES
             self._origins.append(sample._origin)
-        self._lines[key] = (len(self._origins) - 1) * _MOST_LINES + sample._line
+        self._lines[key] = self._file_start + sample._line
         sample.id = name
 
 
@@ -115,12 +117,7 @@ class SampleStream:
                 sample, faults = mapper.sample(values, line, raw)
                 if source.where is not None and not mapper.selects(sample, values):
                     continue
-                found = [
-                    Problem(f"`{key}`: {e.message}" if key else e.message, sample.place(key), e.fix)
-                    for key, e in faults
-                ]
-                if faults and any(isinstance(error, Ambiguous) for _, error in faults):
-                    raise SuiteError(*found)
+                found = self._located(faults, sample) if faults else []
                 if source.inline:
                     found += self._unknown_keys(sample)
                 if source.since is not None:
@@ -154,6 +151,13 @@ class SampleStream:
             self._problems.extend(unreadable)
         for problem in unreadable if readable or timed else ():
             self._problems.warn(f"{problem.message} It counts as an error.", problem.place, problem.fix)
+
+    @staticmethod
+    def _located(faults: list[Fault], sample: Sample) -> list[Problem]:
+        found = [Problem(f"`{key}`: {e.message}" if key else e.message, sample.place(key), e.fix) for key, e in faults]
+        if any(isinstance(error, Ambiguous) for _, error in faults):
+            raise SuiteError(*found)
+        return found
 
     def _unknown_keys(self, sample: Sample) -> list[Problem]:
         return [

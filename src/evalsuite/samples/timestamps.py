@@ -16,6 +16,8 @@ _LATEST = 1e11  # the year 5138 in seconds, and 1973 in milliseconds
 
 
 def read_timestamp(value: Any, dates: str | None = None) -> float:
+    if type(value) is str and value[4:5] == "-":
+        return _from_text(value.rstrip(), dates)
     if type(value) is int and _COMPACT.fullmatch(str(value)):
         value = str(value)
     if isinstance(value, str):

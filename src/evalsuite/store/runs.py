@@ -89,7 +89,7 @@ class Run:
     def lines(self) -> Iterator[bytes]:
         """Each trial's line, once."""
         path = self.folder / RESULTS
-        with reading(path), path.open("rb") as file:
+        with reading(path), path.open("rb", buffering=1 << 18) as file:
             if not self.is_open and path.stat().st_size == self.summary["results_bytes"]:
                 yield from file
                 return

@@ -1,6 +1,8 @@
 """A loaded suite, and the work that it asks for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from evalsuite.core.registry import Entry, Registry
 from evalsuite.core.sample import Sample
 from evalsuite.core.slo import Slo
 from evalsuite.core.templates import Template
+from evalsuite.core.trial import Trial
 from evalsuite.documents.node import Node
 from evalsuite.samples.source import Source
 from evalsuite.suite.environment import Environment
@@ -56,6 +59,13 @@ class Check:
     """The sample's field that stands in for an option that was left out."""
     judge: Judge | None = None
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether it has none of the options that every check takes, and no template or judge."""
+        usual = (self.weight, self.required, self.negate, self.when, self.share, self.examines, self.judge)
+        return usual == (1, False, False, True, 1, None, None) and not self.templates
+
+    @cached_property
     def templates(self) -> list[Template]:
         judged = [self.judge.prompt, self.judge.reply] if self.judge else []
         candidates = [*self.per_sample.values(), *self.per_trial.values(), self.examines, *judged]
@@ -72,6 +82,8 @@ class Step:
     fallback: "Step | None" = None
     fault: str = ""
     """Why it cannot be run on this sample, where that must not stop the command."""
+    direct: Callable[[Trial], Any] | None = None
+    """The function with its options filled in, when there is nothing else to apply."""
 
 
 @dataclass(slots=True)

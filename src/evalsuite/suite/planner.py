@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
+from evalsuite.core.batches import read_ahead
 from evalsuite.core.problems import BadValue, Place, Problems, SuiteError, suggest
 from evalsuite.core.sample import ANSWER_FIELDS, Sample
 from evalsuite.core.templates import Template
@@ -15,7 +16,7 @@ from evalsuite.suite import slos
 from evalsuite.suite.keys import HOMES
 from evalsuite.suite.model import Check, Job, Step, Suite
 from evalsuite.suite.sample_checks import OWN_CHECKS, SampleChecks
-from evalsuite.suite.steps import Lacking, is_fixed, prepare
+from evalsuite.suite.steps import Lacking, fixed_step, prepare
 from evalsuite.suite.vocabulary import TARGET_NAMES, Vocabulary
 
 _SAME_FAULT_SHOWN = 5
@@ -36,7 +37,9 @@ class Planner:
         self.check_names = self._sample_checks.names
         self.tags: set[str] = set()
         self._checks = self._sample_checks.shared
-        self._fixed = [Step(check, check.options) if is_fixed(check) else None for check in self._checks]
+        self._fixed = [fixed_step(check) or Step(check, None) for check in self._checks]
+        self._varying = [(index, check) for index, check in enumerate(self._checks) if not fixed_step(check)]
+        self._can_fail = any(check.weight or check.required for check in self._checks)
         self._gates_on_checks = any(slo.on_check_results for slo in suite.slos)
         self._reads_answer = any(check.entry.reads_answer and not check.examines for check in self._checks)
         self._faults: Counter[Any] = Counter()
@@ -70,7 +73,7 @@ class Planner:
 
     def jobs(self) -> Iterator[Job]:
         self._ids.may_repeat = self.signals_only and self._recorded
-        for sample in self.stream.read(self._suite.sources):
+        for sample in read_ahead(self.stream.read(self._suite.sources)):
             if job := self.job(sample):
                 yield job
         self._finish()
@@ -90,33 +93,29 @@ class Planner:
                 return None
         if sample._fault:
             return None if self._problems.errors else Job(sample, [Step(c, c.options) for c in self._checks])
-        before = self._problems.errors
-        job = Job(sample, [])
+        problems, vocabulary = self._problems, self._vocabulary
+        before, job = problems.errors, Job(sample, self._fixed[:])
         if OWN_CHECKS.isdisjoint(fields):
-            job.steps = [
-                step or self._step(check, sample) for step, check in zip(self._fixed, self._checks, strict=True)
-            ]
+            for index, check in self._varying:
+                job.steps[index] = self._step(check, sample)
         else:
             turns = self._sample_checks.turns(sample) if fields.get("turns") else []
             placed = self._sample_checks.placed(sample, turns)
             job.steps = [self._step(check, sample if at is None else turns[at], at) for check, at in placed]
             job.turns = turns or None
-        if self._vocabulary.unseen:
-            self._vocabulary.cross_off([sample, *(job.turns or ())])
+        if vocabulary.unseen:
+            vocabulary.cross_off([sample, *(job.turns or ())])
         if "ground_truth" in fields:
-            self._vocabulary.mind_ground_truth(sample, self._problems)
-        if job.steps and self.signals_only:
-            message = f"`{sample.id}` has checks, but the first sample has none, so that one cannot fail."
-            self._report("unchecked", message, sample.place(), "Give every sample a check, or add one to the suite.")
-        if not (self.signals_only and self._recorded):
-            if before == self._problems.errors and self._sample_checks.all_readable and not self.signals_only:
+            vocabulary.mind_ground_truth(sample, problems)
+        if job.steps or not (self.signals_only and self._recorded):
+            job.fingerprint = vocabulary.fingerprint(sample)
+            if not self._can_fail and before == problems.errors and self._sample_checks.all_readable:
                 self._vet_steps(job)
-            job.fingerprint = self._vocabulary.fingerprint(sample)
-        if self._recorded:
-            self._vet_answer(job)
-        else:
+        if not self._recorded:
             self._vet_input(job)
-        return None if self._problems.errors else job
+        elif job.steps and not (self._answered and "output" in fields):
+            self._vet_answer(job)
+        return None if problems.errors else job
 
     def _step(self, check: Check, sample: Sample, turn: int | None = None) -> Step:
         try:
@@ -141,6 +140,11 @@ class Planner:
             self._problems.add(message, place, fix + more)
 
     def _vet_steps(self, job: Job) -> None:
+        if self.signals_only:
+            if job.steps:
+                message = f"`{job.sample.id}` has checks, but the first sample has none, so that one cannot fail."
+                self._report("unchecked", message, job.sample.place(), "Give every sample a check.")
+            return
         for step in job.steps:
             if step.check.weight or step.check.required or self._gates_on_checks:
                 return

@@ -1,5 +1,6 @@
 """Makes a check ready for one sample: decides whether it applies, and fills in its options."""
 
+from functools import partial
 from hashlib import blake2b
 from typing import Any
 
@@ -41,9 +42,15 @@ def vet(check: Check, options: dict[str, Any]) -> None:
         check.entry.vet(check.entry.defaults | options, check.negate)
 
 
-def is_fixed(check: Check) -> bool:
-    """Whether one step serves every sample."""
-    return check.when is True and check.share == 1 and not (check.from_field or check.judge or check.templates())
+def _step(check: Check, options: dict[str, Any], turn: int | None) -> Step:
+    direct = partial(check.entry.function, **options) if check.is_plain and turn is None else None
+    return Step(check, options, turn, None, "", direct)
+
+
+def fixed_step(check: Check) -> Step | None:
+    """The one step that serves every sample, if there is one."""
+    varies = check.when is not True or check.share < 1 or check.from_field or check.judge or check.templates
+    return None if varies else _step(check, check.options, None)
 
 
 def _applies(check: Check, sample: Sample) -> bool:
@@ -70,7 +77,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
         ):
             return Step(check, None, turn)
         options = check.options
-        for template in check.templates():
+        for template in check.templates:
             # A recorded reply that is missing is a broken judge, which is an error of the trial.
             is_reply = check.judge is not None and template is check.judge.reply
             if not is_reply and (name := template.first_lacking(sample.lookup, ANSWER_NAMES, blanks_too=True)):
@@ -82,14 +89,14 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
                 options = options | {key: value}
         if check.per_sample:
             options = fill_in(check, check.per_sample, sample.lookup, options)
-        if not check.per_trial and (check.per_sample or check.from_field):
+        if check.entry.vet and not check.per_trial and (check.per_sample or check.from_field):
             vet(check, options)
     except Absent as absent:
         raise Lacking(absent.name, sample) from None
     except Unmeasurable as error:
         raise BadValue(str(error)) from None
     if (judge := check.judge) is None:
-        return Step(check, options, turn)
+        return _step(check, options, turn)
     if judge.needs == "expected" and "expected" not in sample._fields:
         raise Lacking("expected", sample)
     return Step(check, options, turn, prepare(judge.fallback, sample, turn) if judge.fallback else None)

@@ -36,7 +36,7 @@ class Vocabulary:
                 self.unseen.setdefault(chain, place)
 
     def note_check(self, check: Check, for_all_samples: bool) -> None:
-        for template in check.templates():
+        for template in check.templates:
             self.note(template, check.node.place)
         if isinstance(check.when, Template):
             self.note(check.when, check.node.place, whole_chains=True)

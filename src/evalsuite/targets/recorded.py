@@ -1,9 +1,11 @@
 """Answers that are already in the samples."""
 
 from evalsuite.core.registry import target
-from evalsuite.core.sample import Sample
+from evalsuite.core.sample import SIGNALS, Sample
 from evalsuite.core.transcript import Transcript, from_parts
 from evalsuite.targets.agent import Agent
+
+_REPORTS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
 @target
@@ -15,13 +17,12 @@ def recorded() -> Agent:
 def recorded_answer(sample: Sample) -> Transcript:
     fields = sample._fields
     transcript = from_parts(fields)
-    if isinstance(output := fields.get("output"), dict) and transcript.tool_calls is None:
-        # A whole reply saved under `output` reports its tools as it would have live.
-        if output.keys() & {"messages", "tool_calls"}:
-            inner = from_parts(output)
-            transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
-            transcript.output = inner.output or transcript.output
-    return with_signals(transcript, sample)
+    # A whole reply saved under `output` reports its tools as it would have live.
+    if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _REPORTS:
+        inner = from_parts(output)
+        transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
+        transcript.output = inner.output or transcript.output
+    return transcript if _SIGNALS.isdisjoint(fields) else with_signals(transcript, sample)
 
 
 def with_signals(transcript: Transcript, sample: Sample) -> Transcript:

@@ -9,6 +9,7 @@ from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
 
 Message = dict[str, Any]
+_PLAIN_CALL = {"name", "arguments"}
 TOOL_NAME = re.compile(r"\w[\w .:/-]*")
 ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters")
 
@@ -35,6 +36,8 @@ def read_call(call: Any) -> ToolCall:
     if isinstance(call, str) and TOOL_NAME.fullmatch(call):
         return ToolCall(call)
     if isinstance(call, dict):
+        if call.keys() <= _PLAIN_CALL and type(name := call.get("name")) is str and name:
+            return ToolCall(name, structure_or_text(call["arguments"] or {}) if "arguments" in call else {})
         inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         if name := inner.get("name") or inner.get("tool_name") or inner.get("tool"):
             arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)

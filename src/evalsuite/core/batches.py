@@ -1,0 +1,17 @@
+"""Streams in small batches. A stage that runs many times in a row stays in the processor's caches."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+_SIZE = 64
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    stream = iter(items)
+    return iter(lambda: list(islice(stream, _SIZE)), [])
+
+
+def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    return chain.from_iterable(batches(items))
