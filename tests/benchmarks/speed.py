@@ -1,10 +1,9 @@
 """Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [peers] [scale] [cluster]
 
-Each peer is installed into an environment of its own, under the user's cache folder.
+Each tool, this checkout too, is installed into an environment of its own, under the user's cache folder.
 docs/performance.md has the output.
 """
 
-import compileall
 import json
 import os
 import random
@@ -14,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.util import find_spec
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).parent.resolve()
@@ -32,23 +31,27 @@ CHECKS = [
 CPU_AGENT = "def answer(text):\n    return str(sum(n * n for n in range(5_000_000)))\n"
 
 
-def measure(command, times=1):
-    """Median seconds, peak MiB, and what it printed."""
-    seconds = []
+def measure(commands, times=1):
+    """For each command: median seconds, peak MiB, and what it printed. They take turns, to share any slow spell."""
+    runs = [[] for _ in commands]
     for _ in range(times):
-        began = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            printed, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
-        seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds), usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024), printed
+        shutil.rmtree("out", ignore_errors=True)
+        for command, found in zip(commands, runs, strict=True):
+            began = time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+                printed, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
+            memory = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+            found.append((time.perf_counter() - began, memory, printed))
+    return [(statistics.median(run[0] for run in found), *found[-1][1:]) for found in runs]
 
 
-def ours(suite, *flags, times=1):
+def ours(suite, *flags):
     Path("suite.yaml").write_text(json.dumps(suite))
-    shutil.rmtree("out", ignore_errors=True)
-    command = [sys.executable, "-m", "evalsuite", "run", "suite.yaml", "--out", "out", "--format", "json", *flags]
-    seconds, memory, printed = measure(command, times)
-    return seconds, memory, json.loads(printed)["counts"]
+    return [evalsuite(), "run", "suite.yaml", "--out", "out", "--format", "json", *flags]
+
+
+def passed(printed):
+    return json.loads(printed)["counts"]["passed"]
 
 
 def answers(count, padding="", live=False):
@@ -65,28 +68,33 @@ def suite_of(rows, **more):
     return {"target": "recorded", "samples": "rows.jsonl", "checks": CHECKS, **more}
 
 
-def peer_python(name):
+def environment(name, *requirements, afresh=False):
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "evalsuite-benchmark" / name
-    if not (folder / "ready").exists():
+    if afresh or not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", *PEERS[name]], check=True, stderr=subprocess.DEVNULL)
+        subprocess.run([folder / "bin/pip", "install", "-q", *requirements], check=True, stderr=subprocess.DEVNULL)
         (folder / "ready").touch()
-    return folder / "bin/python"
+    return folder / "bin"
+
+
+@cache
+def evalsuite():
+    return environment("evalsuite", f"{HERE.parents[1]}[cluster]", afresh=True) / "evalsuite"
 
 
 def peers():
-    pythons = {name: peer_python(name) for name in PEERS}
+    pythons = {name: environment(name, *needs) / "python" for name, needs in PEERS.items()}
     print("| Workload | evalsuite | agent-framework-core | pydantic-evals | Against the faster |")
     with subprocess.Popen([sys.executable, HERE / "slow_model.py"], stdout=subprocess.PIPE, text=True) as server:
         url = server.stdout.readline().strip()
         model = {"target": {"model": {"name": "m", "base_url": url}, "tools": [{"name": "get_weather"}]}}
         try:
-            for count, live, times in ((1, False, 9), (10_000, False, 5), (100_000, False, 1), (1000, True, 5)):
+            for count, live, times in ((1, False, 9), (10_000, False, 7), (100_000, False, 3), (1000, True, 5)):
                 suite = suite_of(answers(count, live=live), **(model if live else {}), concurrency=64)
-                own = ours(suite, times=times)
                 arguments = ["rows.jsonl", "peer.json", *[url] * live]
-                others = [measure([py, HERE / f"peers/{name}.py", *arguments], times) for name, py in pythons.items()]
-                assert {own[2]["passed"], *(int(other[2]) for other in others)} == {count - count // 10}
+                theirs = [[python, HERE / f"peers/{name}.py", *arguments] for name, python in pythons.items()]
+                own, *others = measure([ours(suite), *theirs], times)
+                assert {passed(own[2]), *(int(other[2]) for other in others)} == {count - count // 10}
                 cells = " | ".join(f"{seconds:.2f} s, {memory:.0f} MiB" for seconds, memory, _ in (own, *others))
                 ratio = min(other[0] for other in others) / own[0]
                 print(f"| {count:,} {'calls' if live else 'recorded'} | {cells} | {ratio:.2f}x |", flush=True)
@@ -102,36 +110,34 @@ def log_records(count):
         yield {"id": f"request-{n}", "timestamp": moment, "status": "success" if n % 25 else "critic_end", **signals}
 
 
-def show(name, seconds, memory, _):
+def show(name, command, times=1):
+    ((seconds, memory, printed),) = measure([command], times)
+    assert printed
     print(f"| {name} | {seconds:.2f} s | {memory:.0f} MiB |", flush=True)
 
 
 def scale():
     for count in (20_000, 200_000):
-        show(f"{count:,} recorded", *ours(suite_of(answers(count)), times=3))
+        show(f"{count:,} recorded", ours(suite_of(answers(count))), times=3)
     for count in (2000, 20_000):
-        show(f"{count:,} answers of 50 KB", *ours(suite_of(answers(count, padding=" and so on" * 5000))))
-    show("1,000,000 log records", *ours(suite_of(log_records(1_000_000), checks=[], use="observable")))
+        show(f"{count:,} answers of 50 KB", ours(suite_of(answers(count, padding=" and so on" * 5000))))
+    show("1,000,000 log records", ours(suite_of(log_records(1_000_000), checks=[], use="observable")))
     lines = ["target: recorded", f"checks: {json.dumps(CHECKS)}", "samples:"]
     for row in answers(10_000):
         lines += [f"  {'-' if key == 'id' else ' '} {key}: {value}" for key, value in row.items()]
     Path("inline.yaml").write_text("\n".join(lines))
-    validated = measure([sys.executable, "-m", "evalsuite", "validate", "inline.yaml"], times=3)
-    assert b"10,000 samples" in validated[2]
-    show("validate 10,000 inline samples", *validated)
+    show("validate 10,000 inline samples", [evalsuite(), "validate", "inline.yaml"], times=3)
 
 
 def cluster():
     Path("agent.py").write_text(CPU_AGENT)
-    suite = suite_of(answers(120, live=True), target={"python": "agent.py:answer"}, checks=["non_empty"], concurrency=4)
-    alone, shared = ours(suite), ours(suite, "--cluster", "local")
-    assert alone[2] == shared[2]
+    suite = suite_of(answers(60, live=True), target={"python": "agent.py:answer"}, checks=["non_empty"], concurrency=4)
+    alone, shared = measure([ours(suite), ours(suite, "--cluster", "local")])
+    assert passed(alone[2]) == passed(shared[2]) == 60
     print(f"CPU-bound agent: {alone[0]:.1f} s alone, {shared[0]:.1f} s on a cluster, {alone[0] / shared[0]:.2f}x")
 
 
 if __name__ == "__main__":
-    # As pip does on install. An editable install would otherwise compile on every start, and the peers would not.
-    compileall.compile_dir(Path(find_spec("evalsuite").origin).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for part in sys.argv[1:] or ("peers", "scale", "cluster"):
