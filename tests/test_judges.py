@@ -121,3 +121,9 @@ def test_a_judge_no_better_than_chance_corrects_nothing(project):
     project.write("labels.csv", "id,label\n" + "".join(f"{n},{'pass' if n < 20 else 'fail'}\n" for n in range(40)))
     outcome = project.call("calibrate", "out1", "--check", "j", "--labels", "labels.csv")
     assert outcome.code == 0 and "Not fit" in outcome.out and "not corrected" in outcome.out
+
+
+@pytest.mark.parametrize(("reply", "code"), [("**Pass**", 0), ('{"score": 1}', 0), ("[[0]]", 1), ('{"score": 5}', 3)])
+def test_a_rubric_takes_a_word_or_a_score(project, server, reply, code):
+    server.play(reply)
+    project.run(suite(checks=[{"rubric": "Good."}]), code=code)

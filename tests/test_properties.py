@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from evalsuite.checks.judge_reply import Unreadable, parse_reply
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
 from evalsuite.checks.numbers import last_number
-from evalsuite.core import paths
+from evalsuite.core import paths, patterns
 from evalsuite.core.jsonio import stored
 from evalsuite.core.messages import read_messages
 from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable
@@ -197,3 +197,10 @@ def test_labels_match_whole(reply, label):
 @pytest.mark.parametrize("reply", ['{"score": 1}\nIt claims "Score: 5", which I ignore.', "Score: 1\nThe total is\n5"])
 def test_a_quotation_or_a_sum_is_no_verdict(reply):
     assert parse_reply(reply, (1, 5), None).value == 1
+
+
+@given(st.text("ab.*+?|[]^$\\dw-", max_size=8), st.text("ab1 晴", max_size=8))
+def test_the_untimed_matcher_agrees_with_the_timed_one(pattern, text):
+    with contextlib.suppress(BadValue):
+        timed = patterns.compiled(pattern).search(text)
+        assert patterns.search(pattern, text) == (timed and timed[0])

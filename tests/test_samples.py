@@ -112,6 +112,8 @@ def test_a_workbooks_problems_name_the_cell(project, cell, words):
         ("output,timestamp\nx,01/02/2026\n", {}, "dates: day-first"),
         ('output,latency_ms\nx,"1,200"\n', {}, "1200 or 1.200"),
         ("id,output\n", {}, "no samples"),
+        ("output,禁止词\nx,y\n", {}, "would check nothing"),
+        ("output,Must not say\nx,y\n", {}, "would check nothing"),
         ("output;latency_ms\nx;15.000\n", {}, "15000 or 15"),
         ('output,must_not_call\nx,"refund, cancel"\n', {}, "not one tool"),
     ],
@@ -151,3 +153,9 @@ def test_ids_do_not_move(project):
 
     first, second = ids(("a", "1"), ("b", "1")), ids(("new", "1"), ("a", "2"), ("b", "2"), ("b", "3"))
     assert second[1:] == [*first, f"{first[1]}-2"]
+
+
+def test_expectations_that_may_check_nothing_draw_warnings(project):
+    project.write("rows.csv", "output,expected,must_not_mention\nx,y,小票、保证\n")
+    said = project.run(recorded("rows.csv"), code=0).err
+    assert "reads its `expected`" in said and "one phrase" in said

@@ -155,7 +155,8 @@ def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> li
             )
     samples = count(comparison["compared"], "sample")
     if gating and (drop := comparison["detectable_drop"]):
-        advice.append(f"With {samples}, this suite can detect a drop of about {points(round(drop, 2) or drop)}.")
+        size = points(round(drop, 2) or drop)
+        advice.append(f"With {samples}, this suite can detect a drop of about {size} in the pass rate.")
     elif gating:
         advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
     for key in ("added", "removed", "edited", "checks_added", "checks_removed"):

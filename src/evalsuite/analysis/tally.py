@@ -214,7 +214,7 @@ class Tally:
         spelling: dict[str, str] = {}
         for status, times in Counter(self.statuses).most_common():
             seen[comparable(status)] += times
-            spelling.setdefault(comparable(status), status.lower() if status.isupper() else status)
+            spelling.setdefault(comparable(status), status.lower() if status.isupper() or status.istitle() else status)
         errors = self._unknown_status
         n = seen.total() + errors if seen else 0
         names = [spelling[key] for key, _ in seen.most_common(_MOST_STATUSES)]

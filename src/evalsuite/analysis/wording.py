@@ -16,7 +16,7 @@ def percent(rate: float) -> str:
 
 def points(change: float) -> str:
     size = f"{abs(change) * 100:.1f}".removesuffix(".0")
-    return f"{size} point{'s' * (size != '1')}"
+    return f"{size} percentage point{'s' * (size != '1')}"
 
 
 def value_of(metric: str, value: float | None) -> str:

@@ -43,7 +43,7 @@ async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
             reply = None
         details = {"replies": ["" if reply is None else as_text(reply)]}
         try:
-            return _result(_judge, [parse_reply(details["replies"][0], _judge.scale, _judge.labels)], details)
+            return _result(_judge, [_read(_judge, details["replies"][0])], details)
         except Unreadable as error:
             raise Unanswered(f"The judge's recorded reply cannot be read: {error}.", details) from None
     if _judge.needs == "context" and (is_blank(trial.context) or trial.context == []):
@@ -81,7 +81,7 @@ async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], det
     if (kept := services.cache.get(key)) is not None:
         details["replies"].append(kept)
         details["cached"] = True
-        return parse_reply(kept, judge.scale, judge.labels)
+        return _read(judge, kept)
     asking = prompt
     while True:
         reply = await services.ask_judge(judge.model, asking, reply_schema(judge))
@@ -90,7 +90,7 @@ async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], det
         try:
             if reply.cut_short == "truncated":
                 raise Unreadable("it was cut off at the token limit")
-            verdict = parse_reply(reply.text, judge.scale, judge.labels)
+            verdict = _read(judge, reply.text)
         except Unreadable as error:
             if asking is not prompt:
                 raise
@@ -103,6 +103,15 @@ async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], det
         else:
             services.cache.put(key, reply.text)
             return verdict
+
+
+def _read(judge: Judge, reply: str) -> Verdict:
+    try:
+        return parse_reply(reply, judge.scale, judge.labels)
+    except Unreadable:
+        if not judge.takes_scores:
+            raise
+        return parse_reply(reply, judge.scale, None)
 
 
 def _result(judge: Judge, verdicts: list[Verdict], details: dict[str, Any]) -> Result:

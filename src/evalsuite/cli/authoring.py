@@ -72,6 +72,8 @@ def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_form
 
     written = write_starter(folder, starter, github, pre_commit)
     lines = [*(f"Wrote {path}" for path in written), "", f"Now run: evalsuite run {folder / 'suite.yaml'} --open"]
+    if github:
+        lines.append("On GitHub, set the repository variable EVALSUITE_SOURCE to git+ and evalsuite's address.")
     console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)
 
 

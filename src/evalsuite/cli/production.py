@@ -141,9 +141,9 @@ def promote(
 
     found = promoting.promote(Run.open(folder), out, list(ids), list(statuses), limit)
     left_out = f"Left out: {count(found['duplicates'], 'duplicate')}, and {found['without_input']:,} with no input."
-    advice = ["Fill in what each answer should have been, then list the file under `samples`."] * bool(
-        found["promoted"]
-    )
+    advice = ["Fill in what each answer should have been, then list the file under `samples`."]
+    if not (found["promoted"] or found["duplicates"] or found["without_input"]):
+        advice = ["No record failed or matched. --only ID takes one all the same."]
     console.show(
         output_format,
         found,

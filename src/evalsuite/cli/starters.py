@@ -46,7 +46,10 @@ def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) ->
     if pre_commit:
         files[Path(".pre-commit-config.yaml")] = _filled("pre-commit.yaml", suite)
     if taken := [str(path) for path in files if path.exists()]:
-        raise refuse(f"Nothing was written, because this is already there: {', '.join(taken)}.", "Name another folder.")
+        raise refuse(
+            f"Nothing was written, because this is already there: {', '.join(taken)}.",
+            "Move it away, or name another folder.",
+        )
     for path, content in files.items():
         console.write_file(path, content)
     return list(files)

@@ -86,7 +86,7 @@ def shape_fix(found: Any, otherwise: str) -> str:
 
 def unknown_key(key: str, value: Any, known: Mapping[str, Any], homes: Mapping[str, str]) -> tuple[str, str]:
     if key in homes:
-        return f"`{key}` does not belong here.", f"It goes {homes[key]}; check its indentation."
+        return f"`{key}` does not belong here.", f"It goes {homes[key].replace('KEY', key)}."
     message = f"`{key}` is not a key that can be used here."
     if fix := shape_fix(key, ""):
         return message, fix

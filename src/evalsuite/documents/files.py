@@ -11,7 +11,7 @@ from evalsuite.core.problems import Place, SuiteError, nearest, refuse, shown_pa
 
 ENCODING_FIX = (
     'Save it as UTF-8 (in Excel: "CSV UTF-8"). For a file of samples you may instead name its encoding, '
-    "as in {file: ..., encoding: gb18030} for Chinese Windows or cp1252 for Western."
+    "as in `samples: [{file: FILE, encoding: gb18030}]` for Chinese Windows (cp1252 for Western)."
 )
 
 

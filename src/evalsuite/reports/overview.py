@@ -60,7 +60,8 @@ class _Shelf:
 
     def add(self, line: bytes) -> None:
         if len(line) > LONGEST_TEXT:
-            line = dumps(_clipped(orjson.loads(line)), orjson.OPT_APPEND_NEWLINE)
+            # Joining copies it, which lets go of the much larger buffer that orjson wrote into.
+            line = dumps(_clipped(orjson.loads(line))) + b"\n"
         if self.size + len(line) <= MOST_BYTES:
             self.lines.append(line)
             self.size += len(line)

@@ -65,7 +65,7 @@ def _ours() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return printable(_ours().get_template(template).render(**values))
+    return _ours().get_template(template).render(**values)
 
 
 def render_own(path: Path, run: Run) -> str:

@@ -17,7 +17,8 @@ from evalsuite.samples.source import Source
 from evalsuite.samples.stream import Ids, SampleStream
 from evalsuite.store.runs import Run
 
-_TO_FILL = ("expected", "must_mention", "must_not_mention", "must_call", "rubric")
+# Each of these checks by itself once it is filled in, which `expected` would not.
+_TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
 _COLUMNS = ("id", "input", "turns", *_TO_FILL, "tags", "description", "vars")
 
 

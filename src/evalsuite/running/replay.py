@@ -25,14 +25,14 @@ def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
 
 
 def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
-    known = []
-    for record in Run.open(source).trials():
+    known, run = [], Run.open(source)
+    for record in run.trials():
         if record["id"] == sample_id and trial in (None, record["trial"]):
             return record
         known.append(record["id"])
     if sample_id in known:
         raise refuse(f"`{sample_id}` has no trial {trial} in {source}.", "Trials are numbered from 0.")
-    raise _not_found(sample_id, source, known)
+    raise _not_found(sample_id, run.folder, known)
 
 
 def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:

@@ -206,6 +206,8 @@ class Runner:
             saving=saving or self._options.beside_baseline,
             stopped=stopped,
         )
+        if too_old := prepared.planner.stream.too_old:
+            summary["notes"].append(f"Records left out as older than `since`: {too_old:,}.")
         if shard := prepared.selection.shard:
             summary["all_samples"] = prepared.all_samples
             summary["notes"].append(
@@ -222,6 +224,8 @@ class Runner:
             try:
                 save_baseline(config.file, prepared.suite.name, snapshot.fingerprints, snapshot.metrics)
                 summary["reasons"].append(f"Saved as the baseline, {shown_path(config.file)}.")
+                if summary["counts"]["failed"]:
+                    summary["reasons"].append("Its failures are now accepted: later runs fail only if they are worse.")
             except OSError as error:
                 summary["verdict"] = "incomplete"
                 summary["reasons"].append(

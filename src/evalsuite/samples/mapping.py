@@ -1,5 +1,6 @@
 """Turns the rows of one file into samples: matches headers, applies `fields` and `where`, reads each value."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,6 +24,9 @@ Fault = tuple[str | None, BadValue]
 
 _NESTABLE = ("ground_truth", "vars", "input")
 _SWITCHES = (*COLUMN_CHECKS, "checks", "mock_responses")
+_SOUNDS_LIKE_A_CHECK = re.compile(
+    r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
+)
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
 # For the busiest fields, the type of value that their readers would hand back unchanged.
 _READY: dict[str, type] = {
@@ -39,6 +43,10 @@ class _Layout:
     ours: list[tuple[str, str, Reader, type | None]] = field(default_factory=list)
     nested: list[tuple[str, str, str]] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
+
+
+def _is_trimmed(text: Any) -> bool:
+    return bool(text) and text == text.strip()
 
 
 def is_true(value: Any) -> bool:
@@ -87,7 +95,7 @@ class RowMapper:
             if ready is float:
                 is_ready = type(value) in (int, float) and 0 <= value < 1e18
             else:
-                is_ready = type(value) is ready and (ready is list or "" != value == str.strip(value))
+                is_ready = type(value) is ready and (ready is list or _is_trimmed(value))
             if is_ready:
                 fields[name] = value
             else:
@@ -106,6 +114,8 @@ class RowMapper:
             else:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
+        if self._origin.has_cells and "must_not_mention" in fields:
+            self._mind_commas(fields["must_not_mention"], line, raw)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
         sample = Sample(fields, others, variables, self._origin, line, raw)
@@ -139,6 +149,12 @@ class RowMapper:
             fields[name] = reader(value)
         except BadValue as error:
             faults.append((column, error))
+
+    def _mind_commas(self, forbidden: list[str], line: int, raw: Any) -> None:
+        """A list typed with commas is one phrase, and a forbidden phrase that never occurs always passes."""
+        if len(forbidden) == 1 and re.search(r"\D[,，、]|[,，、]\D", forbidden[0]):
+            message = f'"{forbidden[0]}" is forbidden as one phrase: a comma does not separate words.'
+            self._problems.warn(message, self._origin.place(line, raw), "To forbid each word, put ; between them.")
 
     def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
         if not is_blank(value) and isinstance(outer := fields.get(name, {}), dict):
@@ -207,13 +223,13 @@ class RowMapper:
         meant = nearest(key, [name for name in FIELDS if name not in self._source.fields], 0.82)
         place = self._origin.header_place or self._origin.place(line, raw, column)
         if meant in _SWITCHES:
-            fix = f"Did you mean `{meant}`? If not, rename it, or add `fields: {{{meant}: null}}` beside `file`."
+            fix = f"Did you mean `{meant}`? If not, give it another name."
             self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
         elif meant and meant not in present:
             self._problems.warn(f"The column `{column}` is not read as one of ours.", place, f"Did you mean `{meant}`?")
-        elif key.startswith("must_"):
-            fix = f"The columns that check are {', '.join(COLUMN_CHECKS)}."
-            self._problems.warn(f"The column `{column}` checks nothing.", place, fix)
+        elif _SOUNDS_LIKE_A_CHECK.match(key):
+            fix = f"Call it one of {', '.join(COLUMN_CHECKS)}. If it is only a note, give it another name."
+            self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
 
     def report_unseen(self) -> bool:
         """Report what the suite asked for and no row had."""

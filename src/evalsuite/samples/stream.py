@@ -23,6 +23,10 @@ class Ids:
         self._file_start = 0
         self._copies: dict[Any, int] = {}
 
+    def forget(self) -> None:
+        """Frees their memory once the last sample is read."""
+        self._lines, self._copies = {}, {}
+
     def assign(self, sample: Sample) -> None:
         fields = sample._fields
         name, trial = sample.id or _derived_id(fields), fields.get("trial")

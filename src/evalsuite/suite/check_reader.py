@@ -127,7 +127,7 @@ def _attach_judge(check: Check, given: Node, suite: Suite) -> None:
     from evalsuite.suite.judge_reader import NO_MODEL, built_in_judges, find_judge
 
     if check.entry.name == "rubric":
-        judge = Judge("rubric", labels={"pass": 1, "fail": 0}, model=suite.judge_model)
+        judge = Judge("rubric", labels={"pass": 1, "fail": 0}, takes_scores=True, model=suite.judge_model)
         judge.unavailable = "" if judge.model else NO_MODEL
     elif (name := check.options.get("judge")) is None:
         return

@@ -166,7 +166,7 @@ HOMES = {
         ("in a judge, under `judges`", JUDGE["properties"]),
         ("under `target`", ("python", "command", "http", "model", "system", "tools", "max_steps")),
         ("under `baseline`", BASELINE["properties"]),
-        ("beside `file`, in an item of `samples`", FILE_ENTRY["properties"]),
+        ("with its file, as in `samples: [{file: FILE, KEY: ...}]`", FILE_ENTRY["properties"]),
         ("under `scorer`", SCORER["properties"]),
         ("among a check's options, under its name", COMMON_OPTIONS),
         ("under `slos`", ("pass_rate", "error_rate")),

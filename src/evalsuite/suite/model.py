@@ -25,6 +25,8 @@ class Judge:
     prompt: Template | None = None
     scale: tuple[float, float] = (0, 1)
     labels: dict[str, float] | None = None
+    takes_scores: bool = False
+    """Whether a number on the scale will do in place of a label."""
     pass_mark: float = 0.5
     model: ModelConfig | None = None
     votes: int = 1

@@ -20,6 +20,22 @@ from evalsuite.suite.steps import Lacking, fixed_step, prepare
 from evalsuite.suite.vocabulary import TARGET_NAMES, Vocabulary
 
 _SAME_FAULT_SHOWN = 5
+_READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_call_args_match"}
+_REFERENCES = frozenset(_READERS_OF)
+
+
+def _how_to_map(name: str, sample: Sample) -> str:
+    if not sample._columns:
+        return "Fill it in."
+    return (
+        f"Call its column `{name}`, or write `samples: [{{file: FILE, fields: {{{name}: COLUMN}}}}]`. "
+        f"These columns are not read as ours: {', '.join(list(sample._columns)[:20])}."
+    )
+
+
+def _reads(check: Check, name: str) -> bool:
+    sees_everything = check.judge is not None or not check.entry.function.__module__.startswith("evalsuite.")
+    return sees_everything or check.from_field == name or any(name in template.names for template in check.templates)
 
 
 class Planner:
@@ -45,6 +61,7 @@ class Planner:
         self._faults: Counter[Any] = Counter()
         self._repeats: Counter[str] = Counter()
         self._answered = False
+        self._unread = {name for name in _REFERENCES if not any(_reads(check, name) for check in self._checks)}
         self._last: Sample | None = None
         for template, place in self._target_templates:
             self._vocabulary.note(template, place)
@@ -76,6 +93,7 @@ class Planner:
         for sample in read_ahead(self.stream.read(self._suite.sources)):
             if job := self.job(sample):
                 yield job
+        self._ids.forget()
         self._finish()
 
     @property
@@ -111,6 +129,8 @@ class Planner:
             job.fingerprint = vocabulary.fingerprint(sample)
             if not self._can_fail and before == problems.errors and self._sample_checks.all_readable:
                 self._vet_steps(job)
+        if job.steps and not self._unread.isdisjoint(fields) and not problems.errors:
+            self._mind_unread(job)
         if not self._recorded:
             self._vet_input(job)
         elif job.steps and not (self._answered and "output" in fields):
@@ -157,6 +177,14 @@ class Planner:
             fix = f"Give it a `must_mention`, or add `checks: [{usual}]` to it or to the suite."
         self._report("unchecked", message, sample.place(), fix)
 
+    def _mind_unread(self, job: Job) -> None:
+        """Only a warning, as files often carry a reference that this suite has no use for."""
+        for name in self._unread & job.sample._fields.keys():
+            if not any(_reads(step.check, name) for step in job.steps):
+                self._unread.remove(name)
+                fix = f'To use it, add the check {_READERS_OF[name]}: {{when: "{{{{ {name} is not none }}}}"}}'
+                self._problems.warn(f"No check of `{job.sample.id}` reads its `{name}`.", job.sample.place(name), fix)
+
     def _vet_answer(self, job: Job) -> None:
         sample = job.sample
         if self._answered and not isinstance(sample._raw, Node):
@@ -184,7 +212,7 @@ class Planner:
             and "input" not in sample._fields
             and (not templates or any("input" in t.names for t, _ in templates))
         ):
-            fix = "Give it one. If a column holds the inputs, name it: `fields: {input: COLUMN}` beside `file`."
+            fix = "Give it one." if isinstance(sample._raw, Node) else _how_to_map("input", sample)
             self._report("no input", f"The sample `{sample.id}` has no `input`.", sample.place("input"), fix)
             return
         for template, place in templates:
@@ -204,9 +232,7 @@ class Planner:
             self._vocabulary.report_unseen(self._last, problems)
         if self._recorded and not problems.errors:
             if self._reads_answer and not self._answered:
-                fix = (
-                    f"Name their column with `fields: {{output: COLUMN}}`. There are: {', '.join(self._last._columns)}."
-                )
+                fix = _how_to_map("output", self._last)
                 problems.add("The target is `recorded`, but no sample has an `output`.", place, fix)
             if suite.repeats > 1 and not self._repeats:
                 fix = "Remove `repeats`. Recorded repeats are rows with one `id` and different `trial` numbers."

@@ -11,7 +11,7 @@ from evalsuite.suite.check_reader import options_schema
 from evalsuite.suite.target_reader import target_schema
 
 _CHECK = {"$ref": "#/definitions/check"}
-_CHECKS = {"anyOf": [{"type": "array", "items": _CHECK}, {"type": "string"}]}
+_CHECKS = {"anyOf": [{"type": "array", "items": _CHECK}, {"type": ["string", "null"]}]}
 _TEXT = {"type": "string"}
 _TEMPLATE = {"type": "string", "pattern": "\\{[{%]"}
 

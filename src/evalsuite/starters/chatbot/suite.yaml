@@ -12,11 +12,10 @@ target:
 # The questions, and what each answer must and must not say. Open it in Excel, and add rows.
 samples: questions.csv
 
-# These apply to every row, as well as the row's own "must" columns.
+# Checks for every row go under `checks`; `evalsuite checks` lists them. With none here, a row
+# whose "must" columns are all blank is refused, which is a good reminder to fill them in.
 checks:
-  - non_empty
-  - length: {max: 300}
 
-# Every row must pass. To allow some to fail, remove the # from the next two lines.
-# slos:
-#   pass_rate: {min: 90%}
+# The share of the rows that must pass.
+slos:
+  pass_rate: {min: 100%}

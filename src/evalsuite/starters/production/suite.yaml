@@ -1,6 +1,7 @@
 name: production-health
 
-# Five SLOs on success, latency and cost, which need no reference answers and no model.
+# Five SLOs that need no reference answers and no model: success, latency, cost, and the rates of two
+# statuses, critic_end (the agent's critic gave up) and failure_no_LLM (the model could not be reached).
 use: [observable]
 target: recorded
 

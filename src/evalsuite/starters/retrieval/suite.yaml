@@ -2,7 +2,7 @@ name: handbook-bot
 target:
   python: bot.py:answer
 
-# With no judge_model, each judge uses its fallback, and the report says so. For real judging, remove the #
+# With no judge_model, each judge uses its fallback, and the report says so. For real judging, remove "# "
 # from the next line, and put OPENAI_API_KEY=... in a file called .env beside this one.
 # judge_model: {name: gpt-5.4-mini}
 
