@@ -195,3 +195,8 @@ def test_an_incident_becomes_a_sample_once(project, name):
     }
     if name == "new.xlsx":
         assert openpyxl.load_workbook(project.folder / name).active["B2"].data_type == "s"
+
+
+def test_a_recorded_conversation_keeps_its_signals(project):
+    project.write("log.jsonl", [{"status": "down", "turns": [{"input": "a", "output": "b"}]}, {"status": "success"}])
+    assert project.run(watching(), code=1).value("success_rate") == 0.5

@@ -208,3 +208,15 @@ def test_pydantic_ai_structured_output_is_data_and_no_tool_call(project):
         """
     checks = [{"equals": {"field": "name", "value": "Oslo"}}, {"tool_call_count": {"max": 0}}]
     assert project.run(agent(project, code, asking("a"), checks=checks), code=0).value("tokens.total") > 0
+
+
+def test_a_live_agent_may_be_held_to_signals_alone(project):
+    project.run(
+        agent(project, "def agent(text): return text", asking("a"), slos={"latency_ms.max": {"max": "1m"}}), code=0
+    )
+
+
+def test_resume_knows_the_code_that_ran_and_not_the_code_as_it_is_now(project):
+    code = "def agent(text):\n    open(__file__, 'a').write('# edited')\n    raise ValueError\n"
+    project.run(agent(project, code, asking("a"), checks=["non_empty"]), code=3)
+    assert "agent.py" in project.run(None, "--resume", "out1", code=2).err

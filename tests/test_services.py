@@ -240,3 +240,22 @@ def test_an_interrupted_command_leaves_no_child_behind(project):
         process.terminate()
         assert process.wait(60) == 130
     wait_for(lambda: is_gone(project.folder / "hang.pid"))
+
+
+def test_an_unmapped_output_is_still_the_answer(project, server):
+    server.play({"output": "lawsuit", "trace": {"calls": []}})
+    target = {"http": {"url": "${URL}", "tool_calls": "trace.calls"}}
+    project.run({"target": target, "samples": ONE, "checks": [{"must_not_mention": "lawsuit"}]}, code=1)
+
+
+def test_a_failed_call_beside_a_final_one_counts(project, server):
+    server.play(chat(calls=[("invented", {}), ("hand_over", {})]))
+    assert project.run(model_suite(checks=["tool_success"], tools=TOOLS), code=1).trials["a"]["score"] == 0.5
+
+
+def test_a_prompt_built_from_columns_can_be_rescored_and_resumed(project, server):
+    project.write("rows.csv", "question\nWhy?\n")
+    project.run(model_suite(samples="rows.csv", prompt="Answer: {{ question }}"), code=0)
+    project.run(None, "--rescore", "out1", code=0)
+    project.run(None, "--resume", "out2", code=0)
+    assert [request["messages"][0]["content"] for request in server.requests] == ["Answer: Why?"]

@@ -8,7 +8,7 @@ from evalsuite.analysis import stats
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import dimension, percent, points
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import count
+from evalsuite.core.text import count, first_few
 
 _GRAVITY = ("regressed", "unclear", "improved", "unchanged")
 
@@ -161,6 +161,5 @@ def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> li
         advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
     for key in ("added", "removed", "edited", "checks_added", "checks_removed"):
         if names := comparison[key]:
-            listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
-            advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {listed}.")
+            advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {first_few(names)}.")
     return advice

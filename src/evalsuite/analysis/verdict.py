@@ -10,7 +10,7 @@ from typing import Any
 from evalsuite.analysis.tally import Metric, Tally
 from evalsuite.analysis.wording import limit_of, value_of
 from evalsuite.core.slo import TOLERANCE, Slo
-from evalsuite.core.text import count
+from evalsuite.core.text import count, first_few
 
 EXIT_CODES = {"pass": 0, "fail": 1, "incomplete": 3}
 
@@ -83,7 +83,7 @@ def decide(
     applied = any(series.passes for series in tally.checks.values()) if gated else counts["passed"] or counts["failed"]
     if not counts["trials"]:
         unmeasured.append("There is nothing to measure (no_data).")
-    elif not (applied or rules.signals_only or unmeasured):
+    elif tally.checks and not (applied or unmeasured):
         unmeasured.append("No check applied to any sample (no_data).")
     for key, slo in slos.items() if counts["trials"] else ():
         breached = fails(slo["status"], rules.fail_on)
@@ -98,7 +98,7 @@ def decide(
         elif comparison["fails"]:
             failed.insert(0, comparison["summary"])
         if not gated and (new := comparison["new_failures"]):
-            failed.append(f"Samples with no baseline result must pass, and {len(new):,} did not: {', '.join(new[:5])}.")
+            failed.append(f"Samples with no baseline result must pass, and {len(new):,} did not: {first_few(new)}.")
     elif counts["failed"] and not (gated or saving):
         failed.insert(
             0, f"{counts['failed']:,} of {count(counts['trials'], 'trial')} failed, and every trial must pass."

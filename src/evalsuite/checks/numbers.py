@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 from typing import Annotated, Any
 
-from evalsuite.checks.options import Filled, vet_bounds, within
+from evalsuite.checks.options import Filled, vet_bounds, vet_order, within
 from evalsuite.core import kinds
 from evalsuite.core.jsonio import is_number
 from evalsuite.core.problems import BadValue, Unmeasurable
@@ -35,8 +35,7 @@ def last_number(value: Any) -> Decimal | None:
 
 
 def _vet_number(options: dict[str, Any], negate: bool) -> None:
-    if options.get("min", float("-inf")) > options.get("max", float("inf")):
-        raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
+    vet_order(options)
     if "value" in options and options.keys() & {"min", "max"}:
         raise BadValue("`number` takes a `value`, or `min` and `max`, not both.", "Remove one.")
     if "value" in options and last_number(options["value"]) is None:

@@ -1,5 +1,6 @@
 """The option types and the rules that several checks share."""
 
+import math
 from typing import Annotated, Any
 
 from evalsuite.core import kinds
@@ -9,7 +10,6 @@ from evalsuite.core.trial import Result
 
 Filled = Annotated[Any, kinds.FILLED]
 FilledText = Annotated[str, kinds.FILLED_TEXT]
-Rate = Annotated[float, kinds.RATE]
 PassingRate = Annotated[float, {**kinds.RATE, "exclusiveMinimum": 0}]
 CaseSensitive = Annotated[bool, kinds.about(kinds.BOOLEAN, "Tell upper case from lower case.", True)]
 IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
@@ -36,7 +36,11 @@ def vet_bounds(options: dict[str, Any], negate: bool) -> None:
     low, high = options.get("min"), options.get("max")
     if high is None and not low:
         raise cannot_fail("it has no limit", "Give it a `max`, or a `min` above 0.")
-    if low is not None and high is not None and low > high:
+    vet_order(options)
+
+
+def vet_order(options: dict[str, Any]) -> None:
+    if options.get("min", -math.inf) > options.get("max", math.inf):
         raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
 
 

@@ -177,7 +177,9 @@ def length(
     unit: What to count. Each Chinese or Japanese character is a word; `items` are those of a list. Example: words
     """
     if unit == "items":
-        if not isinstance(items := trial.data, list | dict) or (items is not examined(trial) and "output" in items):
+        items = trial.data
+        is_the_whole_reply = isinstance(items, dict) and items is not examined(trial) and "output" in items
+        if is_the_whole_reply or not isinstance(items, list | dict):
             return Result(False, None, f"wanted a list, found {quote(trial.output)}")
         return within(len(items), min, max, " items")
     text = comparable(trial.output.strip(), True)

@@ -61,6 +61,11 @@ def count(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def first_few(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(shorten(name, 40) for name in names[:most]) + rest
+
+
 def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 

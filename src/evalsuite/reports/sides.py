@@ -31,4 +31,5 @@ def sides_page(sides: list[dict[str, Any]]) -> str:
                 name: {"value": f["after" if index else "before"], "n": f["n"]} for name, f in moved.items()
             }
     rows = [*dict.fromkeys(name for comparison in comparisons for name in comparison["metrics"]), *_FIGURES]
+    rows = [name for name in rows if any(one["metrics"].get(name, {}).get("n") for one in sides)]
     return page("sides", sides=sides, rows=rows, flipped=flipped, left_out=len(changed) - len(flipped))

@@ -8,7 +8,7 @@ import click
 
 from evalsuite.analysis.verdict import describe_slo
 from evalsuite.analysis.wording import dimension, interval_of, limit_of, percent, value_of
-from evalsuite.core.text import count, printable, shorten
+from evalsuite.core.text import count, first_few, printable, shorten
 from evalsuite.reports.overview import MARKS, VERDICTS, breakdown, complaints, headline_metrics, overview_of
 from evalsuite.samples.timestamps import format_time
 from evalsuite.store.runs import Run
@@ -99,7 +99,7 @@ def run_lines(run: Run) -> Lines:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(line_of(name, 40) for name in names[:8]) + (f" and {len(names) - 8:,} more" if names[8:] else "")
+    return line_of(first_few(names, 8))
 
 
 def comparison_lines(comparison: Findings) -> Lines:

@@ -8,6 +8,7 @@ from evalsuite.checks.grading import run_step, unchecked
 from evalsuite.core.messages import as_messages
 from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.core.records import CheckRecord, TrialRecord
+from evalsuite.core.sample import SIGNALS
 from evalsuite.core.text import shorten
 from evalsuite.core.transcript import Transcript, conversation, join_turns
 from evalsuite.core.trial import Trial
@@ -84,7 +85,10 @@ def recorded_attempt(job: Job) -> Attempt:
                 raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
             return Attempt(recorded_answer(sample))
         turns = [recorded_answer(turn) for turn in job.turns]
-        return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
+        whole = join_turns([turn.input for turn in job.turns], turns)
+        for name in sample._fields.keys() & SIGNALS:
+            setattr(whole, name, sample._fields[name])
+        return Attempt(whole, turns)
     except Unmeasurable as error:
         return Attempt(with_signals(Transcript(), sample), error=str(error))
 

@@ -7,6 +7,7 @@ from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.problems import Problem, SuiteError
 from evalsuite.core.records import TrialRecord
+from evalsuite.core.text import first_few
 from evalsuite.core.transcript import Transcript
 from evalsuite.running.attempts import Attempt
 from evalsuite.running.engine import Work
@@ -17,15 +18,11 @@ from evalsuite.suite.model import Job
 _FIX = "Undo that, or start a new run. To grade the stored answers again, use --rescore."
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
-
-
 def vet_resume(prepared: Prepared, run: Run) -> None:
     """One run's results must all come from one agent on one set of samples."""
-    changes, before, now = [], run.summary["target"], prepared.identity()
+    changes, before, now = [], run.summary["target"], prepared.identity
     if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
-        changes.append(f"the target has changed ({_listed(differing)})")
+        changes.append(f"the target has changed ({first_few(differing)})")
     if asdict(prepared.selection) != run.summary["selection"]:
         changes.append("it was started with other --only, --tag, --limit, --shard, --repeats or --no-mocks")
     if not (prepared.recorded or run.summary["recorded"]):
@@ -38,14 +35,14 @@ def vet_resume(prepared: Prepared, run: Run) -> None:
             "were added": [n for n in new if n not in old],
             "were removed": [n for n in old if n not in new],
         }
-        changes += [f"samples {what} ({_listed(names)})" for what, names in groups.items() if names]
+        changes += [f"samples {what} ({first_few(names)})" for what, names in groups.items() if names]
     if changes:
         raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
 
 
 def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[TrialRecord, Job], None]) -> Iterator[Work]:
     """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
-    same_grading = earlier.run.summary["grading"] == prepared.grading()
+    same_grading = earlier.run.summary["grading"] == prepared.grading
     for job in prepared.jobs():
         for number in prepared.trial_numbers(job):
             record = earlier.get((job.sample.id, number))

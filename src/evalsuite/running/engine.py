@@ -9,6 +9,7 @@ from typing import Any
 from evalsuite.checks.grading import run_waiting_step, score_trial, unchecked
 from evalsuite.core.batches import batches
 from evalsuite.core.records import TrialRecord
+from evalsuite.core.sample import EXPECTATIONS
 from evalsuite.core.transcript import Transcript
 from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
@@ -21,7 +22,7 @@ Work = tuple[Job, int, Attempt | None]
 """A job, the trial's number, and its answer if one is already known."""
 Sink = Callable[[TrialRecord, Job], None]
 
-_SHOWN_FIELDS = ("input", "tags", "expected", "expected_tool_calls", "description", "vars", "context")
+_SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS))
 
 
 class Engine:
@@ -32,7 +33,7 @@ class Engine:
         self._pass_score = prepared.suite.scorer.pass_score
         # Headers can choose a version of the agent, so unlike a resumed run the cache minds them.
         headers = [part.get("headers") for part in prepared.config.options.values() if isinstance(part, dict)]
-        self._identity = [prepared.identity(), headers] if cache and not prepared.recorded else None
+        self._identity = [prepared.identity, headers] if cache and not prepared.recorded else None
         self.services = Services(prepared.suite.timeout)
         self.interrupted = False
         self._target_spending = 0.0
@@ -161,8 +162,8 @@ class Engine:
         status, score = ("error", 0.0) if attempt.error else score_trial(results, self._pass_score)
         record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
         fields = sample._fields
-        for name in _SHOWN_FIELDS:
-            if name in fields:
+        for name in fields:
+            if name in _SHOWN_FIELDS:
                 record[name] = fields[name]
         if "mock_responses" in fields and not (self._prepared.recorded or self._prepared.selection.no_mocks):
             record["scripted"] = True

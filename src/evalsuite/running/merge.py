@@ -75,7 +75,7 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
             baseline = Snapshot(*load_baseline(shards[0].folder / SHARD_BASELINE))
             partial = any(selection[key] for key in ("only", "tags", "limit"))
             comparison = compare(baseline, Snapshot.of(tally), Strictness(**first["baseline"]), partial)
-        summary = {key: value for key, value in first.items() if key != "all_samples"}
+        summary = {key: value for key, value in first.items() if key not in ("all_samples", "comparison")}
         summary |= {
             "selection": selection,
             "folder": str(out),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from hashlib import blake2b
-from pathlib import Path
 from typing import Any
 
 from evalsuite import checks, targets
@@ -84,7 +84,7 @@ class Prepared:
         return Agent()
 
     def new_planner(self) -> Planner:
-        return Planner(self.suite, self.recorded, self.setup.templates)
+        return Planner(self.suite, self.recorded, self.setup.templates if self.calls_agent else None)
 
     @property
     def rules(self) -> Rules:
@@ -164,22 +164,28 @@ class Prepared:
         whole = None if self.agent.uses_http else [sample.id, sample.context, sample.ground_truth, sample._columns]
         return [seen, whole, self.script_of(job)]
 
+    @cached_property
     def identity(self) -> dict[str, str]:
-        """A digest of each thing that makes the target what it is. Keys are left out: they may change."""
+        """A digest of each thing that makes the target what it is. Keys are left out: they may change.
+
+        It is taken once, so that a file edited during the run is not mistaken for the one that ran.
+        """
         parts: dict[str, Any] = {}
         for key, value in {"kind": self.config.entry.name, **self.config.node.value}.items():
             inner = value if isinstance(value, dict) else {"": value}
             parts |= {f"{key}.{name}".rstrip("."): item for name, item in inner.items() if name not in _NOT_THE_AGENT}
+        files = {name: path.read_bytes() for name, path in self.setup.files.items()}
         if model := self.agent.model:
             parts["model.base_url"] = model.base_url
-        if isinstance(self.agent, PythonAgent) and (model := self.agent.real_model) and self.agent.takes_harness:
-            parts["the model behind harness.llm"] = [model.name, model.base_url, model.params]
-        parts |= {name: blake2b(Path(path).read_bytes()).hexdigest() for name, path in self.setup.files.items()}
+        if isinstance(self.agent, PythonAgent) and (model := self.agent.real_model):
+            if self.agent.takes_harness or any(b"current_harness" in content for content in files.values()):
+                parts["the model behind harness.llm"] = [model.name, model.base_url, model.params]
+        parts |= {name: blake2b(content).hexdigest() for name, content in files.items()}
         return {name: digest(plain(value)) for name, value in parts.items()}
 
+    @cached_property
     def grading(self) -> str:
-        models = [
-            (m.name, m.params) for m in (self.suite.judge_model, *(j.model for j in self.suite.judges.values())) if m
-        ]
+        used = (self.suite.judge_model, *(judge.model for judge in self.suite.judges.values()))
+        models = sorted({digest([model.name, model.params]) for model in used if model})
         plugins = [blake2b(path.read_bytes()).hexdigest() for path in self.suite.files if path.suffix == ".py"]
-        return digest([self.suite.grading, models[:1], plugins])
+        return digest([self.suite.grading, models, plugins])

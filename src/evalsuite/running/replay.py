@@ -7,7 +7,7 @@ from typing import Any
 from evalsuite.core.jsonio import readable
 from evalsuite.core.problems import Place, refuse, suggest
 from evalsuite.core.records import TrialRecord
-from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
+from evalsuite.core.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
 from evalsuite.documents.node import Node
 from evalsuite.running.attempts import Attempt, recorded_attempt
 from evalsuite.running.engine import Engine
@@ -61,7 +61,7 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
     if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
         before = _from_run(source, sample_id, trial)
         fields: dict[str, Any] = {
-            key: before[key] for key in ("expected", "expected_tool_calls", "tags", "vars") if key in before
+            key: before[key] for key in (*EXPECTATIONS, "context", "tags", "vars") if key in before
         }
         past = Sample(fields, {}, prepared.suite.variables | fields.get("vars", {}), FileOrigin(str(source)), 0)
         logged = None if before["checks"] else Attempt.from_json(before)
@@ -77,7 +77,7 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         )
     if today and today.input != before.get("input"):
         # Today's reference answers belong to today's question.
-        today._fields |= {key: past._fields[key] for key in ("expected", "expected_tool_calls") if key in past._fields}
+        today._fields |= {key: past._fields[key] for key in EXPECTATIONS if key in past._fields}
     sample.id = sample_id
     asked = question_of(before) or {key: past._fields[key] for key in ("turns",) if key in past}
     if not asked:

@@ -18,7 +18,7 @@ from evalsuite.running.engine import Engine, Work
 from evalsuite.running.prepared import Prepared, Selection
 from evalsuite.samples.timestamps import format_time
 from evalsuite.store.baselines import load_baseline, save_baseline
-from evalsuite.store.runs import Earlier, Run
+from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
 from evalsuite.suite.model import BaselineConfig, Job, Suite, TargetConfig
 
@@ -158,7 +158,9 @@ class Runner:
         else:
             writer.start_afresh()
             work = stored_answers(prepared, earlier) if earlier and options.rescore else work
-        if prepared.plan is not None:
+        if earlier and options.rescore and (plan := earlier.run.folder / PLAN).exists():
+            writer.begin(head, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
+        elif prepared.plan is not None:
             writer.begin(head, {"format": FORMAT, "samples": prepared.plan})
         return work, resuming
 
@@ -178,8 +180,8 @@ class Runner:
             "repeats": prepared.planner.repeats,
             "selection": asdict(prepared.selection),
             "rules": self.rules.to_json(),
-            "target": rescored.summary["target"] if rescored else prepared.identity(),
-            "grading": prepared.grading(),
+            "target": rescored.summary["target"] if rescored else prepared.identity,
+            "grading": prepared.grading,
         }
 
     def _conclude(self, engine: Engine, began: float, folder: Path) -> Summary:

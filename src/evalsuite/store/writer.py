@@ -23,9 +23,10 @@ def folder_name(name: str) -> str:
 
 def new_folder(suite: str) -> Path:
     parent, stamp = RUNS / folder_name(suite), time.strftime("%Y-%m-%dT%H-%M-%S", time.gmtime())
+    parent.mkdir(parents=True, exist_ok=True)
     for attempt in count(1):
         with suppress(FileExistsError):
-            (folder := parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")).mkdir(parents=True)
+            (folder := parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")).mkdir()
             break
     # Runs hold users' questions and answers, and belong in no repository.
     (RUNS.parent / ".gitignore").write_text("*\n")

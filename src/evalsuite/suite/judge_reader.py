@@ -49,7 +49,7 @@ def find_judge(name: str, suite: Suite) -> Judge | None:
 
 def read_judge(name: str, node: Node, suite: Suite) -> None:
     problems = suite.problems
-    judge = suite.judges[name] = Judge(name, node.place)
+    judge = suite.judges[name] = Judge(name)
     node = node.holding({"prompt": node}) if isinstance(node.value, str) else node
     own_model = node["model"]
     if isinstance(node.value, dict):

@@ -21,7 +21,6 @@ from evalsuite.suite.environment import Environment
 @dataclass
 class Judge:
     name: str
-    place: Place | None = None
     prompt: Template | None = None
     scale: tuple[float, float] = (0, 1)
     labels: dict[str, float] | None = None

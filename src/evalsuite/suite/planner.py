@@ -16,7 +16,7 @@ from evalsuite.suite import slos
 from evalsuite.suite.keys import HOMES
 from evalsuite.suite.model import Check, Job, Step, Suite
 from evalsuite.suite.sample_checks import OWN_CHECKS, SampleChecks
-from evalsuite.suite.steps import Lacking, fixed_step, prepare
+from evalsuite.suite.steps import Lacking, fixed_step, in_share, prepare
 from evalsuite.suite.vocabulary import TARGET_NAMES, Vocabulary
 
 _SAME_FAULT_SHOWN = 5
@@ -47,7 +47,7 @@ class Planner:
         self._suite, self._problems, self._recorded = suite, suite.problems, recorded
         self.on_unusable: Literal["refuse", "skip", "error"] = "refuse"
         """What becomes of a check that a sample cannot serve."""
-        self._target_templates = target_templates or []
+        self._target_templates, self._asks_agent = target_templates or [], target_templates is not None
         self._vocabulary = Vocabulary(suite.variables)
         self._sample_checks = SampleChecks(suite, recorded, self._vocabulary)
         self.check_names = self._sample_checks.names
@@ -110,7 +110,8 @@ class Planner:
             if not self._recorded and self._repeats[sample.id] > 1:
                 return None
         if sample._fault:
-            return None if self._problems.errors else Job(sample, [Step(c, c.options) for c in self._checks])
+            steps = [Step(check, check.options if in_share(check, sample) else None) for check in self._checks]
+            return None if self._problems.errors else Job(sample, steps)
         problems, vocabulary = self._problems, self._vocabulary
         before, job = problems.errors, Job(sample, self._fixed[:])
         if OWN_CHECKS.isdisjoint(fields):
@@ -131,9 +132,9 @@ class Planner:
                 self._vet_steps(job)
         if job.steps and not self._unread.isdisjoint(fields) and not problems.errors:
             self._mind_unread(job)
-        if not self._recorded:
+        if self._asks_agent and not self._recorded:
             self._vet_input(job)
-        elif job.steps and not (self._answered and "output" in fields):
+        elif self._recorded and job.steps and not (self._answered and "output" in fields):
             self._vet_answer(job)
         return None if problems.errors else job
 

@@ -1,9 +1,9 @@
 """Makes a check ready for one sample: decides whether it applies, and fills in its options."""
 
 from functools import partial
-from hashlib import blake2b
 from typing import Any
 
+from evalsuite.core.jsonio import digest
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample
@@ -53,11 +53,12 @@ def fixed_step(check: Check) -> Step | None:
     return None if varies else _step(check, check.options, None)
 
 
+def in_share(check: Check, sample: Sample) -> bool:
+    return check.share == 1 or int(digest(sample.id), 16) < check.share * 2**48
+
+
 def _applies(check: Check, sample: Sample) -> bool:
-    if (
-        check.share < 1
-        and int.from_bytes(blake2b(sample.id.encode(errors="replace"), digest_size=6).digest()) >= check.share * 2**48
-    ):
+    if not in_share(check, sample):
         return False
     if check.from_field in COLUMN_CHECKS and not sample._fields.get(check.from_field):
         return False

@@ -92,5 +92,6 @@ class _Service(Agent):
                 raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
             if value is None and part in ("output", "tool_calls"):
                 parts[part] = "" if part == "output" else []
+        kept = () if "output" in parts else _PARTS
         whole = reply if isinstance(reply, dict) else {}
-        return from_answer({k: v for k, v in whole.items() if k not in _PARTS} | parts, prompt)
+        return from_answer({k: v for k, v in whole.items() if k not in _PARTS or k in kept} | parts, prompt)

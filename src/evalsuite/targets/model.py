@@ -146,9 +146,9 @@ class ModelAgent(Agent):
             calls = reply.open_calls()
             results = [self._run_tool(call, turn) for call in calls]
             history += api.encode([result or _unanswered(call) for call, result in zip(calls, results, strict=True)])
-            if reply.cut_short or not (calls or reply.paused) or None in results:
-                return transcript
             said += filter(None, results)
+            if reply.cut_short or not (calls or reply.paused) or None in results:
+                return _transcript(said, replies) if any(results) else transcript
         raise Unmeasurable(f"The model was still calling tools after {self.max_steps} steps (`max_steps`).")
 
     def _run_tool(self, entry: Json, turn: Sample) -> Message | None:

@@ -106,6 +106,7 @@ class PythonAgent(Agent):
             history = APIS[model.api].encode(as_messages(plain(prompt)))
             asking = conversation.services.ask(model, history, [], conversation.watch)
             costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
+            conversation.partial = _with_spending(Transcript(), costs)
             return reply.text
 
         fields, columns, variables = copy.deepcopy((sample._fields, sample._columns, sample._vars))
@@ -129,7 +130,6 @@ class PythonAgent(Agent):
                 if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
                     value, error, took = await self._loop.run(partial(_finished, value))
         if error:
-            conversation.partial = _with_spending(Transcript(), replies)
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
