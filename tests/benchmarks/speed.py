@@ -121,7 +121,7 @@ def scale():
         show(f"{count:,} recorded", ours(suite_of(answers(count))), times=3)
     for count in (2000, 20_000):
         show(f"{count:,} answers of 50 KB", ours(suite_of(answers(count, padding=" and so on" * 5000))))
-    show("1,000,000 log records", ours(suite_of(log_records(1_000_000), checks=[], use="observable")))
+    show("1,000,000 log records", ours(suite_of(log_records(1_000_000), checks=[], use="observable")), times=3)
     lines = ["target: recorded", f"checks: {json.dumps(CHECKS)}", "samples:"]
     for row in answers(10_000):
         lines += [f"  {'-' if key == 'id' else ' '} {key}: {value}" for key, value in row.items()]

@@ -226,6 +226,8 @@ class Tally:
         figures = {}
         for signal, values in self.signals.items():
             ordered = sorted(values)
+            # Kept in order, so that whoever sorts them next has nothing to do.
+            self.signals[signal] = array("d", ordered)
             asked = [match[2] for match in map(SIGNAL_METRIC.fullmatch, also) if match and match[1] == signal]
             total = math.fsum(ordered)
             for name in (*_SIGNAL_FIGURES, *asked):

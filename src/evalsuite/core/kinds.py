@@ -82,9 +82,15 @@ def split_cell(value: Any) -> list[Any]:
 
 def read_texts(value: Any) -> list[str]:
     texts: list[str] = []
-    for item in split_cell(value):
-        # A template among the items may give a list of its own.
-        texts += read_texts(item) if isinstance(item, list) else ["null" if item is None else read_filled_text(item)]
+    for index, item in enumerate(split_cell(value)):
+        try:
+            # A template among the items may give a list of its own.
+            texts += (
+                read_texts(item) if isinstance(item, list) else ["null" if item is None else read_filled_text(item)]
+            )
+        except BadValue as error:
+            error.item = index
+            raise
     return texts
 
 

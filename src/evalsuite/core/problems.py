@@ -63,6 +63,8 @@ class BadValue(ValueError):
     def __init__(self, message: str, fix: str = "") -> None:
         super().__init__(f"{message} {fix}".strip())
         self.message, self.fix = message, fix
+        self.item: int | None = None
+        """Which item of a list is at fault, so that the message can point at its line."""
 
 
 class Ambiguous(BadValue):

@@ -23,7 +23,7 @@ def _convert(value: Any, schema: Schema, path: Path, faults: list[Fault]) -> Any
         try:
             return READERS[kind](value)
         except BadValue as error:
-            faults.append((path, error.message, error.fix))
+            faults.append((path if error.item is None else (*path, error.item), error.message, error.fix))
     elif "enum" in schema:
         return next((word for word in schema["enum"] if as_text(word).lower() == as_text(value).lower()), value)
     elif isinstance(value, dict) and schema.get("type") == "object":
@@ -64,6 +64,8 @@ def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[
                 yield path, f"{name} cannot be {describe(found)}.", suggest(as_text(found), words)
             case "type":
                 wanted = " or ".join(_WANTED[t] for t in ([rule] if isinstance(rule, str) else rule) if t in _WANTED)
+                if isinstance(found, dict) and "array" in rule:
+                    example = "Start each item with a dash and a space, as in `- name: value`."
                 yield path, f"{name} takes {wanted}, but this is {describe(found)}.", shape_fix(found, example)
             case "minimum" | "maximum" | "exclusiveMinimum":
                 bound = {"minimum": "at least", "maximum": "at most"}.get(error.validator, "more than")

@@ -86,17 +86,14 @@ class Overview:
         successes = set(map(comparable, rules.success_statuses))
         urgent, others = _Shelf(), _Shelf()
         for line in run.lines():
-            record = None
-            if windows:
-                windows.add(record := orjson.loads(line))
-            troubled = not UNEVENTFUL.match(line)
-            if troubled:
+            record = orjson.loads(line) if windows else None
+            if windows and record:
+                windows.add(record)
+            if troubled := record["status"] in ("fail", "error") if record else not UNEVENTFUL.match(line):
                 self._note(record or orjson.loads(line))
             elif logged_failures and not urgent.full:
-                troubled = (
-                    comparable((record or orjson.loads(line))["transcript"].get("status", rules.success_statuses[0]))
-                    not in successes
-                )
+                status = (record or orjson.loads(line))["transcript"].get("status")
+                troubled = status is not None and comparable(status) not in successes
             if not (shelf := urgent if troubled else others).full:
                 shelf.add(line)
         for line in others.lines:

@@ -105,7 +105,8 @@ class Engine:
         for batch in batches(work):
             attempts = [answer or recorded_attempt(job) for job, _, answer in batch]
             for (job, number, _), attempt in zip(batch, attempts, strict=True):
-                check_locally(job, number, attempt)
+                if job.steps:
+                    check_locally(job, number, attempt)
             done = []
             for (job, number, _), attempt in zip(batch, attempts, strict=True):
                 if None in attempt.results:

@@ -7,6 +7,7 @@ from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Ambiguous, Problem, Problems, SuiteError
 from evalsuite.core.sample import SIGNALS, Origin, Sample
 from evalsuite.documents.conform import unknown_key
+from evalsuite.documents.node import Node
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
@@ -158,7 +159,11 @@ class SampleStream:
 
     @staticmethod
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:
-        found = [Problem(f"`{key}`: {e.message}" if key else e.message, sample.place(key), e.fix) for key, e in faults]
+        found = []
+        for key, error in faults:
+            in_list = key and error.item is not None and isinstance(sample._raw, Node)
+            place = sample._raw[key][error.item].place if in_list else sample.place(key)
+            found.append(Problem(f"`{key}`: {error.message}" if key else error.message, place, error.fix))
         if any(isinstance(error, Ambiguous) for _, error in faults):
             raise SuiteError(*found)
         return found

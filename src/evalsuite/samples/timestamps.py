@@ -53,9 +53,9 @@ def _from_text(text: str, dates: str | None) -> float:
             raise
         except ValueError:
             raise _not_a_time(text) from None
-    if not 1970 <= moment.year < 5000:
+    if not 0 <= (seconds := (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()) < _LATEST:
         raise _not_a_time(text)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return seconds
 
 
 def _respell(text: str, dates: str | None) -> str:

@@ -113,6 +113,8 @@ class Planner:
             steps = [Step(check, check.options if in_share(check, sample) else None) for check in self._checks]
             return None if self._problems.errors else Job(sample, steps)
         problems, vocabulary = self._problems, self._vocabulary
+        if self._recorded and self.signals_only and OWN_CHECKS.isdisjoint(fields):
+            return None if problems.errors else Job(sample, [])
         before, job = problems.errors, Job(sample, self._fixed[:])
         if OWN_CHECKS.isdisjoint(fields):
             for index, check in self._varying:

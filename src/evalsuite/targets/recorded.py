@@ -1,10 +1,11 @@
 """Answers that are already in the samples."""
 
 from evalsuite.core.registry import target
-from evalsuite.core.sample import SIGNALS, Sample
+from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
 from evalsuite.core.transcript import Transcript, from_parts
 from evalsuite.targets.agent import Agent
 
+_PARTS = frozenset((*ANSWER_FIELDS, "context"))
 _REPORTS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
@@ -16,6 +17,8 @@ def recorded() -> Agent:
 
 def recorded_answer(sample: Sample) -> Transcript:
     fields = sample._fields
+    if _PARTS.isdisjoint(fields):
+        return with_signals(Transcript(), sample)
     transcript = from_parts(fields)
     # A whole reply saved under `output` reports its tools as it would have live.
     if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _REPORTS:
