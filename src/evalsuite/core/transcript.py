@@ -1,5 +1,6 @@
 """The one shape that every answer takes, whichever target or log it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS
 from evalsuite.core.text import as_text
 
+SPENDING = ("cost_usd", "input_tokens", "output_tokens")
 _PARTS = frozenset((*ANSWER_FIELDS, "context"))
 _STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", *SIGNALS)
 
@@ -127,7 +129,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
         transcript.output = readable(others) if others else ""
     if isinstance(answer.get("status"), str):
         transcript.status = answer["status"]
-    for name in ("cost_usd", "input_tokens", "output_tokens"):
+    for name in SPENDING:
         if is_number(answer.get(name)) and answer[name] >= 0:
             setattr(transcript, name, answer[name])
     return transcript
@@ -156,7 +158,13 @@ def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
     whole.cut_short = next((turn.cut_short for turn in turns if turn.cut_short), None)
     if all(turn.tool_calls is not None for turn in turns):
         whole.tool_calls = [call for turn in turns for call in turn.tool_calls or []]
-    for name in ("latency_ms", "cost_usd", "input_tokens", "output_tokens"):
-        values = [getattr(turn, name) for turn in turns]
-        setattr(whole, name, None if None in values else sum(values))
-    return whole
+    return with_totals(whole, turns, ("latency_ms", *SPENDING))
+
+
+def with_totals(transcript: Transcript, parts: Sequence[Any], names: tuple[str, ...] = SPENDING) -> Transcript:
+    """Fills in each figure that it lacks with the sum of its parts'. One unknown part leaves the sum unknown."""
+    for name in names if parts else ():
+        amounts = [getattr(part, name) for part in parts]
+        if getattr(transcript, name) is None and None not in amounts:
+            setattr(transcript, name, sum(amounts))
+    return transcript

@@ -22,6 +22,11 @@ def _csv_cell(value: Any) -> Any:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that our CSV files put before text that would run as a formula."""
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
 def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",") -> str:
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter).writerows([_csv_cell(value) for value in row] for row in rows)

@@ -7,13 +7,12 @@ from typing import Any
 
 from evalsuite.analysis.calibration import calibrate
 from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, Place, Problems, refuse, suggest
+from evalsuite.core.problems import BadValue, Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import column_value
 from evalsuite.core.slo import CHECK_METRIC
 from evalsuite.core.text import as_text, comparable, is_blank, quote, shorten
-from evalsuite.documents.node import Node
-from evalsuite.documents.sheets import write_sheet
+from evalsuite.documents.sheets import unguarded, write_sheet
 from evalsuite.running.stored_inputs import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import Ids, SampleStream
@@ -35,24 +34,24 @@ def _result(record: TrialRecord, name: str) -> dict[str, Any] | None:
     return next((c for c in record["checks"] if c["name"] == name and c["status"] != "skipped"), None)
 
 
-def _read_labels(path: Path) -> dict[tuple[str, int | None], tuple[bool, Place]]:
+def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
     problems = Problems()
-    source = Source(Node.at(str(path), Place("--labels"), Path()), str(path))
+    source = Source.from_flag("--labels", path)
     source.fields = {"vars.label": "label", "vars.id": "id"}
     stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
-    labels: dict[tuple[str, int | None], tuple[bool, Place]] = {}
+    labels: dict[tuple[str, int | None], bool] = {}
     for row in stream.read([source]):
         if is_blank(word := row.vars.get("label")):
             continue
         written = as_text(column_value(row._columns, "id") or row.vars.get("id")).strip()
-        key = (written[written[:2] in ("'=", "'+", "'-", "'@") :], row.trial)
+        key = (unguarded(written), row.trial)
         try:
             label = _LABELS.get(comparable(as_text(word).strip()))
             label = kinds.read_boolean(word) if label is None else label
         except BadValue:
             problems.add(f"{quote(word)} is not a label.", row.place("label"), "Write pass or fail, or leave it blank.")
             continue
-        if labels.setdefault(key, (label, row.place()))[0] != label:
+        if labels.setdefault(key, label) != label:
             problems.add(f"`{key[0]}` is labelled both pass and fail.", row.place(), "Keep one.")
     problems.raise_if_any()
     return labels
@@ -71,13 +70,14 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
         verdicts[status] += 1
         seen.add(record["id"])
         # A label with no trial number is about the sample's first answer.
-        if not (entry := labels.pop((record["id"], record["trial"]), None) or labels.pop((record["id"], None), None)):
+        label = labels.pop((record["id"], record["trial"]), None)
+        if label is None and (label := labels.pop((record["id"], None), None)) is None:
             continue
         if status == "error":
             errors += 1
             continue
-        table[entry[0], status == "pass"] += 1
-        if entry[0] != (status == "pass"):
+        table[label, status == "pass"] += 1
+        if label != (status == "pass"):
             shown = {
                 "input": shorten(as_text(record.get("input", "")), 500),
                 "output": shorten(record["transcript"].get("output", ""), 1000),
@@ -85,7 +85,7 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
             disagreements.append(
                 {
                     "id": record["id"],
-                    "label": "pass" if entry[0] else "fail",
+                    "label": "pass" if label else "fail",
                     "judge": status,
                     "reason": result["reason"],
                     **shown,

@@ -7,10 +7,9 @@ from typing import Any
 import yaml
 
 from evalsuite.core.jsonio import digest, structure_or_text
-from evalsuite.core.problems import Place, Problems, refuse, suggest
+from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import as_text, comparable, shorten
-from evalsuite.documents.node import Node
 from evalsuite.documents.sheets import append_rows, write_sheet
 from evalsuite.running.stored_inputs import question_of
 from evalsuite.samples.source import Source
@@ -50,7 +49,7 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
 def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> dict[str, Any]:
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
         raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
-    problems, source = Problems(), Source(Node.at(str(out), Place("--out"), Path()), str(out))
+    problems, source = Problems(), Source.from_flag("--out", out)
     stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
     present = list(stream.read([source])) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()

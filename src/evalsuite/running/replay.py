@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import Place, refuse, suggest
+from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
-from evalsuite.documents.node import Node
 from evalsuite.running.attempts import Attempt, recorded_attempt
 from evalsuite.running.engine import Engine
 from evalsuite.running.prepared import Prepared, built_ins
@@ -37,7 +36,7 @@ def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
 
 def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
     """A log is read as it stands, or through the `fields` of a suite that names it."""
-    suite, sources = prepared.suite, [Source(Node.at(str(source), Place("--from"), Path()), str(source))]
+    suite, sources = prepared.suite, [Source.from_flag("--from", source)]
     if source.suffix in (".yaml", ".yml") and source.is_file() and b"\ntarget:" in b"\n" + source.read_bytes():
         suite = load_suite(source, built_ins())
         sources = suite.sources

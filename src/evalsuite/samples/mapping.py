@@ -14,6 +14,7 @@ from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample, cell_value, col
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text, comparable, header_key, is_blank
+from evalsuite.documents.sheets import unguarded
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.samples.timestamps import read_timestamp
@@ -139,8 +140,7 @@ class RowMapper:
                     fields[name] = []
                 return
             if self._origin.has_cells and name in _TRIMMED_CELLS:
-                # Our own CSV files put an apostrophe before text that a spreadsheet would run as a formula.
-                value = value.strip()[value[:2] in ("'=", "'+", "'-", "'@") :]
+                value = unguarded(value).strip()
         elif value is None:
             return
         try:

@@ -38,6 +38,11 @@ class Source:
     encoding: str | None = None
     dates: str | None = None
 
+    @classmethod
+    def from_flag(cls, flag: str, path: Path) -> "Source":
+        """A file named on the command line."""
+        return cls(Node.at(str(path), Place(flag), Path()), str(path))
+
 
 @dataclass
 class FileOrigin:

@@ -14,7 +14,7 @@ from evalsuite.core.sample import Sample
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text
-from evalsuite.core.transcript import Transcript, from_parts
+from evalsuite.core.transcript import Transcript, from_parts, with_totals
 from evalsuite.llm.apis import APIS
 from evalsuite.llm.apis.reply import Json, Reply
 from evalsuite.suite.check_reader import read_template
@@ -180,10 +180,7 @@ def _transcript(said: list[Message], replies: list[Reply]) -> Transcript:
     transcript = from_parts({"messages": said})
     transcript.cut_short = replies[-1].cut_short
     transcript.status = transcript.cut_short or "success"
-    for name in ("input_tokens", "output_tokens", "cost_usd"):
-        amounts = [getattr(reply, name) for reply in replies]
-        setattr(transcript, name, None if None in amounts else sum(amounts))
-    return transcript
+    return with_totals(transcript, replies)
 
 
 def _embedded(address: str, folder: Path) -> str:

@@ -18,7 +18,7 @@ from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, 
 from evalsuite.core.registry import target
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
-from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.core.transcript import Transcript, from_answer, with_totals
 from evalsuite.llm.apis import APIS
 from evalsuite.llm.script import prompt_text
 from evalsuite.suite.user_code import import_user_module, user_frame
@@ -106,7 +106,7 @@ class PythonAgent(Agent):
             history = APIS[model.api].encode(as_messages(plain(prompt)))
             asking = conversation.services.ask(model, history, [], conversation.watch)
             costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
-            conversation.partial = _with_spending(Transcript(), costs)
+            conversation.partial = with_totals(Transcript(), costs)
             return reply.text
 
         fields, columns, variables = copy.deepcopy((sample._fields, sample._columns, sample._vars))
@@ -133,16 +133,7 @@ class PythonAgent(Agent):
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
-        return _with_spending(transcript, replies)
-
-
-def _with_spending(transcript: Transcript, replies: list[Any]) -> Transcript:
-    """Adds what `harness.llm` spent, unless the agent reports its own figures."""
-    for name in ("input_tokens", "output_tokens", "cost_usd") if replies else ():
-        amounts = [getattr(reply, name) for reply in replies]
-        if getattr(transcript, name) is None and None not in amounts:
-            setattr(transcript, name, sum(amounts))
-    return transcript
+        return with_totals(transcript, replies)
 
 
 def _joined(pieces: list[Any]) -> Any:
