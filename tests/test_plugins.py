@@ -38,6 +38,25 @@ def test_checks_targets_and_reporters(project):
     assert '"cites"' in project.call("schema", "suite.yaml").out
 
 
+def test_a_check_reads_any_column_of_the_sample_by_name(project):
+    project.write(
+        "mine.py",
+        """
+        from evalsuite import Result, check
+
+        @check
+        def seen(trial):
+            sample = trial.sample
+            found = [sample.id, sample.place, sample["line"], sample.team, sample.expected, sample.get("other", "-")]
+            return Result(True, reason=repr([*found, "place" in sample, dict(sample)["output"], hasattr(sample, "x")]))
+        """,
+    )
+    project.write("rows.jsonl", [{"id": "a", "output": "hi", "place": "Oslo", "line": 7}])
+    suite = {"plugins": ["mine.py"], "vars": {"team": "B"}, "target": "recorded", "samples": "rows.jsonl"}
+    outcome = project.run(suite | {"checks": ["seen"]}, code=0)
+    assert outcome.checks("a")["seen"]["reason"] == repr(["a", "Oslo", 7, "B", None, "-", True, "hi", False])
+
+
 def test_an_installed_package_registers_through_its_entry_point(project):
     project.write("site/installed.py", PLUGIN)
     project.write("site/installed-1.dist-info/METADATA", "Name: installed\nVersion: 1\n")

@@ -107,7 +107,7 @@ def _field(check: Check, field: Template | str, trial: Trial) -> Any:
         # A recorded row's columns count as data, but the column that holds the expectation is not the agent's.
         own_column = (
             value is not MISSING
-            and trial.sample._columns.get(field, MISSING) is value
+            and trial._sample.columns.get(field, MISSING) is value
             and trial._transcript.data is None
         )
         if own_column and data.get("output") is trial.output and any(field in t.names for t in check.templates):
@@ -149,7 +149,7 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
     if isinstance(error, Absent):
         chains = [chain for template in step.check.templates for chain in template.chains if error.name in chain]
         own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
-        if own == chains and any(paths.follow(trial.sample.lookup(c[0]), c[1:]) is MISSING for c in own):
+        if own == chains and any(paths.follow(trial._sample.lookup(c[0]), c[1:]) is MISSING for c in own):
             return record(step, "error", 0.0, f"The sample has no `{error.name}`.")
         # Not negated: leaving a field out must never be a way to pass.
         return record(step, "fail", 0.0, f"the answer has no `{error.name}`")

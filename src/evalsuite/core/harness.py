@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from evalsuite.core.sample import Sample
+from evalsuite.core.sample import Sample, SampleView
 
 
 class Harness:
@@ -13,7 +13,7 @@ class Harness:
     def __init__(
         self, sample: Sample, conversation_id: str, ask: Callable[[Any], str], address: Callable[[], str | None]
     ) -> None:
-        self.sample = sample
+        self.sample = SampleView(sample)
         self.conversation_id = conversation_id
         self.history: list[dict[str, Any]] = []
         self._ask, self._address = ask, address

@@ -1,6 +1,7 @@
 """One test case or log record."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from evalsuite.core.jsonio import NUMBER, WrittenFloat
@@ -59,56 +60,73 @@ def column_value(columns: Mapping[str, Any], name: str) -> Any:
     return next((value for column, value in columns.items() if header_key(column) == wanted), MISSING)
 
 
-class Sample(Mapping[str, Any]):
-    """Our fields, a file's other columns and the `vars`, each by name: `sample.expected` or `sample["city"]`."""
-
-    __slots__ = ("_columns", "_fault", "_fields", "_line", "_origin", "_raw", "_vars", "id")
-
-    def __init__(
-        self,
-        fields: dict[str, Any],
-        columns: dict[str, Any],
-        variables: dict[str, Any],
-        origin: Origin,
-        line: int,
-        raw: Any = None,
-    ) -> None:
-        self.id: str = fields.get("id", "")
-        self._fields, self._columns, self._vars = fields, columns, variables
-        self._origin, self._line, self._raw = origin, line, raw
-        self._fault = ""  # why a recorded row could not be read
+@dataclass(slots=True, eq=False)
+class Sample:
+    id: str
+    fields: dict[str, Any]
+    """Those of FIELDS that it has. None of them is None."""
+    columns: dict[str, Any]
+    """The file's other columns."""
+    variables: dict[str, Any]
+    """The suite's `vars`, with its own over them."""
+    origin: Origin
+    line: int
+    raw: Any = None
+    """What the origin needs to quote it."""
+    fault: str = ""
+    """Why a recorded row could not be read."""
 
     def lookup(self, name: str) -> Any:
         """The value that a template sees under this name, or MISSING."""
         if name == "vars":
-            return self._vars
-        if name in self._fields:
-            return self._fields[name]
+            return self.variables
+        if name in self.fields:
+            return self.fields[name]
         if name == "id":
             return self.id
-        value = column_value(self._columns, name) if self._columns else MISSING
-        if (value is MISSING or is_blank(value)) and name in self._vars:
-            return self._vars[name]
-        return cell_value(value) if self._origin.has_cells else value
+        value = column_value(self.columns, name) if self.columns else MISSING
+        if (value is MISSING or is_blank(value)) and name in self.variables:
+            return self.variables[name]
+        return cell_value(value) if self.origin.has_cells else value
+
+    def get(self, name: str) -> Any:
+        return None if (value := self.lookup(name)) is MISSING else value
+
+    @property
+    def input(self) -> Any:
+        return self.get("input")
+
+    def names(self) -> list[str]:
+        return list({"id": None, **self.columns, **self.fields, **self.variables, "vars": None})
 
     def place(self, column: str | None = None) -> Place:
-        return self._origin.place(self._line, self._raw, column)
+        return self.origin.place(self.line, self.raw, column)
+
+
+class SampleView(Mapping[str, Any]):
+    """A sample as users' code sees it: `sample.expected` or `sample["city"]`, for any field, column or variable.
+
+    It is a class of its own because `__getattr__` slows every attribute of its class, and would lose to any of
+    Sample's that has a column's name.
+    """
+
+    __slots__ = ("_sample", "id")
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self.id = sample, sample.id
 
     def __getitem__(self, name: str) -> Any:
-        if (value := self.lookup(name)) is MISSING:
+        if (value := self._sample.lookup(name)) is MISSING:
             raise KeyError(name)
         return value
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and ((value := self.lookup(name)) is not MISSING or name in FIELDS):
-            return None if value is MISSING else value
+        if not name.startswith("_") and (name in FIELDS or name in self):
+            return self._sample.get(name)
         raise AttributeError(f"the sample has no `{name}`")
 
     def __iter__(self) -> Iterator[str]:
-        return iter({"id": None, **self._columns, **self._fields, **self._vars, "vars": None})
+        return iter(self._sample.names())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-    def __bool__(self) -> bool:
-        return True
+        return len(self._sample.names())

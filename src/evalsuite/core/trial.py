@@ -7,7 +7,7 @@ from evalsuite.core.jsonio import find_structure
 from evalsuite.core.messages import Message, ToolCall
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
+from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample, SampleView
 from evalsuite.core.text import as_text, comparable
 from evalsuite.core.transcript import Transcript, conversation
 
@@ -28,21 +28,25 @@ class Result:
 class Trial:
     """One attempt at one sample. Reading a part that the agent did not report makes the check an error."""
 
-    __slots__ = ("_examined", "_folded", "_transcript", "number", "sample")
+    __slots__ = ("_examined", "_folded", "_sample", "_transcript", "number")
 
     def __init__(self, sample: Sample, transcript: Transcript, number: int = 0) -> None:
-        self.sample, self.number = sample, number
+        self._sample, self.number = sample, number
         self._transcript = transcript
         self._examined: Any = MISSING
         self._folded: str | None = None
 
     @property
+    def sample(self) -> SampleView:
+        return SampleView(self._sample)
+
+    @property
     def input(self) -> Any:
-        return self.sample.input
+        return self._sample.input
 
     @property
     def expected(self) -> Any:
-        return self.sample.expected
+        return self._sample.get("expected")
 
     @property
     def output(self) -> str:
@@ -60,8 +64,8 @@ class Trial:
         if (found := find_structure(transcript.output or "")) is not None:
             return found
         # A recorded row is a mapping like any that an agent returns.
-        if transcript.output is not None and "output" in self.sample._fields and self.sample._columns:
-            return {**self.sample._columns, "output": transcript.output}
+        if transcript.output is not None and "output" in self._sample.fields and self._sample.columns:
+            return {**self._sample.columns, "output": transcript.output}
         return None
 
     @property
@@ -80,7 +84,7 @@ class Trial:
 
     @property
     def context(self) -> Any:
-        return self.sample.context if self._transcript.context is None else self._transcript.context
+        return self._sample.get("context") if self._transcript.context is None else self._transcript.context
 
     @property
     def status(self) -> str | None:
@@ -111,12 +115,12 @@ def scope_value(trial: Trial, name: str) -> Any:
     """The value that a check's template sees under this name, or MISSING."""
     if name in ANSWER_NAMES:
         return trial.number if name == "trial" else getattr(trial, name)
-    return trial.sample.lookup(name)
+    return trial._sample.lookup(name)
 
 
 def examining(trial: Trial, value: Any) -> Trial:
     """The same trial with one field in place of the answer."""
-    view = Trial(trial.sample, replace(trial._transcript, output=as_text(value), data=value), trial.number)
+    view = Trial(trial._sample, replace(trial._transcript, output=as_text(value), data=value), trial.number)
     view._examined = value
     return view
 

@@ -76,18 +76,18 @@ def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
 def recorded_attempt(job: Job) -> Attempt:
     sample = job.sample
     try:
-        if sample._fault:
-            raise Unmeasurable(sample._fault)
+        if sample.fault:
+            raise Unmeasurable(sample.fault)
         if not job.turns:
             return Attempt(recorded_answer(sample))
-        if not any(turn._fields.keys() & {"output", "messages"} for turn in job.turns):
+        if not any(turn.fields.keys() & {"output", "messages"} for turn in job.turns):
             if any(step.turn is not None for step in job.steps):
                 raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
             return Attempt(recorded_answer(sample))
         turns = [recorded_answer(turn) for turn in job.turns]
         whole = join_turns([turn.input for turn in job.turns], turns)
-        for name in sample._fields.keys() & SIGNALS:
-            setattr(whole, name, sample._fields[name])
+        for name in sample.fields.keys() & SIGNALS:
+            setattr(whole, name, sample.fields[name])
         return Attempt(whole, turns)
     except Unmeasurable as error:
         return Attempt(with_signals(Transcript(), sample), error=str(error))

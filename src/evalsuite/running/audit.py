@@ -70,7 +70,7 @@ def _assumed(check: Any, passes: bool) -> Any:
 
 def _useless_answer(job: Job, reply: Any) -> Attempt:
     def answer(sample: Sample) -> Transcript:
-        asked = [text_of(m) for m in as_messages(sample.input or sample.messages) if m["role"] == "user"]
+        asked = [text_of(m) for m in as_messages(sample.input or sample.get("messages")) if m["role"] == "user"]
         return Transcript(
             reply(asked[-1] if asked else ""), tool_calls=[], latency_ms=1, cost_usd=0, input_tokens=0, output_tokens=0
         )
@@ -85,12 +85,12 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
     """What no one answer could satisfy, among samples that ask the same thing."""
 
     def gathered(name: str) -> list[Any]:
-        return [item for sample in samples for item in sample._fields.get(name, ())]
+        return [item for sample in samples for item in sample.fields.get(name, ())]
 
-    expected = {comparable(as_text(s.expected).strip()) for s in samples if s.expected is not None}
+    expected = {comparable(as_text(s.get("expected")).strip()) for s in samples if s.get("expected") is not None}
     if len(expected) > 1:
         yield "the same input has different `expected` answers"
-    if len({digest(s.expected_tool_calls) for s in samples if s.expected_tool_calls is not None}) > 1:
+    if len({digest(s.get("expected_tool_calls")) for s in samples if s.get("expected_tool_calls") is not None}) > 1:
         yield "the same input has different `expected_tool_calls`"
     wanted = [*map(comparable, gathered("must_mention")), *expected]
     for word in dict.fromkeys(gathered("must_not_mention")):
@@ -108,7 +108,7 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
 
 
 def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, Any]:
-    jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample._fault}
+    jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample.fault}
     grader = _Grader(prepared, with_judges)
     weak: dict[str, dict[str, None]] = defaultdict(dict)
     unjudged, unmeasured, judge_broke = set(), {}, False
@@ -131,7 +131,9 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
         asked = [part.input for part in job.turns or [sample]]
         spelling = [comparable(" ".join(as_text(question).split())) for question in asked]
         alike[
-            name if asked == [None] else digest([spelling, sample.vars, sample.context, sample.mock_responses])
+            name
+            if asked == [None]
+            else digest([spelling, sample.variables, sample.get("context"), sample.get("mock_responses")])
         ].append(sample)
     findings = {
         "suite": prepared.suite.name,

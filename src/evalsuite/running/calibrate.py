@@ -41,10 +41,10 @@ def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
     stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
     labels: dict[tuple[str, int | None], bool] = {}
     for row in stream.read([source]):
-        if is_blank(word := row.vars.get("label")):
+        if is_blank(word := row.variables.get("label")):
             continue
-        written = as_text(column_value(row._columns, "id") or row.vars.get("id")).strip()
-        key = (unguarded(written), row.trial)
+        written = as_text(column_value(row.columns, "id") or row.variables.get("id")).strip()
+        key = (unguarded(written), row.get("trial"))
         try:
             label = _LABELS.get(comparable(as_text(word).strip()))
             label = kinds.read_boolean(word) if label is None else label

@@ -6,7 +6,7 @@ import math
 import os
 import tempfile
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +91,7 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
     def attempt(self, sample: Sample, number: int, answer: Attempt | None) -> Attempt:
         with self._lock:
             prepared, executor, _ = self._ready = self._ready or self._load()
-            sample._fields.pop("trial", None)
+            sample.fields.pop("trial", None)
             job = prepared.planner.job(sample)
             prepared.suite.problems.raise_if_any()
         assert job
@@ -140,9 +140,8 @@ class ClusterExecutor:
 
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
         whole = job.sample
-        origin = FileOrigin(whole._origin.name, whole._origin.has_cells)
-        sample = Sample(dict(whole._fields), whole._columns, whole._vars, origin, whole._line)
-        sample.id, sample._fault = whole.id, whole._fault
+        origin = FileOrigin(whole.origin.name, whole.origin.has_cells)
+        sample = replace(whole, fields=dict(whole.fields), origin=origin, raw=None)
         try:
             # The scheduler runs a lost worker's trials again elsewhere; each future still resolves once.
             attempt: Attempt = await self._client.submit(_on_worker, self._plugin, sample, number, answer, pure=False)

@@ -162,7 +162,7 @@ class Engine:
             ]
         status, score = ("error", 0.0) if attempt.error else score_trial(results, self._pass_score)
         record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
-        fields = sample._fields
+        fields = sample.fields
         for name in fields:
             if name in _SHOWN_FIELDS:
                 record[name] = fields[name]
@@ -174,7 +174,7 @@ class Engine:
             record |= attempt.to_json()
         else:
             record["transcript"] = attempt.transcript.to_json()
-        record["source"] = sample._origin.label(sample._line)
+        record["source"] = sample.origin.label(sample.line)
         if job.fingerprint:
             record["fingerprint"] = job.fingerprint
         if attempt.traceback or attempt.retries or attempt.cached:

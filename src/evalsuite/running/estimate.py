@@ -58,7 +58,7 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
     for job in prepared.jobs():
         ids.add(job.sample.id)
         trials += (times := len(prepared.trial_numbers(job)))
-        evidence = _tokens(job.sample._fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
+        evidence = _tokens(job.sample.fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
         judged = [
             cost_of(
                 judge.model,

@@ -61,8 +61,8 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
         for tail in tails:
             for origin, rows in tail.news():
                 for sample in planner.stream.from_rows(tail.source, origin, rows, endless=True):
-                    sample._fields.pop("trial", None)
-                    if (sample.timestamp or time.time()) >= time.time() - width and (job := planner.job(sample)):
+                    sample.fields.pop("trial", None)
+                    if (sample.get("timestamp") or time.time()) >= time.time() - width and (job := planner.job(sample)):
                         yield job
                 prepared.suite.problems.raise_if_any()
                 planner.tags.clear()

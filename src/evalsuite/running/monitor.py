@@ -33,7 +33,7 @@ def vet_suite(prepared: Prepared) -> None:
 
 def group_of(sample: Sample, by: str, known: Any) -> str:
     if (value := sample.lookup(by)) is MISSING:
-        value = column_or_path(sample._columns, by)
+        value = column_or_path(sample.columns, by)
     name = UNNAMED if value is MISSING or is_blank(value) else as_text(value)
     name = f"({ALL})" if name == ALL else name
     return name if name in known or len(known) <= MOST_GROUPS else OTHERS
@@ -49,7 +49,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
 
     def count(record: TrialRecord, job: Job) -> None:
         if not columns:
-            columns.update(dict.fromkeys(job.sample))
+            columns.update(dict.fromkeys(job.sample.names()))
         for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
             if name not in groups:
                 groups[name] = (rules.tally(), Windows(rules, width))

@@ -131,7 +131,7 @@ class Prepared:
         for job in jobs:
             sample = job.sample
             if (chosen.only and sample.id not in chosen.only) or (
-                chosen.tags and set(chosen.tags).isdisjoint(sample.tags or ())
+                chosen.tags and set(chosen.tags).isdisjoint(sample.get("tags") or ())
             ):
                 others += [sample.id] * (len(others) < 10_000)
             elif sample.id in positions or len(positions) != chosen.limit:
@@ -148,10 +148,10 @@ class Prepared:
             raise refuse("--only and --tag together select no sample.", "Drop one of them.")
 
     def trial_numbers(self, job: Job) -> range | tuple[int]:
-        return (job.sample._fields.get("trial", 0),) if self.recorded else range(self.suite.repeats)
+        return (job.sample.fields.get("trial", 0),) if self.recorded else range(self.suite.repeats)
 
     def script_of(self, job: Job) -> dict[str, list[Any]] | None:
-        return None if self.selection.no_mocks else job.sample._fields.get("mock_responses")
+        return None if self.selection.no_mocks else job.sample.fields.get("mock_responses")
 
     def request(self, job: Job) -> Any:
         """All of a sample that the target is given."""
@@ -161,7 +161,11 @@ class Prepared:
             [None if (v := part.lookup(name)) is MISSING else v for name in names] for part in job.turns or [sample]
         ]
         # A Python agent can read the whole sample, and a command is told its id.
-        whole = None if self.agent.uses_http else [sample.id, sample.context, sample.ground_truth, sample._columns]
+        whole = (
+            None
+            if self.agent.uses_http
+            else [sample.id, sample.get("context"), sample.get("ground_truth"), sample.columns]
+        )
         return [seen, whole, self.script_of(job)]
 
     @cached_property

@@ -53,7 +53,7 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
     stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
     present = list(stream.read([source])) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
-    questions, names = {_key(sample._fields) for sample in present}, {sample.id for sample in present}
+    questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
     samples: list[dict[str, Any]] = []
     duplicates = without_input = 0
     for record, complaint in _chosen(run, ids, statuses):

@@ -62,33 +62,34 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         fields: dict[str, Any] = {
             key: before[key] for key in (*EXPECTATIONS, "context", "tags", "vars") if key in before
         }
-        past = Sample(fields, {}, prepared.suite.variables | fields.get("vars", {}), FileOrigin(str(source)), 0)
+        variables = prepared.suite.variables | fields.get("vars", {})
+        past = Sample(sample_id, fields, {}, variables, FileOrigin(str(source)), 0)
         logged = None if before["checks"] else Attempt.from_json(before)
     else:
         past = _from_log(source, sample_id, prepared)
         logged = recorded_attempt(Job(past, []))
         before = logged.to_json() | {"input": past.input}
     sample = today or past
-    if before.get("scripted") and not (prepared.selection.no_mocks or sample.mock_responses):
+    if before.get("scripted") and not (prepared.selection.no_mocks or sample.get("mock_responses")):
         raise refuse(
             f"`{sample_id}` ran on mock_responses that the suite no longer has.",
             "Add --no-mocks to use the real model.",
         )
     if today and today.input != before.get("input"):
         # Today's reference answers belong to today's question.
-        today._fields |= {key: past._fields[key] for key in EXPECTATIONS if key in past._fields}
+        today.fields |= {key: past.fields[key] for key in EXPECTATIONS if key in past.fields}
     sample.id = sample_id
-    asked = question_of(before) or {key: past._fields[key] for key in ("turns",) if key in past}
+    asked = question_of(before) or {key: past.fields[key] for key in ("turns",) if key in past.fields}
     if not asked:
         raise refuse(
             f"`{sample_id}` has no stored input to ask again.", "Map the log's question with `fields: {input: ...}`."
         )
     if "turns" in asked and [turn["input"] for turn in asked["turns"]] == [
-        turn["input"] for turn in sample.turns or ()
+        turn["input"] for turn in sample.get("turns") or ()
     ]:
-        asked = {"turns": sample.turns}
+        asked = {"turns": sample.get("turns")}
     gone = ("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
-    sample._fields = {key: value for key, value in sample._fields.items() if key not in gone} | asked
+    sample.fields = {key: value for key, value in sample.fields.items() if key not in gone} | asked
     planner = prepared.new_planner()
     planner.on_unusable = "skip"
     job = planner.job(sample)

@@ -119,7 +119,7 @@ class RowMapper:
             self._mind_commas(fields["must_not_mention"], line, raw)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
-        sample = Sample(fields, others, variables, self._origin, line, raw)
+        sample = Sample(fields.get("id", ""), fields, others, variables, self._origin, line, raw)
         if self._unseen:
             for name in list(self._unseen):
                 if column_or_path(values, name) is not MISSING or name in variables or (
@@ -178,8 +178,8 @@ class RowMapper:
         where = self._source.where
 
         def scope(name: str) -> Any:
-            if name in sample._fields and (name in self._mapped or name == "tags" or name not in values):
-                return sample._fields[name]
+            if name in sample.fields and (name in self._mapped or name == "tags" or name not in values):
+                return sample.fields[name]
             return self._scope(values, name)
 
         if isinstance(where, Template):
@@ -190,7 +190,7 @@ class RowMapper:
             except Unmeasurable as error:
                 raise refuse(f"`where` fails on this row: {error}", "", sample.place()) from None
         for name, wanted in (where or {}).items():
-            found = sample._fields[name] if name in sample._fields else column_or_path(values, name)
+            found = sample.fields[name] if name in sample.fields else column_or_path(values, name)
             if _spellings(None if found is MISSING else found).isdisjoint(_spellings(wanted)):
                 return False
         return True

@@ -29,7 +29,7 @@ class Ids:
         self._lines, self._copies = {}, {}
 
     def assign(self, sample: Sample) -> None:
-        fields = sample._fields
+        fields = sample.fields
         name, trial = sample.id or _derived_id(fields), fields.get("trial")
         key = (name, trial) if trial else name
         if key in self._lines:
@@ -47,10 +47,10 @@ class Ids:
                 # Every row of a bare log lands here, and the counter alone keeps those ids apart.
                 sample.id = name
                 return
-        if not self._origins or self._origins[-1] is not sample._origin:
+        if not self._origins or self._origins[-1] is not sample.origin:
             self._file_start = len(self._origins) * _MOST_LINES
-            self._origins.append(sample._origin)
-        self._lines[key] = self._file_start + sample._line
+            self._origins.append(sample.origin)
+        self._lines[key] = self._file_start + sample.line
         sample.id = name
 
 
@@ -116,7 +116,7 @@ class SampleStream:
         for values, line, raw in rows:
             self._rows += 1
             if isinstance(values, Malformed):
-                sample = Sample({}, {}, self._variables, origin, line, raw)
+                sample = Sample("", {}, {}, self._variables, origin, line, raw)
                 found = [Problem(values.message, sample.place(), values.fix)]
             else:
                 sample, faults = mapper.sample(values, line, raw)
@@ -126,7 +126,7 @@ class SampleStream:
                 if source.inline:
                     found += self._unknown_keys(sample)
                 if source.since is not None:
-                    if (moment := sample._fields.get("timestamp")) is None:
+                    if (moment := sample.fields.get("timestamp")) is None:
                         found = found or [
                             Problem("This record has no `timestamp`, which `since` needs.", sample.place())
                         ]
@@ -134,8 +134,8 @@ class SampleStream:
                         self.too_old += 1
                         continue
             if found:
-                sample._fault = " ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix)))
-                sample._fields = {name: sample._fields[name] for name in _KEPT if name in sample._fields}
+                sample.fault = " ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix)))
+                sample.fields = {name: sample.fields[name] for name in _KEPT if name in sample.fields}
                 sample.id = sample.id or f"{origin.name}:{line}"
                 self.unreadable += 1
                 if not tolerant:
@@ -161,8 +161,8 @@ class SampleStream:
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:
         found = []
         for key, error in faults:
-            in_list = key and error.item is not None and isinstance(sample._raw, Node)
-            place = sample._raw[key][error.item].place if in_list else sample.place(key)
+            in_list = key and error.item is not None and isinstance(sample.raw, Node)
+            place = sample.raw[key][error.item].place if in_list else sample.place(key)
             found.append(Problem(f"`{key}`: {error.message}" if key else error.message, place, error.fix))
         if any(isinstance(error, Ambiguous) for _, error in faults):
             raise SuiteError(*found)
@@ -171,7 +171,7 @@ class SampleStream:
     def _unknown_keys(self, sample: Sample) -> list[Problem]:
         return [
             Problem(message, sample.place(key), fix)
-            for key, value in sample._columns.items()
+            for key, value in sample.columns.items()
             for message, fix in [unknown_key(key, value, SCHEMAS, self._homes)]
         ]
 

@@ -25,11 +25,11 @@ _REFERENCES = frozenset(_READERS_OF)
 
 
 def _how_to_map(name: str, sample: Sample) -> str:
-    if not sample._columns:
+    if not sample.columns:
         return "Fill it in."
     return (
         f"Call its column `{name}`, or write `samples: [{{file: FILE, fields: {{{name}: COLUMN}}}}]`. "
-        f"These columns are not read as ours: {', '.join(list(sample._columns)[:20])}."
+        f"These columns are not read as ours: {', '.join(list(sample.columns)[:20])}."
     )
 
 
@@ -79,13 +79,13 @@ class Planner:
         ignored = Problems()
         stream = SampleStream(suite.variables, ignored, recorded=True, in_use=set(), homes={}, ids=Ids(ignored, True))
         with suppress(SuiteError, StopIteration):  # the real pass reports these
-            first = next(sample for sample in stream.read(suite.sources) if not sample._fault)
+            first = next(sample for sample in stream.read(suite.sources) if not sample.fault)
             return not self._has_checks(first)
         return True
 
     @staticmethod
     def _has_checks(sample: Sample) -> bool:
-        parts = (sample._fields, *sample._fields.get("turns", ()))
+        parts = (sample.fields, *sample.fields.get("turns", ()))
         return any(part.get(name) for part in parts for name in OWN_CHECKS - {"turns"})
 
     def jobs(self) -> Iterator[Job]:
@@ -102,14 +102,14 @@ class Planner:
 
     def job(self, sample: Sample) -> Job | None:
         """None when there is nothing to run: the suite has a problem, or this row repeats an earlier input."""
-        fields, self._last = sample._fields, sample
+        fields, self._last = sample.fields, sample
         if "tags" in fields:
             self.tags.update(fields["tags"])
         if "trial" in fields:
             self._repeats[sample.id] += 1
             if not self._recorded and self._repeats[sample.id] > 1:
                 return None
-        if sample._fault:
+        if sample.fault:
             steps = [Step(check, check.options if in_share(check, sample) else None) for check in self._checks]
             return None if self._problems.errors else Job(sample, steps)
         problems, vocabulary = self._problems, self._vocabulary
@@ -176,13 +176,13 @@ class Planner:
             message, fix = f"Every check of `{sample.id}` has weight 0, so it cannot fail.", "Give one a weight."
         else:
             message = f"The sample `{sample.id}` has no checks, so it cannot fail."
-            usual = "contains_expected" if "expected" in sample._fields else "non_empty"
+            usual = "contains_expected" if "expected" in sample.fields else "non_empty"
             fix = f"Give it a `must_mention`, or add `checks: [{usual}]` to it or to the suite."
         self._report("unchecked", message, sample.place(), fix)
 
     def _mind_unread(self, job: Job) -> None:
         """Only a warning, as files often carry a reference that this suite has no use for."""
-        for name in self._unread & job.sample._fields.keys():
+        for name in self._unread & job.sample.fields.keys():
             if not any(_reads(step.check, name) for step in job.steps):
                 self._unread.remove(name)
                 fix = f'To use it, add the check {_READERS_OF[name]}: {{when: "{{{{ {name} is not none }}}}"}}'
@@ -190,11 +190,11 @@ class Planner:
 
     def _vet_answer(self, job: Job) -> None:
         sample = job.sample
-        if self._answered and not isinstance(sample._raw, Node):
+        if self._answered and not isinstance(sample.raw, Node):
             return
-        if any(name in s._fields for s in (sample, *(job.turns or ())) for name in ANSWER_FIELDS):
+        if any(name in s.fields for s in (sample, *(job.turns or ())) for name in ANSWER_FIELDS):
             self._answered = True
-        elif isinstance(sample._raw, Node) and any(
+        elif isinstance(sample.raw, Node) and any(
             s.check.entry.reads_answer and not s.check.examines for s in job.steps
         ):
             message = f"The target is `recorded`, but the sample `{sample.id}` has no answer."
@@ -205,24 +205,24 @@ class Planner:
 
     def _vet_input(self, job: Job) -> None:
         sample = job.sample
-        if job.turns and "input" in sample._fields:
+        if job.turns and "input" in sample.fields:
             self._report(
                 "both", f"`{sample.id}` has both `input` and `turns`.", sample.place(), "Make it the first turn."
             )
         templates = self._target_templates
         if (
             not job.turns
-            and "input" not in sample._fields
+            and "input" not in sample.fields
             and (not templates or any("input" in t.names for t, _ in templates))
         ):
-            fix = "Give it one." if isinstance(sample._raw, Node) else _how_to_map("input", sample)
+            fix = "Give it one." if isinstance(sample.raw, Node) else _how_to_map("input", sample)
             self._report("no input", f"The sample `{sample.id}` has no `input`.", sample.place("input"), fix)
             return
         for template, place in templates:
             for part in job.turns or [sample]:
                 if name := template.first_lacking(part.lookup, TARGET_NAMES):
                     message = f"The target ({place}) uses `{name}`, which the sample `{sample.id}` does not have."
-                    self._report(name, message, part.place(), suggest(name, part, "Fill it in."))
+                    self._report(name, message, part.place(), suggest(name, part.names(), "Fill it in."))
 
     def _finish(self) -> None:
         suite, problems, place = self._suite, self._problems, self._suite.root["samples"].place

@@ -38,8 +38,8 @@ class SampleChecks:
         placed: list[tuple[Check, int | None]] = []
         for check in [*self.shared, *self._own_checks(sample, self.shared)]:
             # A check that reads an expectation goes to each turn that has it.
-            spots: list[int | None] = [i for i, turn in enumerate(turns) if check.from_field in turn._fields]
-            if not spots or check.from_field in sample._fields:
+            spots: list[int | None] = [i for i, turn in enumerate(turns) if check.from_field in turn.fields]
+            if not spots or check.from_field in sample.fields:
                 spots.insert(0, None)
             placed += [(check if at == spots[0] else replace(check, named=False), at) for at in spots]
         inherited = [check for check, _ in placed]
@@ -68,7 +68,7 @@ class SampleChecks:
 
     def _own_checks(self, sample: Sample, inherited: list[Check]) -> list[Check]:
         checks = []
-        if written := sample._fields.get("checks"):
+        if written := sample.fields.get("checks"):
             for node in self._node(sample, "checks", written).items():
                 # Many samples carry the same check. A bounded memo spares validating it each time.
                 key = repr(node.value)
@@ -78,7 +78,7 @@ class SampleChecks:
                 checks += [replace(check, node=node)] if check else []
         covered = {check.from_field for check in (*inherited, *checks)}
         for column in COLUMN_CHECKS:
-            if sample._fields.get(column) and column not in covered:
+            if sample.fields.get(column) and column not in covered:
                 if column not in self._read_checks:
                     self._read_checks[column] = self._read_check(Node.at(column, sample.place(column), Path()))
                 checks += filter(None, [self._read_checks[column]])
@@ -92,8 +92,8 @@ class SampleChecks:
         return check
 
     def _node(self, sample: Sample, key: str, value: Any) -> Node:
-        if isinstance(sample._raw, Node) and sample._raw[key].value is not None:
-            return sample._raw[key]
+        if isinstance(sample.raw, Node) and sample.raw[key].value is not None:
+            return sample.raw[key]
         place, folder = sample.place(key), self._suite.path.parent
         if isinstance(value := structure_or_text(value), str):
             try:
@@ -104,20 +104,20 @@ class SampleChecks:
 
     def turns(self, sample: Sample) -> list[Sample]:
         allowed = {name: SCHEMAS[name] for name in (*TURN_FIELDS, *(RECORDED_TURN_FIELDS if self._recorded else ()))}
-        node = self._node(sample, "turns", sample._fields["turns"])
-        origin = FileOrigin(sample._origin.name)
-        mapper = RowMapper(Source(node, inline=[node]), origin, sample._vars, set(), self._problems)
+        node = self._node(sample, "turns", sample.fields["turns"])
+        origin = FileOrigin(sample.origin.name)
+        mapper = RowMapper(Source(node, inline=[node]), origin, sample.variables, set(), self._problems)
         turns = []
-        for index, values in enumerate(sample._fields["turns"]):
+        for index, values in enumerate(sample.fields["turns"]):
             for key in values.keys() - allowed.keys():
                 message, fix = unknown_key(key, values[key], allowed, HOMES)
                 self._problems.add(message, node[index][key].place, fix)
-            turn, faults = mapper.sample(values, sample._line, node[index])
+            turn, faults = mapper.sample(values, sample.line, node[index])
             for column, error in faults:
                 self._problems.add(error.message, turn.place(column), error.fix)
-            if "input" not in turn._fields:
+            if "input" not in turn.fields:
                 self._problems.add(f"Turn {index + 1} of `{sample.id}` has no `input`.", turn.place(), "Add one.")
-            inherited = {k: v for k, v in sample._fields.items() if k in ("tags", "context", "ground_truth")}
-            turn.id, turn._columns, turn._fields = sample.id, sample._columns, inherited | turn._fields
+            inherited = {k: v for k, v in sample.fields.items() if k in ("tags", "context", "ground_truth")}
+            turn.id, turn.columns, turn.fields = sample.id, sample.columns, inherited | turn.fields
             turns.append(turn)
         return turns

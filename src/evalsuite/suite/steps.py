@@ -19,7 +19,7 @@ class Lacking(BadValue):
     """The sample does not have something that the check needs."""
 
     def __init__(self, name: str, sample: Sample) -> None:
-        known = [key for key in (*sample, *FIELDS, "data") if key != name]
+        known = [key for key in (*sample.names(), *FIELDS, "data") if key != name]
         fix = "Fill it in, or limit the check with `when`."
         if "." not in name and name not in FIELDS and sample.lookup(name) is MISSING:
             fix = suggest(name, known, fix)
@@ -60,7 +60,7 @@ def in_share(check: Check, sample: Sample) -> bool:
 def _applies(check: Check, sample: Sample) -> bool:
     if not in_share(check, sample):
         return False
-    if check.from_field in COLUMN_CHECKS and not sample._fields.get(check.from_field):
+    if check.from_field in COLUMN_CHECKS and not sample.fields.get(check.from_field):
         return False
     if isinstance(check.when, bool):
         return check.when
@@ -84,7 +84,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
             if not is_reply and (name := template.first_lacking(sample.lookup, ANSWER_NAMES, blanks_too=True)):
                 raise Lacking(name, sample)
         if check.from_field:
-            if (value := sample._fields.get(check.from_field)) is None:
+            if (value := sample.fields.get(check.from_field)) is None:
                 raise Lacking(check.from_field, sample)
             if check.entry.from_sample and (key := check.entry.from_sample[0]):
                 options = options | {key: value}
@@ -98,6 +98,6 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
         raise BadValue(str(error)) from None
     if (judge := check.judge) is None:
         return _step(check, options, turn)
-    if judge.needs == "expected" and "expected" not in sample._fields:
+    if judge.needs == "expected" and "expected" not in sample.fields:
         raise Lacking("expected", sample)
     return Step(check, options, turn, prepare(judge.fallback, sample, turn) if judge.fallback else None)

@@ -55,22 +55,23 @@ class Vocabulary:
 
     def mind_ground_truth(self, sample: Sample, problems: Problems) -> None:
         """Its keys are free, but one that nearly matches a key that a check reads is probably that key misspelt."""
-        for key in sample.ground_truth.keys() - self._truth_words - self._truth_keys:
-            if len(self._truth_keys) < 1000 and (
-                meant := nearest(key, self._truth_words - sample.ground_truth.keys(), 0.88)
-            ):
+        given = sample.fields["ground_truth"].keys()
+        for key in given - self._truth_words - self._truth_keys:
+            if len(self._truth_keys) < 1000 and (meant := nearest(key, self._truth_words - given, 0.88)):
                 problems.warn(f"No check reads `{key}`.", sample.place("ground_truth"), f"Did you mean `{meant}`?")
             self._truth_keys.add(key)
 
     def report_unseen(self, example: Sample, problems: Problems) -> None:
         for chain, asked_at in self.unseen.items():
             name = ".".join(chain)
-            fix = suggest(name, [*example, *FIELDS, "data"], "A template can use columns, `vars` and the answer.")
+            fix = suggest(
+                name, [*example.names(), *FIELDS, "data"], "A template can use columns, `vars` and the answer."
+            )
             problems.add(f"No sample has `{name}`.", asked_at, fix)
 
     def fingerprint(self, sample: Sample) -> str:
         """Of the input and expectations. Baselines store it, so what goes into it must never change."""
-        defining = list(map(sample._fields.get, _DEFINING))
+        defining = list(map(sample.fields.get, _DEFINING))
         if self._expectation_columns:
             values = map(sample.lookup, self._expectation_columns)
             defining += [value for value in values if value is not MISSING and value is not None]

@@ -93,7 +93,7 @@ class _Command(Agent):
             "id": turn.id,
             "input": turn.input,
             "trial": conversation.trial,
-            "vars": turn.vars,
+            "vars": turn.variables,
             "history": conversation.history,
         }
         environment = {"PYTHONIOENCODING": "utf-8", **os.environ, "EVALSUITE_CONVERSATION_ID": conversation.id}

@@ -109,9 +109,8 @@ class PythonAgent(Agent):
             conversation.partial = with_totals(Transcript(), costs)
             return reply.text
 
-        fields, columns, variables = copy.deepcopy((sample._fields, sample._columns, sample._vars))
-        own = Sample(fields, columns, variables, sample._origin, sample._line)
-        own.id = sample.id
+        fields, columns, variables = copy.deepcopy((sample.fields, sample.columns, sample.variables))
+        own = Sample(sample.id, fields, columns, variables, sample.origin, sample.line)
         harness = Harness(own, conversation.id, ask, lambda: conversation.script_address() or self._real_address)
         harness.history = copy.deepcopy(conversation.history)
         return harness

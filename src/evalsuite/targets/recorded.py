@@ -16,7 +16,7 @@ def recorded() -> Agent:
 
 
 def recorded_answer(sample: Sample) -> Transcript:
-    fields = sample._fields
+    fields = sample.fields
     if _PARTS.isdisjoint(fields):
         return with_signals(Transcript(), sample)
     transcript = from_parts(fields)
@@ -29,7 +29,7 @@ def recorded_answer(sample: Sample) -> Transcript:
 
 
 def with_signals(transcript: Transcript, sample: Sample) -> Transcript:
-    get = sample._fields.get
+    get = sample.fields.get
     transcript.status, transcript.latency_ms, transcript.cost_usd = get("status"), get("latency_ms"), get("cost_usd")
     transcript.input_tokens, transcript.output_tokens = get("input_tokens"), get("output_tokens")
     transcript.timestamp = get("timestamp")
