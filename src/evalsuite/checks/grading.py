@@ -51,9 +51,9 @@ def run_step(step: Step, trial: Trial) -> CheckRecord:
             return _skipped(step) if found is MISSING else _settle(step, found)
         found = step.direct(trial)
         # Most results need no settling, and this is the hottest line of a large run.
-        if type(found) is Result and type(found.reason) is str and found.reason and found.details is None:
-            if found.passed is True and (found.score is None or found.score == 1):
-                return {"name": step.check.name, "status": "pass", "score": 1.0, "reason": found.reason}
+        if type(found) is Result and found.passed is True and found.details is None and step.check.is_plain:
+            if type(reason := found.reason) is str and reason and (found.score is None or found.score == 1):
+                return {"name": step.check.name, "status": "pass", "score": 1.0, "reason": reason}
         return _settle(step, found)
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)

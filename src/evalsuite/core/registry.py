@@ -47,6 +47,10 @@ class Entry:
         return next(iter(self.options["properties"]), None) if self.shorthand else None
 
     @cached_property
+    def sample_option(self) -> str:
+        return self.from_sample[0] if self.from_sample else ""
+
+    @cached_property
     def waits(self) -> bool:
         return inspect.iscoroutinefunction(self.function)
 

@@ -46,7 +46,7 @@ class _Grader:
             raise KeyboardInterrupt
         for job, (whole, _) in zip(jobs, answers, strict=True):
             record, left_out = graded[id(job)], [s.check for s in whole.steps if not self._runs(s)]
-            if any(check.weight or check.required for check in left_out) and record["status"] != "error":
+            if any(check.counts for check in left_out) and record["status"] != "error":
                 best, worst = (
                     score_trial(
                         [*record["checks"], *(_assumed(check, passes) for check in left_out)],

@@ -15,7 +15,7 @@ from evalsuite.core.text import as_text, comparable, is_blank, quote, shorten
 from evalsuite.documents.sheets import unguarded, write_sheet
 from evalsuite.running.stored_inputs import question_of
 from evalsuite.samples.source import Source
-from evalsuite.samples.stream import Ids, SampleStream
+from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
 
 _LABELS = dict.fromkeys(("pass", "passed", "1", "y", "good", "correct", "通过", "对", "正确", "合格"), True)
@@ -38,9 +38,8 @@ def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
     problems = Problems()
     source = Source.from_flag("--labels", path)
     source.fields = {"vars.label": "label", "vars.id": "id"}
-    stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
     labels: dict[tuple[str, int | None], bool] = {}
-    for row in stream.read([source]):
+    for row in read_named_file(source, problems):
         if is_blank(word := row.variables.get("label")):
             continue
         written = as_text(column_value(row.columns, "id") or row.variables.get("id")).strip()

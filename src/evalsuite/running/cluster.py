@@ -65,6 +65,7 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
     label: str
     selection: Selection
     calls_agent: bool
+    signals_only: bool
 
     def setup(self, worker: Any) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="evalsuite-")
@@ -85,6 +86,7 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
         suite.problems.raise_if_any()
         config = next(target for target in suite.targets if target.label == self.label)
         prepared, services = Prepared(suite, config, self.selection, self.calls_agent), Services(suite.timeout)
+        prepared.planner.signals_only = self.signals_only  # the files of samples stay with the run
         suite.problems.raise_if_any()
         return prepared, LocalExecutor(prepared, services), services
 
@@ -132,7 +134,7 @@ class ClusterExecutor:
             await client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
             name = f"evalsuite-{os.urandom(8).hex()}"
             given = (suite.environment.used, prepared.config.label, prepared.selection, prepared.calls_agent)
-            await client.register_plugin(_SuiteOnWorker(path, files, *given), name=name)
+            await client.register_plugin(_SuiteOnWorker(path, files, *given, prepared.planner.signals_only), name=name)
         except Exception as error:
             fix = "Give a running scheduler's address, like tcp://HOST:8786. Its workers need evalsuite too."
             raise refuse(f"The cluster at {address} cannot be used ({describe_exception(error)}).", fix) from error

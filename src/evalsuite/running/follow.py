@@ -26,8 +26,8 @@ States = dict[str, dict[str, dict[str, Any]]]
 def follow(prepared: Prepared, width: float, by: str | None, interval: float) -> Iterator[States]:
     """Yields the states every `interval` seconds, for ever."""
     vet_suite(prepared)
-    planner = prepared.planner
-    planner.on_unusable, planner.signals_only = "error", not prepared.suite.checks
+    planner = prepared.planner = prepared.new_planner("error")
+    planner.signals_only = not prepared.suite.checks  # a live log has no first sample to look at yet
     rules = prepared.rules
     if not any(slo.metric == "error_rate" for slo in rules.slos):
         rules = replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])

@@ -15,7 +15,7 @@ from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, SuiteError, describe_exception, refuse, suggest
 from evalsuite.core.registry import Registry
 from evalsuite.suite.model import Job, Suite, TargetConfig
-from evalsuite.suite.planner import Planner
+from evalsuite.suite.planner import OnUnusable, Planner
 from evalsuite.targets.agent import Agent, Setup
 from evalsuite.targets.python import PythonAgent
 
@@ -54,9 +54,7 @@ class Prepared:
         suite.repeats = selection.repeats or suite.repeats
         if config is None:
             # With no usable target the suite is already refused, but its samples may have problems to add.
-            planner = Planner(suite, recorded=True)
-            planner.on_unusable = "skip"
-            for _ in planner.jobs():
+            for _ in Planner(suite, recorded=True, on_unusable="skip").jobs():
                 pass
             raise AssertionError("a suite without a target has a problem")
         self.config, self.recorded, self.calls_agent = config, config.recorded, calls_agent
@@ -83,13 +81,13 @@ class Prepared:
             problems.add(f"The target cannot be set up ({describe_exception(error)}).", self.setup.place(entry.name))
         return Agent()
 
-    def new_planner(self) -> Planner:
-        return Planner(self.suite, self.recorded, self.setup.templates if self.calls_agent else None)
+    def new_planner(self, on_unusable: OnUnusable = "refuse") -> Planner:
+        return Planner(self.suite, self.recorded, self.setup.templates if self.calls_agent else None, on_unusable)
 
     @property
     def rules(self) -> Rules:
         successes = read_texts(self.suite.variables.get("success_statuses", ["success"]))
-        return Rules(self.suite.slos, self.suite.fail_on, successes, self.planner.signals_only and self.recorded)
+        return Rules(self.suite.slos, self.suite.fail_on, successes, self.planner.is_log)
 
     @property
     def may_spend(self) -> bool:

@@ -13,7 +13,7 @@ from evalsuite.core.text import as_text, comparable, shorten
 from evalsuite.documents.sheets import append_rows, write_sheet
 from evalsuite.running.stored_inputs import question_of
 from evalsuite.samples.source import Source
-from evalsuite.samples.stream import Ids, SampleStream
+from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
 
 # Each of these checks by itself once it is filled in, which `expected` would not.
@@ -50,8 +50,7 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
         raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
     problems, source = Problems(), Source.from_flag("--out", out)
-    stream = SampleStream({}, problems, recorded=False, in_use=set(), homes={}, ids=Ids(problems, may_repeat=True))
-    present = list(stream.read([source])) if out.exists() and out.stat().st_size else []
+    present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
     questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
     samples: list[dict[str, Any]] = []

@@ -90,9 +90,7 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         asked = {"turns": sample.get("turns")}
     gone = ("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
     sample.fields = {key: value for key, value in sample.fields.items() if key not in gone} | asked
-    planner = prepared.new_planner()
-    planner.on_unusable = "skip"
-    job = planner.job(sample)
+    job = prepared.new_planner("skip").job(sample)
     prepared.suite.problems.raise_if_any()
     assert job
     records: list[TrialRecord] = []

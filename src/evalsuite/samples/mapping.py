@@ -1,7 +1,7 @@
 """Turns the rows of one file into samples: matches headers, applies `fields` and `where`, reads each value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -69,7 +69,7 @@ def column_or_path(values: dict[str, Any], name: str) -> Any:
 
 class RowMapper:
     def __init__(
-        self, source: Source, origin: FileOrigin, variables: dict[str, Any], in_use: set[str], problems: Problems
+        self, source: Source, origin: FileOrigin, variables: dict[str, Any], in_use: Collection[str], problems: Problems
     ) -> None:
         self._source, self._origin, self._variables, self._problems = source, origin, variables, problems
         self._readers = {name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items()}

@@ -1,6 +1,6 @@
 """All of a suite's samples, one at a time, each with a unique id."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from evalsuite.core.jsonio import digest
@@ -12,6 +12,11 @@ from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+
+_MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
+_IDENTIFYING = {"id", "input", "turns", "messages"}
+# What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
+_KEPT = ("id", "input", "tags", "trial", *SIGNALS)
 
 
 class Ids:
@@ -54,10 +59,6 @@ class Ids:
         sample.id = name
 
 
-_MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
-_IDENTIFYING = {"id", "input", "turns", "messages"}
-
-
 def _derived_id(fields: dict[str, Any]) -> str:
     if "input" in fields:
         return digest(fields["input"])
@@ -76,14 +77,14 @@ class SampleStream:
         self,
         variables: dict[str, Any],
         problems: Problems,
-        *,
-        recorded: bool,
-        in_use: set[str],
-        homes: dict[str, str],
         ids: Ids,
+        *,
+        recorded: bool = False,
+        in_use: Collection[str] = (),
+        homes: dict[str, str] | None = None,
     ) -> None:
         self._variables, self._problems, self._recorded = variables, problems, recorded
-        self._in_use, self._homes, self._ids = in_use, homes, ids
+        self._in_use, self._homes, self._ids = in_use, homes or {}, ids
         self._rows = self._selected = self.too_old = self.unreadable = 0
 
     def read(self, sources: list[Source]) -> Iterator[Sample]:
@@ -176,5 +177,6 @@ class SampleStream:
         ]
 
 
-# What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
-_KEPT = ("id", "input", "tags", "trial", *SIGNALS)
+def read_named_file(source: Source, problems: Problems) -> Iterator[Sample]:
+    """The rows of a file that is no part of a suite, such as one of labels."""
+    return SampleStream({}, problems, Ids(problems, may_repeat=True)).read([source])

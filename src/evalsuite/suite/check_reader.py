@@ -20,7 +20,7 @@ _BRACES_FIX = 'Put it in braces and quotes: "{{ ... }}".'
 
 @cache
 def options_schema(entry: Entry) -> Schema:
-    required = [key for key in entry.options.get("required", ()) if key not in (entry.from_sample or ())[:1]]
+    required = [key for key in entry.options.get("required", ()) if key != entry.sample_option]
     return kinds.section(entry.options["properties"] | COMMON_OPTIONS, *required)
 
 
@@ -91,7 +91,7 @@ def read_check(node: Node, suite: Suite) -> Check | None:
     if entry.name == "formula" and "value" in given.value and not any(t.names for t in check.per_trial.values()):
         if problems.errors == before:
             problems.add("This formula looks at nothing, so it always gives the same result.", node.place, _BRACES_FIX)
-    if entry.from_sample and entry.from_sample[0] not in given.value:
+    if entry.from_sample and entry.sample_option not in given.value:
         check.from_field = entry.from_sample[1]
     if entry.name == "number" and given.value.keys() & {"min", "max"}:
         check.from_field = None

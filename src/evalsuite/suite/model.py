@@ -60,11 +60,20 @@ class Check:
     """The sample's field that stands in for an option that was left out."""
     judge: Judge | None = None
 
+    @property
+    def counts(self) -> bool:
+        """Whether it can fail a trial, or only reports."""
+        return bool(self.weight or self.required)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether it takes more than a call of its function with options that are known beforehand."""
+        return bool(self.when is not True or self.share < 1 or self.examines or self.judge or self.templates)
+
     @cached_property
     def is_plain(self) -> bool:
-        """Whether it has none of the options that every check takes, and no template or judge."""
-        usual = (self.weight, self.required, self.negate, self.when, self.share, self.examines, self.judge)
-        return usual == (1, False, False, True, 1, None, None) and not self.templates
+        """Whether its result stands as its function gave it."""
+        return self.weight == 1 and not (self.required or self.negate)
 
     @cached_property
     def templates(self) -> list[Template]:
@@ -84,13 +93,14 @@ class Step:
     fault: str = ""
     """Why it cannot be run on this sample, where that must not stop the command."""
     direct: Callable[[Trial], Any] | None = None
-    """The function with its options filled in, when there is nothing else to apply."""
+    """The function with its options filled in, for a check that does not vary."""
 
 
 @dataclass(slots=True)
 class Job:
     sample: Sample
     steps: list[Step]
+    """Many jobs may share one list."""
     turns: list[Sample] | None = None
     fingerprint: str = ""
     """Changes when the sample's input or expectations do."""
@@ -153,6 +163,10 @@ class Suite:
     """The fragments, prompts and code that it has read."""
     grading: list[Any] = field(default_factory=list)
     """Everything that decides a grade, as it was written."""
+
+    @property
+    def gates_on_checks(self) -> bool:
+        return any(slo.on_check_results for slo in self.slos)
 
     @property
     def calls_judges(self) -> bool:

@@ -22,6 +22,11 @@ OWN_CHECKS = frozenset((*COLUMN_CHECKS, "checks", "turns"))
 """A sample with none of these fields has just the suite's checks."""
 
 
+def has_own_checks(sample: Sample) -> bool:
+    parts = (sample.fields, *sample.fields.get("turns", ()))
+    return any(part.get(name) for part in parts for name in OWN_CHECKS - {"turns"})
+
+
 class SampleChecks:
     def __init__(self, suite: Suite, recorded: bool, vocabulary: Vocabulary) -> None:
         self._suite, self._problems, self._recorded, self._vocabulary = suite, suite.problems, recorded, vocabulary

@@ -63,13 +63,13 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
 
 
 def vet_names(
-    slos: list[Slo], checks: Collection[str], tags: Collection[str], repeats: int, problems: Problems
+    slos: list[Slo], checks: Collection[str], tags: Collection[str] | None, repeats: int, problems: Problems
 ) -> None:
     for slo in slos:
         if (check := CHECK_METRIC.fullmatch(slo.metric)) and check[1] not in checks:
             known = [*checks, *_USUAL, *(f"checks.{name}.{part}" for name in checks for part in ("pass_rate", "score"))]
             problems.add(f"There is no metric or check called `{slo.key}`.", slo.place, suggest(slo.key, known))
-        if (tag := TAG_METRIC.fullmatch(slo.metric)) and tag[1] not in tags:
+        if tags is not None and (tag := TAG_METRIC.fullmatch(slo.metric)) and tag[1] not in tags:
             problems.add(
                 f"No sample has the tag `{tag[1]}`.", slo.place, suggest(tag[1], tags, "Tag one, or drop this.")
             )

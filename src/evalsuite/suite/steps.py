@@ -43,14 +43,20 @@ def vet(check: Check, options: dict[str, Any]) -> None:
 
 
 def _step(check: Check, options: dict[str, Any], turn: int | None) -> Step:
-    direct = partial(check.entry.function, **options) if check.is_plain and turn is None else None
+    direct = None if check.varies or turn is not None else partial(check.entry.function, **options)
     return Step(check, options, turn, None, "", direct)
 
 
-def fixed_step(check: Check) -> Step | None:
-    """The one step that serves every sample, if there is one."""
-    varies = check.when is not True or check.share < 1 or check.from_field or check.judge or check.templates
-    return None if varies else _step(check, check.options, None)
+def shared_step(check: Check) -> Step | None:
+    """The one step that serves every sample that has the check's `from_field`, if there is one."""
+    if check.varies:
+        return None
+    function, options, field = check.entry.function, check.options, check.from_field
+    if field is None or not (option := check.entry.sample_option):
+        return _step(check, options, None)
+    if check.entry.vet:
+        return None
+    return Step(check, options, direct=lambda trial: function(trial, **{option: trial._sample.fields[field], **options}))
 
 
 def in_share(check: Check, sample: Sample) -> bool:
@@ -86,7 +92,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
         if check.from_field:
             if (value := sample.fields.get(check.from_field)) is None:
                 raise Lacking(check.from_field, sample)
-            if check.entry.from_sample and (key := check.entry.from_sample[0]):
+            if key := check.entry.sample_option:
                 options = options | {key: value}
         if check.per_sample:
             options = fill_in(check, check.per_sample, sample.lookup, options)
