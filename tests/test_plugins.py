@@ -38,6 +38,42 @@ def test_checks_targets_and_reporters(project):
     assert '"cites"' in project.call("schema", "suite.yaml").out
 
 
+def test_options_reach_a_check_however_it_takes_them(project):
+    project.write(
+        "mine.py",
+        """
+        import functools
+        from evalsuite import Result, check
+
+        def logged(function):
+            return functools.wraps(function)(lambda *args, **options: function(*args, **options))
+
+        def make(mark):
+            @check(name="closed")
+            def inner(trial, *, word: str = "default", other: str = "kept"):
+                return Result(True, reason=mark + word + other)
+            return inner
+
+        closed = make("!")
+
+        @check
+        def positional(trial, word: str = "default"):
+            return Result(True, reason=word)
+
+        @check
+        @logged
+        def wrapped(trial, *, word: str = "default"):
+            return Result(True, reason=word)
+        """,
+    )
+    checks = [{"closed": "a"}, {"closed": "b"}, "closed", {"positional": "c"}, {"wrapped": "d"}, "wrapped"]
+    outcome = project.run(
+        {"plugins": ["mine.py"], "target": "recorded", "samples": [{"id": "x", "output": "y"}], "checks": checks}
+    )
+    reasons = [check["reason"] for check in outcome.checks("x").values()]
+    assert reasons == ["!akept", "!bkept", "!defaultkept", "c", "d", "default"]
+
+
 def test_a_check_reads_any_column_of_the_sample_by_name(project):
     project.write(
         "mine.py",

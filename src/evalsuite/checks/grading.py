@@ -44,17 +44,30 @@ def unchecked(step: Step, why: str) -> CheckRecord:
     return _skipped(step) if step.options is None else record(step, "error", 0.0, why)
 
 
-def run_step(step: Step, trial: Trial) -> CheckRecord:
-    try:
+def run_steps(steps: list[Step], trial: Trial) -> list[CheckRecord | None]:
+    """A result for each step, and None for one that has to wait."""
+    results: list[CheckRecord | None] = []
+    for step in steps:
         if step.direct is None:
-            found = _call(step, trial)
-            return _skipped(step) if found is MISSING else _settle(step, found)
-        found = step.direct(trial)
-        # Most results need no settling, and this is the hottest line of a large run.
-        if type(found) is Result and found.passed is True and found.details is None and step.check.is_plain:
-            if type(reason := found.reason) is str and reason and (found.score is None or found.score == 1):
-                return {"name": step.check.name, "status": "pass", "score": 1.0, "reason": reason}
-        return _settle(step, found)
+            results.append(None if step.check.entry.waits else _run(step, trial))
+            continue
+        try:
+            found = step.direct(trial)
+            # Most results need no settling, and these are the hottest lines of a large run.
+            if type(found) is Result and found.passed is True and found.details is None and step.check.is_plain:
+                if type(reason := found.reason) is str and reason and (found.score is None or found.score == 1):
+                    results.append({"name": step.check.name, "status": "pass", "score": 1.0, "reason": reason})
+                    continue
+            results.append(_settle(step, found))
+        except (Exception, SystemExit) as error:
+            results.append(_failure(step, trial, error))
+    return results
+
+
+def _run(step: Step, trial: Trial) -> CheckRecord:
+    try:
+        found = _call(step, trial)
+        return _skipped(step) if found is MISSING else _settle(step, found)
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
 
@@ -156,7 +169,7 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
     result = record(step, "error", 0.0, shorten(describe_exception(error), 2000))
     if isinstance(error, Unanswered):
         if error.unreachable and step.fallback:
-            used = run_step(step.fallback, trial)
+            used = _run(step.fallback, trial)
             if used["status"] in ("pass", "fail"):
                 reason = f"fallback used ({error}): {used['reason']}"
                 result = _settle(step, Result(used["status"] == "pass", used["score"], reason))

@@ -109,6 +109,11 @@ def contains_expected(trial: Trial, *, case_sensitive: CaseSensitive = False) ->
     )
 
 
+@lru_cache(maxsize=4096)
+def _long_enough(size: int, least: int) -> Result:
+    return Result(size >= least, None, f"wanted a length of at least {least}, found {size}")
+
+
 @register("check", reads_answer=True)
 def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "minimum": 1}] = 1) -> Result:
     """The answer is not blank.
@@ -118,7 +123,7 @@ def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "min
     size = len(trial.output.strip())
     if size == 2 and trial._transcript.data in ([], {}):
         size = 0
-    return Result(size >= min_length, None, f"wanted a length of at least {min_length}, found {size}")
+    return _long_enough(size, min_length)
 
 
 @register("check", reads_answer=True)

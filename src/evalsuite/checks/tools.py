@@ -1,6 +1,8 @@
 """Checks on what the agent did."""
 
-from functools import partial
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from operator import attrgetter
 from typing import Any, Literal
 
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order, same_value
@@ -12,14 +14,30 @@ from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.text import comparable, count, quote, shorten
 from evalsuite.core.trial import Result, Trial
 
+_NAME = attrgetter("name")
+
+
+def _listed(names: Iterable[str]) -> str:
+    return shorten(", ".join(names), 200) or "no tool"
+
 
 def _names(calls: list[ToolCall]) -> str:
-    return shorten(", ".join([call.name for call in calls]), 200) or "no tool"
+    return _listed(map(_NAME, calls))
 
 
-def _called(trial: Trial, tools: list[str]) -> list[str]:
-    made = [call.name for call in trial.tool_calls]
-    return tools if tools == made else [tool for tool in tools if comparable(tool) in map(comparable, made)]
+def _called(made: Iterable[str], tools: Iterable[str]) -> list[str]:
+    names = set(map(comparable, made))
+    return [tool for tool in tools if comparable(tool) in names]
+
+
+@lru_cache(maxsize=1024)
+def _wanted_calls(made: tuple[str, ...], tools: tuple[str, ...], mode: str) -> Result:
+    """Cached, as an agent has few tools and calls them in few ways."""
+    called = _called(made, tools)
+    if len(called) == len(tools) or (called and mode == "any"):
+        return Result(True, None, f"called {', '.join(called)}")
+    missing = (" or " if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
+    return Result(False, None, f"wanted a call to {missing}; it called {_listed(made)}")
 
 
 def _vet_tools(options: dict[str, Any], negate: bool) -> None:
@@ -38,11 +56,7 @@ def tool_called_check(trial: Trial, *, tools: list[str], mode: Literal["all", "a
     tools: The tools' names. Example: [GetLocationCode, GetWeather]
     mode: With `any`, one of them is enough.
     """
-    called = _called(trial, tools)
-    if len(called) == len(tools) or (called and mode == "any"):
-        return Result(True, None, f"called {', '.join(called)}")
-    missing = (" or " if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
-    return Result(False, None, f"wanted a call to {missing}; it called {_names(trial.tool_calls)}")
+    return _wanted_calls(tuple(map(_NAME, trial.tool_calls)), tuple(tools), mode)
 
 
 @register("check", from_sample=("tools", "must_not_call"), vet=_vet_tools)
@@ -51,7 +65,7 @@ def must_not_call(trial: Trial, *, tools: list[str]) -> Result:
 
     tools: The tools' names. Example: [refund]
     """
-    called = _called(trial, tools)
+    called = _called(map(_NAME, trial.tool_calls), tools)
     return Result(
         not called, None, f"must not call {', '.join(called)}, but did" if called else f"no call to {', '.join(tools)}"
     )

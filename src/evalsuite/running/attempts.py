@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from evalsuite.checks.grading import run_step, unchecked
+from evalsuite.checks.grading import run_steps, unchecked
 from evalsuite.core.messages import as_messages
 from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.core.records import CheckRecord, TrialRecord
@@ -65,11 +65,11 @@ def trial_for(step: Step, job: Job, attempt: Attempt, whole: Trial) -> Trial:
 def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
     if attempt.error:
         attempt.results = [unchecked(step, "there is no answer to check") for step in job.steps]
+    elif job.turns:
+        whole = Trial(job.sample, attempt.transcript, number)
+        attempt.results = [run_steps([step], trial_for(step, job, attempt, whole))[0] for step in job.steps]
     elif job.steps:
-        whole, attempt.results = Trial(job.sample, attempt.transcript, number), []
-        for step in job.steps:
-            trial = trial_for(step, job, attempt, whole) if job.turns else whole
-            attempt.results.append(None if step.check.entry.waits else run_step(step, trial))
+        attempt.results = run_steps(job.steps, Trial(job.sample, attempt.transcript, number))
     return attempt
 
 

@@ -93,7 +93,7 @@ class Step:
     fault: str = ""
     """Why it cannot be run on this sample, where that must not stop the command."""
     direct: Callable[[Trial], Any] | None = None
-    """The function with its options filled in, for a check that does not vary."""
+    """The function with its options filled in, where one step serves every sample."""
 
 
 @dataclass(slots=True)

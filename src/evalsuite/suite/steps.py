@@ -1,6 +1,5 @@
 """Makes a check ready for one sample: decides whether it applies, and fills in its options."""
 
-from functools import partial
 from typing import Any
 
 from evalsuite.core.jsonio import digest
@@ -8,6 +7,7 @@ from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample
 from evalsuite.core.sandbox import Absent
+from evalsuite.core.signatures import with_defaults
 from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.documents.conform import read_value
@@ -42,21 +42,15 @@ def vet(check: Check, options: dict[str, Any]) -> None:
         check.entry.vet(check.entry.defaults | options, check.negate)
 
 
-def _step(check: Check, options: dict[str, Any], turn: int | None) -> Step:
-    direct = None if check.varies or turn is not None else partial(check.entry.function, **options)
-    return Step(check, options, turn, None, "", direct)
-
-
 def shared_step(check: Check) -> Step | None:
     """The one step that serves every sample that has the check's `from_field`, if there is one."""
-    if check.varies:
+    field, option = check.from_field, check.entry.sample_option
+    if check.varies or check.entry.waits or (field and check.entry.vet):
         return None
-    function, options, field = check.entry.function, check.options, check.from_field
-    if field is None or not (option := check.entry.sample_option):
-        return _step(check, options, None)
-    if check.entry.vet:
-        return None
-    return Step(check, options, direct=lambda trial: function(trial, **{option: trial._sample.fields[field], **options}))
+    call = with_defaults(check.entry.function, check.options)
+    if field and option:
+        return Step(check, check.options, direct=lambda trial: call(trial, **{option: trial._sample.fields[field]}))
+    return Step(check, check.options, direct=call)
 
 
 def in_share(check: Check, sample: Sample) -> bool:
@@ -103,7 +97,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
     except Unmeasurable as error:
         raise BadValue(str(error)) from None
     if (judge := check.judge) is None:
-        return _step(check, options, turn)
+        return Step(check, options, turn)
     if judge.needs == "expected" and "expected" not in sample.fields:
         raise Lacking("expected", sample)
     return Step(check, options, turn, prepare(judge.fallback, sample, turn) if judge.fallback else None)
