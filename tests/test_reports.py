@@ -57,6 +57,19 @@ def test_text_stays_text_in_every_format(project):
     assert (cell.data_type, cell.value[:4]) == ("s", "=1+1")
 
 
+def test_junit_names_every_passing_and_skipped_trial(project):
+    names = ["plain-1", "苏州", 'a"b', "a\\b", "<&'>", "a\nb", "a\x7fb\x9b\uffff", "（全角）", "é"]
+    rows = [{"id": name, "trial": n, "output": "x", "applies": not n} for name in names for n in (0, 1)]
+    project.write("rows.jsonl", rows)
+    checks = [{"non_empty": {"when": "{{ applies }}"}}]
+    outcome = project.run({"target": "recorded", "samples": "rows.jsonl", "checks": checks}, code=0)
+    cases = ElementTree.parse(outcome.folder / "junit.xml").find("testsuite")
+    names[6] = "a�b��"
+    assert [(case.get("name"), [child.tag for child in case]) for case in cases] == [
+        (f"{name} (trial {n})", ["skipped"] * n) for name in names for n in (0, 1)
+    ]
+
+
 def test_a_users_own_template(project):
     mixed_run(project)
     project.write("mine.html.j2", "{{ run.counts.failed }} {{ trials[1].id }}")

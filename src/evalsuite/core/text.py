@@ -75,4 +75,4 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uff
 
 def printable(text: str) -> str:
     """Without the characters that steer a terminal or that XML forbids."""
-    return _UNPRINTABLE.sub("�", text)
+    return text if text.isprintable() else _UNPRINTABLE.sub("�", text)

@@ -6,44 +6,51 @@ from html import escape
 import orjson
 
 from evalsuite.analysis.verdict import describe_slo, fails
+from evalsuite.core.batches import batches
 from evalsuite.core.records import Summary
 from evalsuite.core.registry import reporter
 from evalsuite.core.text import printable
-from evalsuite.reports.overview import UNEVENTFUL, complaints
-from evalsuite.store.runs import Run
+from evalsuite.reports.overview import complaints
+from evalsuite.store.runs import UNEVENTFUL, Run
+
+_OUTCOMES = {"pass": "", "skipped": "skipped", "fail": "failure", "error": "error", "incomplete": "error"}
 
 
 def _escaped(text: str) -> str:
-    if text.isalnum():
-        return text
-    return escape(text if text.isprintable() else printable(text)).replace("\n", "&#10;").replace("\r", "&#13;")
+    return escape(printable(text)).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
 def _case(suite: str, name: str, outcome: str = "", message: str = "", detail: str = "") -> str:
-    start = f'<testcase classname="{suite}" name="{_escaped(name)}"'
+    """The suite and the name are already escaped."""
     if not outcome:
-        return f"{start}/>\n"
-    return f'{start}><{outcome} message="{_escaped(message)}">{_escaped(detail)}</{outcome}></testcase>\n'
+        return f'<testcase classname="{suite}" name="{name}"/>\n'
+    finding = f'<{outcome} message="{_escaped(message)}">{_escaped(detail)}</{outcome}>'
+    return f'<testcase classname="{suite}" name="{name}">{finding}</testcase>\n'
 
 
 def _gates(summary: Summary) -> list[tuple[str, str, str]]:
-    gates = [
-        (
-            "verdict",
-            {"pass": "", "fail": "failure", "incomplete": "error"}[summary["verdict"]],
-            " ".join(summary["reasons"]),
-        )
-    ]
+    gates = [("verdict", _OUTCOMES[summary["verdict"]], " ".join(summary["reasons"]))]
     for key, slo in summary["slos"].items():
-        outcome = (
-            "error"
-            if slo["status"] == "no_data"
-            else "failure"
-            if fails(slo["status"], summary["rules"]["fail_on"])
-            else ""
-        )
-        gates.append((f"SLO {key}", outcome, describe_slo(key, slo)))
+        breach = "failure" if fails(slo["status"], summary["rules"]["fail_on"]) else ""
+        gates.append((f"SLO {key}", "error" if slo["status"] == "no_data" else breach, describe_slo(key, slo)))
     return gates
+
+
+def _trials(run: Run, suite: str) -> Iterator[str]:
+    is_log, numbered = run.summary["rules"]["signals_only"], run.summary["repeats"] > 1
+    for line in run.lines():
+        if start := UNEVENTFUL.match(line):
+            if not is_log:
+                name = start[1].decode() + (f" (trial {int(start[2])})" if numbered else "")
+                yield _case(suite, name, "" if start[3] == b"pass" else "skipped")
+            continue
+        record = orjson.loads(line)
+        name = _escaped(record["id"]) + (f" (trial {record['trial']})" if numbered else "")
+        if record["status"] in ("fail", "error"):
+            reasons = [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
+            yield _case(suite, name, _OUTCOMES[record["status"]], reasons[0], "\n".join([*reasons, record["source"]]))
+        elif not is_log:
+            yield _case(suite, name, _OUTCOMES[record["status"]])
 
 
 @reporter
@@ -52,29 +59,14 @@ def junit(run: Run) -> Iterator[str]:
     summary, counts = run.summary, run.summary["counts"]
     suite, gates = _escaped(summary["suite"]), _gates(summary)
     # A plain log has no tests in it, only records; its unreadable ones are still listed.
-    is_log, numbered = summary["rules"]["signals_only"], summary["repeats"] > 1
+    is_log = summary["rules"]["signals_only"]
     tests, skipped = (counts["errored"], 0) if is_log else (counts["trials"], counts["skipped"])
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>\n'
     yield f'<testsuite name="{suite}" tests="{tests}" failures="{counts["failed"]}" errors="{counts["errored"]}" '
     yield f'skipped="{skipped}" time="{summary.get("seconds", 0)}">\n'
-    for line in run.lines() if tests else ():
-        if start := UNEVENTFUL.match(line):
-            if not is_log:
-                name = orjson.loads(start[1]) + (f" (trial {int(start[2])})" if numbered else "")
-                yield _case(suite, name, "" if start[3] == b"pass" else "skipped")
-            continue
-        record = orjson.loads(line)
-        reasons = [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
-        name = record["id"] + (f" (trial {record['trial']})" if numbered else "")
-        yield _case(
-            suite,
-            name,
-            "error" if record["status"] == "error" else "failure",
-            reasons[0],
-            "\n".join([*reasons, record["source"]]),
-        )
+    yield from map("".join, batches(_trials(run, suite))) if tests else ()
     failures, errors = (sum(outcome == kind for _, outcome, _ in gates) for kind in ("failure", "error"))
     yield "</testsuite>\n"
     yield f'<testsuite name="{suite} gates" tests="{len(gates)}" failures="{failures}" errors="{errors}">\n'
-    yield from (_case(f"{suite}.gates", *gate) for gate in gates)
+    yield from (_case(f"{suite}.gates", _escaped(name), *finding) for name, *finding in gates)
     yield "</testsuite>\n</testsuites>\n"

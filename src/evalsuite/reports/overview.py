@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -13,15 +14,13 @@ from evalsuite.core.jsonio import dumps
 from evalsuite.core.records import Summary, TrialRecord
 from evalsuite.core.slo import CHECK_METRIC, TAG_METRIC
 from evalsuite.core.text import comparable, shorten
-from evalsuite.store.runs import Run
+from evalsuite.store.runs import UNEVENTFUL, Run
 
 MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
 _EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
 _OTHER = "other reasons"
 # What is left of a reason without its values and later clauses tells its kind.
 _PARTICULARS = re.compile(r'(; | should be ).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
-UNEVENTFUL = re.compile(rb'\{"id":("[^"\\]*(?:\\.[^"\\]*)*"),"trial":(\d+),"status":"(pass|skipped)"')
-"""Most lines are passes, and their start says all that is needed, so they go unparsed."""
 
 
 @dataclass
@@ -71,34 +70,25 @@ class _Shelf:
 class Overview:
     def __init__(self, run: Run) -> None:
         summary = run.summary
+        rules, period = Rules.from_json(summary["rules"]), summary["period"]
         self.failures: list[TrialRecord] = []
         self._causes: dict[tuple[str, str, str], Cause] = {}
         self._per_check: Counter[str] = Counter()
-        rules, period = Rules.from_json(summary["rules"]), summary["period"]
-        windows = (
-            Windows(rules, fitting_width(period[1] - period[0]))
-            if period and rules.slos and period[1] > period[0]
-            else None
-        )
-        logged_failures = (summary["metrics"]["success_rate"]["value"] or 0) < 1 and summary["metrics"]["success_rate"][
-            "n"
-        ]
-        successes = set(map(comparable, rules.success_statuses))
+        self._successes = set(map(comparable, rules.success_statuses))
+        spans_time = period and rules.slos and period[1] > period[0]
+        self._windows = windows = Windows(rules, fitting_width(period[1] - period[0])) if spans_time else None
+        logs_failures = summary["metrics"]["success_rate"]["value"] not in (None, 1)
+
         urgent, others = _Shelf(), _Shelf()
         for line in run.lines():
-            record = orjson.loads(line) if windows else None
-            if windows and record:
-                windows.add(record)
-            if troubled := record["status"] in ("fail", "error") if record else not UNEVENTFUL.match(line):
-                self._note(record or orjson.loads(line))
-            elif logged_failures and not urgent.full:
-                status = (record or orjson.loads(line))["transcript"].get("status")
-                troubled = status is not None and comparable(status) not in successes
-            if not (shelf := urgent if troubled else others).full:
+            needs_parsing = windows or (logs_failures and not urgent.full) or not UNEVENTFUL.match(line)
+            shelf = urgent if needs_parsing and self._read(orjson.loads(line)) else others
+            if not shelf.full:
                 shelf.add(line)
         for line in others.lines:
             if not urgent.full:
                 urgent.add(line)
+
         self.lines = urgent.lines
         self.causes = sorted(
             self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count)
@@ -106,6 +96,16 @@ class Overview:
         self.windows = windows.judged(*period) if windows else []
         self.window_seconds = windows.width if windows else 0
         self.breaches = breaches(self.windows, summary["slos"])
+
+    def _read(self, record: TrialRecord) -> bool:
+        """Whether the trial, or the request that it logs, went wrong."""
+        if self._windows:
+            self._windows.add(record)
+        if record["status"] in ("fail", "error"):
+            self._note(record)
+            return True
+        status = record["transcript"].get("status")
+        return status is not None and status not in self._successes and comparable(status) not in self._successes
 
     def _note(self, record: TrialRecord) -> None:
         if len(self.failures) < _FIRST:
@@ -123,11 +123,9 @@ class Overview:
                 cause.examples.append((record["id"], record["trial"]))
 
 
+@lru_cache(maxsize=1)
 def overview_of(run: Run) -> Overview:
-    if "_overview" not in vars(run):
-        vars(run)["_overview"] = Overview(run)
-    found: Overview = vars(run)["_overview"]
-    return found
+    return Overview(run)
 
 
 def breakdown(summary: Summary, kind: str) -> list[dict[str, Any]]:

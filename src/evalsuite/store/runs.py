@@ -1,6 +1,7 @@
 """Reading a run's folder."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from evalsuite.documents.files import reading
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
 RUNS = Path(".evalsuite/runs")
 Key = tuple[str, int]
+UNEVENTFUL = re.compile(rb'''\{"id":"([^"\\&<>'\x7f\xc2\xef]*)","trial":(\d+),"status":"(pass|skipped)"''')
+"""The start of most lines says all that a report needs, so they go unparsed. Its id needs no escape, in JSON or XML."""
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -44,7 +47,7 @@ def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[st
     return stored
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     """A stored run, as reporters see it."""
 
