@@ -41,8 +41,7 @@ def coverage(count, repeats, pass_rate, runs):
     truths = {"pass_rate": pass_rate, "score": pass_rate ** (1 / CHECKS)}
     for _ in range(runs):
         overall = one_run(chance, draw_samples(chance, count, pass_rate), repeats).overall
-        for name, values in (("pass_rate", overall.passes), ("score", overall.scores)):
-            figure = overall.figure(values, repeats > 1)
+        for name, figure in (("pass_rate", overall.pass_rate(repeats > 1)), ("score", overall.score(repeats > 1))):
             hits[name] += figure["low"] <= truths[name] <= figure["high"]
     return {name: hits[name] / runs for name in truths}
 

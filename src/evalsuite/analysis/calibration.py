@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from typing import Any
 
+from evalsuite.analysis.series import no_figure, rate
 from evalsuite.analysis.stats import Z
-from evalsuite.analysis.tally import no_figure, rate
 from evalsuite.analysis.wording import percent
 
 GOOD_ENOUGH = 0.8

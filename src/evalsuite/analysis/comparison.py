@@ -25,10 +25,8 @@ class Snapshot:
     @classmethod
     def of(cls, tally: Tally) -> "Snapshot":
         ids, overall = list(tally.ids), tally.overall
-        grouped = {"pass_rate": overall.by_sample(overall.passes), "score": overall.by_sample(overall.scores)}
-        grouped |= {
-            f"checks.{name}.pass_rate": series.by_sample(series.passes) for name, series in tally.checks.items()
-        }
+        grouped = {"pass_rate": overall.passes_by_sample(), "score": overall.scores_by_sample()}
+        grouped |= {f"checks.{name}.pass_rate": series.passes_by_sample() for name, series in tally.checks.items()}
         # Rounded as a baseline stores them, so that an unchanged score is exactly unchanged.
         metrics = {
             name: {ids[i]: (round(total, 6), n) for i, (total, n) in rows.items()} for name, rows in grouped.items()

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 Z = 1.959963984540054
 """The normal quantile of a 95% interval."""
@@ -16,21 +17,21 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
     return 0.0 if rate <= 0 else (centre - half) / (1 + spread), 1.0 if rate >= 1 else (centre + half) / (1 + spread)
 
 
-def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None) -> tuple[float, float]:
+def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None, ones: int = 0) -> tuple[float, float]:
     """For a mean of values from 0 to 1, given each sample's total and, with repeats, its number of trials.
 
     It is Wilson's interval at the number of pass/fail trials that would be as precise. One imagined sample at 0
     and one at 1 join the spread, so that a few alike samples never look certain. For single pass/fail trials
-    this is exactly Wilson's interval.
+    this is exactly Wilson's interval. Without repeats, `ones` counts further samples whose value is 1.
     """
-    samples, total = len(totals), math.fsum(totals)
+    samples, total = len(totals) + ones, math.fsum(chain([ones], totals))
     trials = sum(sizes) if sizes else samples
     mean, typical = total / trials, trials / samples
     centre = (total + typical) / (trials + 2 * typical)
     if sizes:
         squares = math.fsum((t - centre * size) ** 2 for t, size in zip(totals, sizes, strict=True)) / typical**2
     else:
-        squares = math.fsum(map(operator.mul, totals, totals)) - 2 * centre * total + samples * centre**2
+        squares = math.fsum(chain([ones], map(operator.mul, totals, totals))) - 2 * centre * total + samples * centre**2
     variance = (squares + centre**2 + (1 - centre) ** 2) / (samples + 2)
     effective = samples * centre * (1 - centre) / variance
     return wilson(mean, min(effective, trials) if trials > samples else effective)

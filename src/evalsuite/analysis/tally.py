@@ -3,71 +3,17 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from evalsuite.analysis import stats
+from evalsuite.analysis.series import Metric, Series, figure_of, no_figure, rate
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.slo import SIGNAL_METRIC, STATUS_METRIC
 from evalsuite.core.text import comparable
 
-Metric = dict[str, Any]
 _SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
 _MOST_STATUSES = 200
-
-
-class Series:
-    """The results of one thing (all trials, a check, a tag), for the trials that it applied to."""
-
-    __slots__ = ("errors", "fallbacks", "passes", "samples", "scores")
-
-    def __init__(self) -> None:
-        self.samples, self.passes, self.scores = array("I"), bytearray(), array("d")
-        self.errors = self.fallbacks = 0
-
-    def add(self, sample: int, status: str, score: float) -> None:
-        self.samples.append(sample)
-        self.passes.append(status == "pass")
-        self.scores.append(score)
-        if status == "error":
-            self.errors += 1
-
-    def by_sample(self, values: Sequence[float]) -> dict[int, tuple[float, int]]:
-        """Each sample's total and number of trials."""
-        grouped: dict[int, tuple[float, int]] = {}
-        for sample, value in zip(self.samples, values, strict=True):
-            total, size = grouped.get(sample, (0, 0))
-            grouped[sample] = (total + value, size + 1)
-        return grouped
-
-    def figure(self, values: Sequence[float], repeated: bool) -> Metric:
-        if not values:
-            return no_figure()
-        if repeated:
-            totals, sizes = zip(*self.by_sample(values).values(), strict=True)
-            low, high = stats.mean_interval(totals, sizes)
-        elif isinstance(values, bytearray):
-            return rate(values.count(1), len(values), self.errors)
-        else:
-            low, high = stats.mean_interval(values)
-        return {
-            "value": math.fsum(values) / len(values),
-            "n": len(values),
-            "errors": self.errors,
-            "low": low,
-            "high": high,
-        }
-
-
-def no_figure() -> Metric:
-    return {"value": None, "n": 0, "errors": 0, "low": None, "high": None}
-
-
-def rate(hits: int, n: int, errors: int = 0) -> Metric:
-    if not n:
-        return no_figure()
-    low, high = stats.wilson(hits / n, n)
-    return {"value": hits / n, "n": n, "errors": errors, "low": low, "high": high}
 
 
 class Tally:
@@ -108,7 +54,9 @@ class Tally:
                 self._errored.append(sample)
         for check in record["checks"]:
             series = self.checks[check["name"]]
-            if check["status"] != "skipped":
+            if len(check) == 4 and check["score"] == 1.0 and check["status"] == "pass":
+                series.flawless.append(sample)
+            elif check["status"] != "skipped":
                 series.add(sample, check["status"], check["score"])
                 if len(check) > 4:
                     self._add_particulars(check, series)
@@ -158,9 +106,7 @@ class Tally:
         if self.trials == self.samples:
             return []
         ids, errors = list(self.ids), Counter(self._errored)
-        return sorted(
-            ids[i] for i, (won, n) in self.overall.by_sample(self.overall.passes).items() if 0 < won < n - errors[i]
-        )
+        return sorted(ids[i] for i, (won, n) in self.overall.passes_by_sample().items() if 0 < won < n - errors[i])
 
     def metrics(self, also: Iterable[str] = ()) -> dict[str, Metric]:
         """The standard metrics, and those named in `also`."""
@@ -168,14 +114,14 @@ class Tally:
         figures: dict[str, Metric] = {}
 
         def add(prefix: str, series: Series) -> None:
-            figures[f"{prefix}pass_rate"] = series.figure(series.passes, repeated)
-            figures[f"{prefix}score"] = series.figure(series.scores, repeated)
+            figures[f"{prefix}pass_rate"] = series.pass_rate(repeated)
+            figures[f"{prefix}score"] = series.score(repeated)
 
         add("", self.overall)
         figures["error_rate"] = self._error_rate(repeated)
         for name, series in self.checks.items():
             add(f"checks.{name}.", series)
-            figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, len(series.passes), series.errors)
+            figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, series.size, series.errors)
         for tag in sorted(self.tags):
             add(f"tags.{tag}.", self.tags[tag])
         figures |= self._streaks() if repeated else dict.fromkeys(("pass^1", "pass@1"), figures["pass_rate"])
@@ -185,28 +131,21 @@ class Tally:
     def _error_rate(self, repeated: bool) -> Metric:
         errors = self.outcomes["error"]
         figure = rate(errors, self.trials, errors)
-        if repeated and self.overall.samples:
-            sizes, failures = Counter(self.overall.samples), Counter(self._errored)
-            low, high = stats.mean_interval([failures[sample] for sample in sizes], list(sizes.values()))
+        if repeated and self.overall.size:
+            grouped, failures = self.overall.passes_by_sample(), Counter(self._errored)
+            low, high = stats.mean_interval([failures[sample] for sample in grouped], [n for _, n in grouped.values()])
             figure |= {"low": min(low, figure["value"]), "high": high}
         return figure
 
     def _streaks(self) -> dict[str, Metric]:
-        groups = [(size, int(passes)) for passes, size in self.overall.by_sample(self.overall.passes).values()]
+        groups = [(size, int(passes)) for passes, size in self.overall.passes_by_sample().values()]
         figures = {}
         for k in range(1, max((size for size, _ in groups), default=0) + 1):
             every = [stats.all_pass(size, passes, k) for size, passes in groups if size >= k]
             some = [1 - stats.all_pass(size, size - passes, k) for size, passes in groups if size >= k]
             for name, values in ((f"pass^{k}", every), (f"pass@{k}", some)):
-                low, high = stats.mean_interval(values)
                 mean = math.fsum(values) / len(values)
-                figures[name] = {
-                    "value": mean,
-                    "n": len(values),
-                    "errors": self.overall.errors,
-                    "low": low,
-                    "high": high,
-                }
+                figures[name] = figure_of(mean, len(values), self.overall.errors, stats.mean_interval(values))
         return figures
 
     def _status_rates(self, also: list[str]) -> dict[str, Metric]:

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from evalsuite.analysis.tally import Metric, Tally
+from evalsuite.analysis.series import Metric
+from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import limit_of, value_of
 from evalsuite.core.slo import TOLERANCE, Slo
 from evalsuite.core.text import count, first_few
@@ -80,7 +81,7 @@ def decide(
     if counts["errored"] and not any(slo.metric == "error_rate" for slo in rules.slos):
         unmeasured.append(f"{counts['errored']:,} of {count(counts['trials'], 'trial')} could not be measured.")
     gated = any(slo.on_check_results for slo in rules.slos)
-    applied = any(series.passes for series in tally.checks.values()) if gated else counts["passed"] or counts["failed"]
+    applied = any(series.size for series in tally.checks.values()) if gated else counts["passed"] or counts["failed"]
     if not counts["trials"]:
         unmeasured.append("There is nothing to measure (no_data).")
     elif tally.checks and not (applied or unmeasured):
@@ -133,11 +134,11 @@ def _why_it_passed(counts: dict[str, int], slos: dict[str, Any], comparison: dic
 
 def _notes(tally: Tally) -> list[str]:
     notes = [
-        f"{name}: the fallback stood in for the judge in {series.fallbacks:,} of {count(len(series.passes), 'trial')}."
+        f"{name}: the fallback stood in for the judge in {series.fallbacks:,} of {count(series.size, 'trial')}."
         for name, series in tally.checks.items()
         if series.fallbacks
     ]
-    notes += [f"{name} applied to no sample." for name, series in tally.checks.items() if not series.passes]
+    notes += [f"{name} applied to no sample." for name, series in tally.checks.items() if not series.size]
     wording = {
         "truncated": "Replies truncated at the token limit",
         "refused": "Replies that the model refused to give",

@@ -85,13 +85,13 @@ class Progress:
         self._began = time.monotonic()
         self._due = self._began + (1 if self._on_terminal else 30)
 
-    def __call__(self, record: TrialRecord) -> None:
-        self._done += 1
-        self._bad += record["status"] in ("fail", "error")
+    def __call__(self, records: list[TrialRecord]) -> None:
+        self._done += len(records)
+        self._bad += sum([record["status"] in ("fail", "error") for record in records])
         if (now := time.monotonic()) < self._due:
             return
         text = f"{self._done:,} trials, {self._bad:,} not passed"
-        if self._total:
+        if self._total and self._done:
             filled, left = 24 * self._done // self._total, (now - self._began) * (self._total / self._done - 1)
             text = f"[{'#' * filled:-<24}] {self._done:,}/{self._total:,}, {self._bad:,} not passed, {left:,.0f} s left"
         self._due, self._drawn = now + (0.1 if self._on_terminal else 30), self._on_terminal

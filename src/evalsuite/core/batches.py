@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
-_SIZE = 64
+_SIZE = 32
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from hashlib import blake2b
@@ -88,13 +88,24 @@ def _storable_integer(digits: str) -> int | str:
     return int(digits) if len(digits) < 19 else digits
 
 
+def _holds_a_secret(encoded: bytes | bytearray) -> bool:
+    return any(secret.encode(errors="replace") in encoded for secret in secrets.known)
+
+
 def stored(value: Any, *, indent: bool = False) -> bytes:
     """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
     option = _PAGE if indent else orjson.OPT_APPEND_NEWLINE
     encoded = dumps(value, option)
-    if secrets.known and any(secret.encode(errors="replace") in encoded for secret in secrets.known):
-        return dumps(secrets.hide_within(orjson.loads(encoded)), option)
-    return encoded
+    return dumps(secrets.hide_within(orjson.loads(encoded)), option) if _holds_a_secret(encoded) else encoded
+
+
+def stored_lines(values: Sequence[Any]) -> bytearray:
+    """The same, a line for each value."""
+    # Added one at a time, as each of orjson's results holds on to a buffer many times its size.
+    lines = bytearray()
+    for value in values:
+        lines += dumps(value, orjson.OPT_APPEND_NEWLINE)
+    return bytearray().join(map(stored, values)) if _holds_a_secret(lines) else lines
 
 
 def readable(value: Any) -> str:

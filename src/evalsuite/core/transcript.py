@@ -42,7 +42,7 @@ class Transcript:
         if self.messages is not None:
             stored["messages"] = self.messages
         if self.tool_calls is not None:
-            stored["tool_calls"] = self.tool_calls
+            stored["tool_calls"] = list(map(ToolCall.to_json, self.tool_calls))
         if self.context is not None:
             stored["context"] = self.context
         if self.cut_short is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from evalsuite.analysis.tally import rate
+from evalsuite.analysis.series import rate
 from evalsuite.checks.grading import score_trial
 from evalsuite.core.jsonio import digest
 from evalsuite.core.messages import as_messages, text_of
@@ -15,7 +15,7 @@ from evalsuite.core.text import as_text, comparable
 from evalsuite.core.transcript import Transcript, join_turns
 from evalsuite.running.attempts import Attempt
 from evalsuite.running.damage import damaged
-from evalsuite.running.engine import Engine
+from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import Run
 from evalsuite.suite.model import Job
@@ -39,11 +39,8 @@ class _Grader:
         """In order. A judge that is not asked counts as failing, and such a record is marked `unjudged`."""
         jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
         graded: dict[int, TrialRecord] = {}
-        engine = Engine(self._prepared)
         work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
-        engine.drive(work, lambda record, job: graded.__setitem__(id(job), record))
-        if engine.interrupted:
-            raise KeyboardInterrupt
+        run_each(self._prepared, work, lambda record, job: graded.__setitem__(id(job), record))
         for job, (whole, _) in zip(jobs, answers, strict=True):
             record, left_out = graded[id(job)], [s.check for s in whole.steps if not self._runs(s)]
             if any(check.counts for check in left_out) and record["status"] != "error":

@@ -13,7 +13,6 @@ from evalsuite.running.attempts import Attempt
 from evalsuite.running.engine import Work
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
-from evalsuite.suite.model import Job
 
 _FIX = "Undo that, or start a new run. To grade the stored answers again, use --rescore."
 
@@ -40,7 +39,7 @@ def vet_resume(prepared: Prepared, run: Run) -> None:
         raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
 
 
-def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[TrialRecord, Job], None]) -> Iterator[Work]:
+def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
     """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
     same_grading = earlier.run.summary["grading"] == prepared.grading
     for job in prepared.jobs():
@@ -49,7 +48,7 @@ def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[TrialRecord
             if record is None or "error" in record:
                 yield job, number, None
             elif same_grading and not any(check["status"] == "error" for check in record["checks"]):
-                keep(record, job)
+                keep([record])
             else:
                 yield job, number, None if _is_masked(record) else Attempt.from_json(record)
 

@@ -3,26 +3,25 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from evalsuite.checks.grading import run_waiting_step, score_trial, unchecked
+from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.core.batches import batches
 from evalsuite.core.records import TrialRecord
-from evalsuite.core.sample import EXPECTATIONS
 from evalsuite.core.transcript import Transcript
 from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
 from evalsuite.llm.services import Services
 from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
 from evalsuite.running.prepared import Prepared
+from evalsuite.running.trial_record import record_of
 from evalsuite.suite.model import Job
 
 Work = tuple[Job, int, Attempt | None]
 """A job, the trial's number, and its answer if one is already known."""
-Sink = Callable[[TrialRecord, Job], None]
-
-_SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS))
+Sink = Callable[[list[TrialRecord], list[Job]], None]
+"""Takes the trials that have just finished, and their jobs."""
 
 
 class Engine:
@@ -30,7 +29,6 @@ class Engine:
         self, prepared: Prepared, *, cache: bool = False, max_cost: float | None = None, cluster: str | None = None
     ) -> None:
         self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
-        self._pass_score = prepared.suite.scorer.pass_score
         # Headers can choose a version of the agent, so unlike a resumed run the cache minds them.
         headers = [part.get("headers") for part in prepared.config.options.values() if isinstance(part, dict)]
         self._identity = [prepared.identity, headers] if cache and not prepared.recorded else None
@@ -70,7 +68,8 @@ class Engine:
                 while self._may_overspend():
                     await asyncio.sleep(0.01)
                 self._in_flight += 1
-                sink(await self._trial(executor, job, number, answer), job)
+                attempt = await self._trial(executor, job, number, answer)
+                sink([record_of(prepared, job, number, attempt)], [job])
                 self._in_flight, self._finished = self._in_flight - 1, self._finished + 1
                 if self.interrupted:
                     return
@@ -103,29 +102,30 @@ class Engine:
     def _graded_at_once(self, work: Iterator[Work], sink: Sink) -> Iterator[Work]:
         """Recorded answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
         for batch in batches(work):
-            attempts = [answer or recorded_attempt(job) for job, _, answer in batch]
-            for (job, number, _), attempt in zip(batch, attempts, strict=True):
-                if job.steps:
-                    check_locally(job, number, attempt)
-            done = []
-            for (job, number, _), attempt in zip(batch, attempts, strict=True):
-                if None in attempt.results:
-                    yield job, number, attempt
+            answered = [(job, number, answer or recorded_attempt(job)) for job, number, answer in batch]
+            for job, number, attempt in answered:
+                check_locally(job, number, attempt)
+            records, jobs = [], []
+            for job, number, attempt in answered:
+                if all(attempt.results):
+                    records.append(record_of(self._prepared, job, number, attempt))
+                    jobs.append(job)
                 else:
-                    done.append((self._record(job, number, attempt), job))
-            for record, job in done:
-                sink(record, job)
+                    yield job, number, attempt
+            sink(records, jobs)
             if self.interrupted:
                 return
 
-    async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> TrialRecord:
+    async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:
         services, key = self.services, None
         if self._max_cost is not None and self.spent >= self._max_cost:
             services.halt("The limit that --max-cost sets was reached.")
         if services.halted and (answer is None or not answer.error):
             # An answer that was already paid for is kept, though its judges are not asked.
-            attempt = check_locally(job, number, answer or Attempt(Transcript(), error=f"Not run. {services.halted}"))
-            return self._record(job, number, attempt, skipped_because=services.halted)
+            why = f"Not run. {services.halted}"
+            attempt = check_locally(job, number, answer or Attempt(Transcript(), error=why))
+            attempt.results = [r or unchecked(step, why) for r, step in zip(attempt.results, job.steps, strict=True)]
+            return attempt
         if self._identity and answer is None:
             key = services.cache.key(self._identity, self._prepared.request(job), number)
             if (kept := services.cache.get(key)) is not None:
@@ -134,13 +134,13 @@ class Engine:
         attempt = await executor.attempt(job, number, answer)
         if answer is None and not self._prepared.recorded:
             self._account(job, attempt, key)
-        if None in attempt.results:
+        if not all(attempt.results):
             whole = Trial(job.sample, attempt.transcript, number)
             waiting = [index for index, result in enumerate(attempt.results) if result is None]
             asked = (run_waiting_step(job.steps[i], trial_for(job.steps[i], job, attempt, whole)) for i in waiting)
             for index, result in zip(waiting, await asyncio.gather(*asked), strict=True):
                 attempt.results[index] = result
-        return self._record(job, number, attempt)
+        return attempt
 
     def _account(self, job: Job, attempt: Attempt, cache_key: str | None) -> None:
         self._target_spending += attempt.transcript.cost_usd or 0
@@ -153,30 +153,16 @@ class Engine:
         if self._max_cost is not None and attempt.transcript.cost_usd is None and not self._prepared.script_of(job):
             self.services.halt("The target reports no cost, so --max-cost cannot be kept. Have it return `cost_usd`.")
 
-    def _record(self, job: Job, number: int, attempt: Attempt, skipped_because: str = "") -> TrialRecord:
-        sample = job.sample
-        results: list[Any] = attempt.results
-        if skipped_because:
-            results = [
-                r or unchecked(step, f"Not run. {skipped_because}") for r, step in zip(results, job.steps, strict=True)
-            ]
-        status, score = ("error", 0.0) if attempt.error else score_trial(results, self._pass_score)
-        record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
-        fields = sample.fields
-        for name in fields:
-            if name in _SHOWN_FIELDS:
-                record[name] = fields[name]
-        if "mock_responses" in fields and not (self._prepared.recorded or self._prepared.selection.no_mocks):
-            record["scripted"] = True
-        if job.turns:
-            record["turn_inputs"] = [turn.input for turn in job.turns]
-        if attempt.error or attempt.turns:
-            record |= attempt.to_json()
-        else:
-            record["transcript"] = attempt.transcript.to_json()
-        record["source"] = sample.origin.label(sample.line)
-        if job.fingerprint:
-            record["fingerprint"] = job.fingerprint
-        if attempt.traceback or attempt.retries or attempt.cached:
-            record |= {name: value for name in ("traceback", "retries", "cached") if (value := getattr(attempt, name))}
-        return record
+
+def run_each(prepared: Prepared, work: Iterable[Work], take: Callable[[TrialRecord, Job], None]) -> str:
+    """For commands that keep no run, and so have nothing to save when interrupted. Gives why it halted, if it did."""
+
+    def sink(records: list[TrialRecord], jobs: list[Job]) -> None:
+        for record, job in zip(records, jobs, strict=True):
+            take(record, job)
+
+    engine = Engine(prepared)
+    engine.drive(iter(work), sink)
+    if engine.interrupted:
+        raise KeyboardInterrupt
+    return engine.services.halted

@@ -11,7 +11,7 @@ from evalsuite.core.problems import refuse
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import SIGNALS
 from evalsuite.core.slo import Slo
-from evalsuite.running.engine import Engine
+from evalsuite.running.engine import run_each
 from evalsuite.running.monitor import ALL, group_of, vet_suite
 from evalsuite.running.prepared import Prepared
 from evalsuite.running.tail import Tail
@@ -68,10 +68,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
                 planner.tags.clear()
 
     while True:
-        engine = Engine(prepared)
-        engine.drive(((job, 0, None) for job in fresh_jobs()), remember)
-        if engine.interrupted:
-            raise KeyboardInterrupt
+        run_each(prepared, ((job, 0, None) for job in fresh_jobs()), remember)
         cutoff = time.time() - width
         while recent and recent[0][0] < cutoff:
             recent.popleft()

@@ -69,7 +69,7 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
     with closing(Writer(out)) as writer:
         writer.start_afresh()
         for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
-            writer.add(record)
+            writer.add([record])
             tally.add(record)
         if "baseline" in first:
             baseline = Snapshot(*load_baseline(shards[0].folder / SHARD_BASELINE))

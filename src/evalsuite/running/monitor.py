@@ -10,7 +10,7 @@ from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text, is_blank
-from evalsuite.running.engine import Engine
+from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
 from evalsuite.samples.mapping import column_or_path
 from evalsuite.samples.timestamps import format_time
@@ -62,13 +62,10 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
                 f"The log runs from {span}: more than {MOST_WINDOWS:,} windows.", "Use a longer --window, or `since`."
             )
 
-    engine = Engine(prepared)
-    engine.drive(((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
-    if engine.interrupted:
-        raise KeyboardInterrupt
+    halted = run_each(prepared, ((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
-    findings = decide(rules, groups[ALL][0], stopped=engine.services.halted)
+    findings = decide(rules, groups[ALL][0], stopped=halted)
     period, judged = findings["period"], dict[str, Any]()
     for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
         series = windows.judged(*period) if period else []

@@ -9,7 +9,7 @@ from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
 from evalsuite.running.attempts import Attempt, recorded_attempt
-from evalsuite.running.engine import Engine
+from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared, built_ins
 from evalsuite.running.stored_inputs import question_of
 from evalsuite.samples.source import FileOrigin, Source
@@ -96,10 +96,7 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
     records: list[TrialRecord] = []
     # A log has no grades, so today's checks grade its answer too.
     for answer in (logged, None) if logged else (None,):
-        engine = Engine(prepared)
-        engine.drive(iter([(job, before.get("trial", 0), answer)]), lambda record, _: records.append(record))
-        if engine.interrupted:
-            raise KeyboardInterrupt
+        run_each(prepared, [(job, before.get("trial", 0), answer)], lambda record, _: records.append(record))
     return _differences(records[0] if logged else before, records[-1])
 
 

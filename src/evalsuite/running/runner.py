@@ -105,7 +105,7 @@ class Runner:
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
 
-    def run(self, on_result: Callable[[TrialRecord], None], report: Callable[[Run], None]) -> Run:
+    def run(self, on_results: Callable[[list[TrialRecord]], None], report: Callable[[Run], None]) -> Run:
         """`report` is called while the folder is still locked."""
         options, prepared, began = self._options, self.prepared, time.time()
         folder = self.earlier.folder if self.earlier and options.resume else options.out
@@ -118,18 +118,18 @@ class Runner:
         with ExitStack() as stack:
             writer = stack.enter_context(closing(Writer(folder, is_new)))
 
-            def keep(record: TrialRecord, job: Job) -> None:
-                self.tally.add(record)
-                on_result(record)
+            def count(records: list[TrialRecord]) -> None:
+                for record in records:
+                    self.tally.add(record)
+                on_results(records)
 
-            def store(record: TrialRecord, job: Job) -> None:
-                writer.add(record)
-                self.tally.add(record)
-                on_result(record)
+            def store(records: list[TrialRecord], jobs: list[Job]) -> None:
+                writer.add(records)
+                count(records)
 
             engine = Engine(prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster)
             try:
-                work, resuming = self._open(writer, stack, keep, began)
+                work, resuming = self._open(writer, stack, count, began)
                 engine.drive(work, store)
                 if engine.interrupted and resuming:
                     self.tally = recount(Run(folder, {"state": "running"}), self.rules)
@@ -142,7 +142,7 @@ class Runner:
             return run
 
     def _open(
-        self, writer: Writer, stack: ExitStack, keep: Callable[[TrialRecord, Job], None], began: float
+        self, writer: Writer, stack: ExitStack, keep: Callable[[list[TrialRecord]], None], began: float
     ) -> tuple[Iterator[Work], bool]:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None

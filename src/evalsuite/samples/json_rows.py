@@ -1,9 +1,11 @@
 """Rows from JSON Lines and JSON, without holding the file in memory."""
 
+import io
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, Any
 
 from evalsuite.core import limits
@@ -12,9 +14,10 @@ from evalsuite.core.kinds import describe
 from evalsuite.core.problems import Place, refuse
 from evalsuite.samples.source import Malformed, Row, Rows
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 16
 _GAP = re.compile(r"[\s,]*")
 _WRAPPERS = ("samples", "data", "records", "rows", "items", "results", "logs", "examples", "cases", "tests")
+_SHORTEST_TOO_DEEP = 2 * limits.NESTING
 _TOO_LONG = f"One record is longer than the limit of {limits.RECORD_CHARACTERS // 10**6} MB."
 _TOO_DEEP = f"This record is nested more than {limits.NESTING} levels deep."
 
@@ -33,15 +36,17 @@ decoder = json.JSONDecoder(parse_float=written_float, object_pairs_hook=_object)
 
 
 def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
-    while line := stream.readline(limits.RECORD_CHARACTERS):
-        if len(line) == limits.RECORD_CHARACTERS:
-            raise refuse(_TOO_LONG, "Put each record on a line of its own.", Place(name))
-        yield line
+    def blocks() -> Iterator[IO[str]]:
+        while block := stream.read(_CHUNK):
+            rest_of_line = stream.readline(limits.RECORD_CHARACTERS)
+            if len(rest_of_line) == limits.RECORD_CHARACTERS:
+                raise refuse(_TOO_LONG, "Put each record on a line of its own.", Place(name))
+            yield io.StringIO(block + rest_of_line)
+
+    return chain.from_iterable(blocks())
 
 
-def _too_deep(value: Any, text: str) -> bool:
-    if text.count("{") + text.count("[") <= limits.NESTING:
-        return False
+def _too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(limits.NESTING):
         inside = (item for v in level for item in (v.values() if isinstance(v, dict) else v))
@@ -51,10 +56,12 @@ def _too_deep(value: Any, text: str) -> bool:
 
 
 def _row(value: Any, line: int, text: str) -> Row:
-    if not isinstance(value, dict):
+    if type(value) is not dict:
         fix = 'Write each record as {"input": "...", "expected": "..."}.'
         return Malformed(f"A record is a set of named values, but this is {describe(value)}.", fix), line, text
-    return Malformed(_TOO_DEEP) if _too_deep(value, text) else value, line, text
+    if len(text) > _SHORTEST_TOO_DEEP and text.count("{") + text.count("[") > limits.NESTING and _too_deep(value):
+        return Malformed(_TOO_DEEP), line, text
+    return value, line, text
 
 
 def _invalid(error: Exception) -> Malformed:
@@ -85,7 +92,7 @@ def jsonl_rows(lines: Iterable[str], first_line: int = 1) -> Rows:
             continue
         if not text.isascii():
             text.encode()  # a whole record that cannot be decoded means that the encoding is wrong
-        yield (value, number, text) if type(value) is dict and end < 2 * limits.NESTING else _row(value, number, text)
+        yield _row(value, number, text)
 
 
 def json_rows(stream: IO[str], name: str) -> Rows:

@@ -46,10 +46,6 @@ class _Layout:
     others: list[str] = field(default_factory=list)
 
 
-def _is_trimmed(text: Any) -> bool:
-    return bool(text) and text == text.strip()
-
-
 def is_true(value: Any) -> bool:
     try:
         return kinds.read_boolean(value) if isinstance(value, str) else bool(value)
@@ -93,10 +89,12 @@ class RowMapper:
         faults: list[Fault] = []
         for column, name, reader, ready in layout.ours:
             value = values[column]
-            if ready is float:
+            if ready is str:
+                is_ready = type(value) is str and value and value == value.strip()
+            elif ready is float:
                 is_ready = type(value) in (int, float) and 0 <= value < 1e18
             else:
-                is_ready = type(value) is ready and (ready is list or _is_trimmed(value))
+                is_ready = type(value) is ready
             if is_ready:
                 fields[name] = value
             else:

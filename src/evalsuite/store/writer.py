@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from evalsuite.core.jsonio import stored
+from evalsuite.core.jsonio import stored, stored_lines
 from evalsuite.core.problems import SuiteError, refuse
 from evalsuite.core.records import Summary, TrialRecord
 from evalsuite.store.runs import PLAN, RESULTS, RUNS, SUMMARY, Run, write_atomically
@@ -87,12 +87,11 @@ class Writer:
             write_atomically(self.folder / PLAN, stored(plan))
         self._file, self._at_once, self._made = (self.folder / RESULTS).open("ab", buffering=0), True, False
 
-    def add(self, record: TrialRecord) -> None:
+    def add(self, records: list[TrialRecord]) -> None:
         assert self._file
-        line = stored(record)
-        written = self._file.write(line)
-        while written < len(line):  # only a filling disk takes part of a line, and the next write says so
-            written += self._file.write(line[written:])
+        lines = stored_lines(records)
+        while lines:  # only a filling disk takes a part, and the next write says so
+            del lines[: self._file.write(lines)]
 
     def finish(self, summary: Summary, tidy: bool = False) -> Run:
         """With `tidy`, lines that were torn or superseded are dropped first."""

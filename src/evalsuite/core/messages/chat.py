@@ -22,10 +22,11 @@ class ToolCall:
     result: Any = None
     error: str | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "arguments": self.arguments, "result": self.result, "error": self.error}
+
     def __getitem__(self, key: str) -> Any:
-        if key not in ("name", "arguments", "result", "error"):
-            raise KeyError(key)
-        return getattr(self, key)
+        return self.to_json()[key]
 
 
 def first_of(mapping: dict[str, Any], *keys: str) -> Any:
