@@ -8,7 +8,7 @@ from conftest import DATA, needs_data
 
 from evalsuite.core.messages import calls_in
 from evalsuite.llm.apis import read_reply
-from evalsuite.llm.transport import failure
+from evalsuite.llm.failures import failure
 
 LOCAL_MODEL = os.environ.get("EVALSUITE_TEST_MODEL_URL")
 

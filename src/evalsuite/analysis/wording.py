@@ -1,5 +1,6 @@
 """Figures as people read them."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from evalsuite.core.slo import CHECK_METRIC
@@ -52,3 +53,7 @@ def dimension(metric: str) -> str:
     """A metric's short name."""
     check = CHECK_METRIC.fullmatch(metric)
     return check[1] if check and check[2] == "pass_rate" else metric
+
+
+def format_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

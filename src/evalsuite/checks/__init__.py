@@ -1,5 +1,5 @@
 """The built-in checks, and the one place where any check's result is settled."""
 
-from evalsuite.checks import judged, numbers, structure, text, tools
+from evalsuite.checks import json_shape, judged, numbers, text, tools, values
 
-MODULES = (text, tools, structure, numbers, judged)
+MODULES = (text, tools, values, json_shape, numbers, judged)

@@ -6,6 +6,7 @@ from typing import Any
 
 from evalsuite.core import paths
 from evalsuite.core.jsonio import plain
+from evalsuite.core.kinds import is_true
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable, describe_exception
 from evalsuite.core.records import CheckRecord
@@ -14,7 +15,6 @@ from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.templates import Template
 from evalsuite.core.text import quote, shorten
 from evalsuite.core.trial import ANSWER_NAMES, Result, Trial, examining, scope_value
-from evalsuite.samples.mapping import is_true
 from evalsuite.suite.model import Check, Step
 from evalsuite.suite.steps import fill_in, lenient, vet
 

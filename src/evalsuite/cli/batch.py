@@ -16,7 +16,7 @@ from evalsuite.core.problems import Problem, SuiteError
 from evalsuite.reports import github, terminal
 from evalsuite.running.prepared import Selection
 from evalsuite.running.runner import Options, Runner
-from evalsuite.store.runs import SUMMARY, Run, write_atomically
+from evalsuite.store.runs import REPORTS, SUMMARY, Run, write_atomically
 from evalsuite.store.writer import folder_name, new_folder
 from evalsuite.suite.model import Suite
 
@@ -123,10 +123,8 @@ class Batch:
         if runs[-1].summary["state"] == "interrupted":
             return 130
         if self._open:
-            import webbrowser
-
-            for page in pages or [run.folder / "report.html" for run in runs]:
-                webbrowser.open(page.resolve().as_uri())
+            for page in pages or [run.page for run in runs]:
+                console.open_in_browser(page)
         return max(EXIT_CODES[run.summary["verdict"]] for run in runs)
 
     def _run_one(self, runner: Runner, firsts: dict[str, Snapshot], sides: dict[str, list[dict[str, Any]]]) -> Run:
@@ -174,7 +172,7 @@ class Batch:
 def _tell_github(run: Run) -> None:
     if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
         with suppress(OSError), open(summary_file, "ab") as file:
-            file.write((run.folder / "report.md").read_bytes() + b"\n")
+            file.write((run.folder / REPORTS["markdown"]).read_bytes() + b"\n")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for annotation in github.annotations(run):
             console.complain(annotation)

@@ -76,6 +76,12 @@ def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
         raise refuse(f"{path} cannot be written: {error.strerror}.") from None
 
 
+def open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    webbrowser.open(page.resolve().as_uri())
+
+
 class Progress:
     """A bar on a terminal once a run has taken a second; in a CI log, a line every half minute."""
 

@@ -87,7 +87,7 @@ def calibrate(
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import calibration_lines
     from evalsuite.running.calibrate import against_labels, labelling_sheet
-    from evalsuite.running.runner import open_run
+    from evalsuite.running.stored import open_run
 
     if labels and not sheet:
         found = against_labels(open_run(folder), name, labels)

@@ -6,9 +6,8 @@ from typing import Any
 from evalsuite.cli import console
 from evalsuite.core.problems import SuiteError, describe_exception, refuse, suggest
 from evalsuite.core.registry import Entry, Registry
-from evalsuite.reports import FILES
 from evalsuite.reports.rendering import render_own
-from evalsuite.store.runs import PLAN, RESULTS, SUMMARY, Run
+from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
 
 def find_reporter(registry: Registry, name: str) -> Entry:
@@ -32,7 +31,7 @@ def print_report(run: Run, reporter: Entry) -> None:
 
 
 def write_reports(run: Run, registry: Registry, template: Path | None = None) -> None:
-    for name, file in FILES.items():
+    for name, file in REPORTS.items():
         console.write_file(run.folder / file, registry.reporters[name].function(run))
     if template:
         name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name

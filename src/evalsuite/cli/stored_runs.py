@@ -37,7 +37,7 @@ def report(
     from evalsuite.cli import loading, publishing
     from evalsuite.reports.rendering import render_own
     from evalsuite.reports.terminal import run_lines
-    from evalsuite.running.runner import open_run
+    from evalsuite.running.stored import open_run
 
     run, registry = open_run(folder), loading.registry_with_plugins(suite)
     name = None if output_format in ("text", "json") else output_format
@@ -56,7 +56,7 @@ def report(
         publishing.write_reports(run, registry, template)
         console.show(output_format, run.summary, lambda _: run_lines(run))
         if open_report:
-            click.launch((run.folder / "report.html").resolve().as_uri())
+            console.open_in_browser(run.page)
         return
     if out:
         console.write_file(out, content)
@@ -77,7 +77,7 @@ def _rate(context: click.Context, option: click.Parameter, value: str) -> float:
 
 def _side(path: Path) -> "tuple[Snapshot, Run | None]":
     from evalsuite.analysis.comparison import Snapshot
-    from evalsuite.running.runner import open_run, recount
+    from evalsuite.running.stored import open_run, recount
     from evalsuite.store.baselines import load_baseline
     from evalsuite.store.runs import RESULTS, SUMMARY
 

@@ -65,10 +65,14 @@ def read_text(value: Any) -> str:
     return as_text(value)
 
 
-def read_filled_text(value: Any) -> str:
+def _read_filled(value: Any) -> Any:
     if is_blank(value):
         raise BadValue("This is blank.", "Fill it in.")
-    return read_text(value)
+    return value
+
+
+def read_filled_text(value: Any) -> str:
+    return read_text(_read_filled(value))
 
 
 def split_cell(value: Any) -> list[Any]:
@@ -163,6 +167,13 @@ def read_boolean(value: Any) -> bool:
     return answer
 
 
+def is_true(value: Any) -> bool:
+    try:
+        return read_boolean(value) if isinstance(value, str) else bool(value)
+    except BadValue:
+        return bool(value.strip())
+
+
 def read_mapping(value: Any) -> dict[str, Any]:
     if not isinstance(value := structure_or_text(value), dict):
         raise BadValue(f"`key: value` pairs are wanted here, but this is {describe(value)}.", 'In a cell: {"key": 1}')
@@ -174,12 +185,6 @@ def read_pattern(value: Any) -> str:
         raise BadValue("The square brackets made this pattern a list.", "Put the pattern in single quotes.")
     patterns.vet(pattern := read_filled_text(value))
     return pattern
-
-
-def _read_filled(value: Any) -> Any:
-    if is_blank(value):
-        raise BadValue("This is blank.", "Fill it in.")
-    return value
 
 
 TEXT = kind("text", read_text, _SCALAR)

@@ -13,6 +13,7 @@ COLUMN_CHECKS = ("must_mention", "must_not_mention", "must_call", "must_not_call
 EXPECTATIONS = ("expected", "expected_tool_calls", *COLUMN_CHECKS)
 SIGNALS = ("status", "latency_ms", "cost_usd", "input_tokens", "output_tokens", "timestamp")
 ANSWER_FIELDS = ("output", "messages", "tool_calls")
+ANSWER_PARTS = frozenset((*ANSWER_FIELDS, "context"))
 FIELDS = (
     *("id", "input", "turns", *EXPECTATIONS, "context", "ground_truth", "vars", "mock_responses"),
     *("description", "tags", "checks", *ANSWER_FIELDS, "trial", *SIGNALS),

@@ -9,7 +9,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from evalsuite.core import limits, paths
+from evalsuite.core import limits
 from evalsuite.core.jsonio import is_number, readable
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.text import as_text
@@ -35,7 +35,7 @@ def _too_much() -> NoReturn:
     )
 
 
-class _Missing(StrictUndefined):
+class Missing(StrictUndefined):
     """Lets `a.b.c | default(1)` through, and stops any other use of what is missing."""
 
     __slots__ = ()
@@ -48,8 +48,8 @@ class _Missing(StrictUndefined):
 # Jinja binds its operators to its own method, so each is pointed at ours.
 for _name, _method in (vars(Undefined) | vars(StrictUndefined)).items():
     if _method is Undefined._fail_with_undefined_error:
-        setattr(_Missing, _name, _Missing._fail_with_undefined_error)
-_Missing.__repr__ = _Missing._fail_with_undefined_error  # type: ignore[method-assign, assignment]
+        setattr(Missing, _name, Missing._fail_with_undefined_error)
+Missing.__repr__ = Missing._fail_with_undefined_error  # type: ignore[method-assign, assignment]
 
 
 class Budget:
@@ -173,68 +173,8 @@ def _format(text: Any, *values: Any) -> str:
     return str(text) % values if not _WIDE_FORMAT.search(str(text)) else _too_much()
 
 
-def pick(data: Any, *alternatives: str) -> Any:
-    """The value at the first of these paths that has one: `data | pick('hypotheses', 'causes')`."""
-    if isinstance(data, Undefined):
-        return data
-    for path in alternatives:
-        if (found := paths.lookup(data, path)) not in (paths.MISSING, None, "", []):
-            return found
-    return _Missing(name=alternatives[0])
-
-
-def values_text(data: Any) -> str:
-    """Every value in a structure, one a line, without the keys."""
-    if isinstance(data, dict | list):
-        return "\n".join(map(values_text, data.values() if isinstance(data, dict) else data))
-    return "" if data is None else as_text(present(data))
-
-
-def count_of(value: Any) -> float:
-    """How many: the length of a list, or a number as it stands."""
-    return value if is_number(value) else len(value)
-
-
-def distinct(items: Any) -> list[Any]:
-    """The different items of a list, whatever their case. A lone value is a list of one, and a missing one of none."""
-    items = [] if items is None or isinstance(items, Undefined) else present(items)
-    return list(
-        {as_text(item).strip().casefold(): item for item in (items if isinstance(items, list) else [items])}.values()
-    )
-
-
-def mean(numbers: Iterable[float], empty: float = 0) -> float:
-    """The average of a list of numbers, or `empty` when it has none."""
-    numbers = list(numbers)
-    return sum(numbers) / len(numbers) if numbers else empty
-
-
-def ratio(part: float, whole: float) -> float:
-    """One number over another, kept from 0 to 1. Zero over zero is 1."""
-    return 1.0 if part >= whole else max(0.0, part / whole) if whole else 0.0
-
-
-def closeness(one: float, other: float) -> float:
-    """The smaller of two numbers over the larger."""
-    return ratio(min(one, other), max(one, other))
-
-
-def excess(amount: float, allowed: float) -> float:
-    """How far a number is above an allowance, as a share of it, from 0 to 1."""
-    return 0.0 if amount <= allowed else ratio(amount - allowed, allowed)
-
-
-def translate(word: Any, table: dict[str, Any]) -> Any:
-    """The table's entry for a word, whatever its case: `risk | translate({'low': 1, 'high': 0})`."""
-    wanted = as_text(present(word)).strip().casefold()
-    entries = (entry for key, entry in table.items() if str(key).casefold() == wanted)
-    return next(entries, _Missing(name=f"{' or '.join(map(str, table))}` in place of `{word}"))
-
-
-FILTERS = (pick, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)
-
 ENVIRONMENT = _Sandbox(
-    undefined=_Missing,
+    undefined=Missing,
     optimized=False,
     keep_trailing_newline=True,
     # `{#` is ordinary text in a prompt.
@@ -243,7 +183,6 @@ ENVIRONMENT = _Sandbox(
 )
 for _name in _PADDING_FILTERS:
     del ENVIRONMENT.filters[_name]
-ENVIRONMENT.filters |= {function.__name__: function for function in FILTERS}
 ENVIRONMENT.filters |= {"_bounded": bounded, "replace": _replace, "join": _join, "format": _format}
 ENVIRONMENT.filters["tojson"] = lambda value, indent=None: readable(present(value))
 ENVIRONMENT.globals = {name: ENVIRONMENT.globals[name] for name in ("range", "dict", "namespace")}

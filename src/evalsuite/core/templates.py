@@ -9,10 +9,13 @@ from typing import Any
 from jinja2 import TemplateSyntaxError, meta, nodes
 
 from evalsuite.core import paths, sandbox
+from evalsuite.core.filters import FILTERS
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, suggest
 from evalsuite.core.sandbox import ENVIRONMENT, Absent
 from evalsuite.core.text import is_blank, quote
+
+ENVIRONMENT.filters |= {function.__name__: function for function in FILTERS}
 
 Scope = Callable[[str], Any]
 """Gives the value of a name, or MISSING."""

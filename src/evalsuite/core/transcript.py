@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalsuite.core.jsonio import find_structure, is_number, plain, readable
+from evalsuite.core.jsonio import find_structure, is_number, plain, readable, structure_or_text
 from evalsuite.core.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
 from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS
+from evalsuite.core.sample import ANSWER_PARTS, SIGNALS
 from evalsuite.core.text import as_text
 
 SPENDING = ("cost_usd", "input_tokens", "output_tokens")
-_PARTS = frozenset((*ANSWER_FIELDS, "context"))
 _STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", *SIGNALS)
 
 
@@ -120,7 +119,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
     if not isinstance(answer, dict):
         return from_parts({"output": answer})
     transcript = from_parts(answer, prompt)
-    others = {key: value for key, value in answer.items() if key not in _PARTS}
+    others = {key: value for key, value in answer.items() if key not in ANSWER_PARTS}
     if transcript.data is None:
         own_text = isinstance(answer.get("output"), str) or not others
         in_text = find_structure(transcript.output or "") if own_text else None
@@ -168,3 +167,11 @@ def with_totals(transcript: Transcript, parts: Sequence[Any], names: tuple[str, 
         if getattr(transcript, name) is None and None not in amounts:
             setattr(transcript, name, sum(amounts))
     return transcript
+
+
+def from_text(text: str, prompt: list[Message]) -> Transcript:
+    """An answer that came as text, which may be JSON."""
+    answer = structure_or_text(text)
+    if text[:1] == text[-1:] == '"' and isinstance(quoted := structure_or_text(f"[{text}]"), list) and len(quoted) == 1:
+        answer = as_text(quoted[0])
+    return from_answer(answer, prompt)

@@ -7,11 +7,11 @@ from evalsuite.core.jsonio import find_structure
 from evalsuite.core.messages import Message, ToolCall
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample, SampleView
+from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
 from evalsuite.core.text import as_text, comparable
 from evalsuite.core.transcript import Transcript, conversation
 
-ANSWER_NAMES = frozenset((*ANSWER_FIELDS, "data", "context", "trial", *SIGNALS))
+ANSWER_NAMES = frozenset((*ANSWER_PARTS, "data", "trial", *SIGNALS))
 """Names in a template whose values are known only once the agent has answered."""
 
 

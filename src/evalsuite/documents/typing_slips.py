@@ -42,6 +42,10 @@ def unquoted_braces(place: Place) -> Problem:
     return Problem(_BRACES[0], place, _BRACES[1])
 
 
+def too_deep(place: Place) -> Problem:
+    return Problem(f"This is nested more than {limits.NESTING} levels deep.", place, "Flatten the data.")
+
+
 def in_scalar(event: Any, key: str, in_brackets: bool, document: Document) -> Iterator[Problem]:
     """Slips that YAML accepts, and reads differently from what was meant."""
     text, end = event.value, event.end_mark
@@ -112,9 +116,7 @@ def explain_syntax_error(error: yaml.YAMLError, document: Document) -> Iterator[
     at = min(error.problem_mark.line + 1, len(document.source_lines))
     began = error.context_mark.line + 1 if error.context_mark else at
     if "depth" in complaint:
-        yield Problem(
-            f"This is nested more than {limits.NESTING} levels deep.", document.place(at), "Flatten the data."
-        )
+        yield too_deep(document.place(at))
         return
     above = next((n for n in range(at - 1, 0, -1) if document.place(n).text.strip()), at)
     inside = "simple key" in context or "quoted" in context or "flow" in context

@@ -89,7 +89,7 @@ class _Builder:
         return value
 
     def _too_deep(self, event: Any) -> SuiteError:
-        return self._refuse(event, f"This is nested more than {limits.NESTING} levels deep.", "Flatten the data.")
+        return SuiteError(typing_slips.too_deep(self._place(event)))
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
@@ -125,8 +125,7 @@ class _Builder:
             item = self._value(event, depth, key, start.flow_style)
             # An empty item is blank text, which leaves None to mean a typed `null`.
             items.append("" if item is None and getattr(event, "value", None) == "" else item)
-        self._document.lines[id(items)] = lines
-        self._document.keep_alive.append(items)
+        self._document.remember(items, lines)
         return items
 
     def _mapping(self, start: Any, depth: int) -> Any:

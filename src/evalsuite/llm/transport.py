@@ -4,28 +4,21 @@ import asyncio
 import math
 import random
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from evalsuite.core import limits
-from evalsuite.core.jsonio import dumps, structure_or_text
+from evalsuite.core.jsonio import dumps
 from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
-from evalsuite.core.text import as_text, count, shorten
+from evalsuite.core.text import count
+from evalsuite.llm.failures import Retryable, failure
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
     import aiohttp
 
 LONGEST_WAIT = 120
-_OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "credit balance is too low")
-
-
-class Retryable(Unmeasurable):
-    def __init__(self, message: str, wait: float | None = None, rate_limited: bool = False) -> None:
-        super().__init__(message)
-        self.wait, self.rate_limited = wait, rate_limited
 
 
 @dataclass
@@ -40,7 +33,7 @@ class Stopwatch:
     def elapsed_ms(self) -> float:
         return round((time.perf_counter() - self.started - self.waited) * 1000, 3)
 
-    async def pause(self, until: "Callable[[], Any]") -> None:
+    async def pause(self, until: Callable[[], Any]) -> None:
         began = time.perf_counter()
         due = self.deadline.when() if self.deadline else None
         if self.deadline and due is not None:
@@ -71,46 +64,6 @@ class _Host:
         if time.monotonic() >= self.closed_until:
             self.room = max(1.0, min(self.room, self.in_flight + 1) / 2)
         self.closed_until = max(self.closed_until, time.monotonic() + seconds)
-
-
-def server_message(body: Any) -> str:
-    """What the server said went wrong."""
-    error = structure_or_text(body)
-    error = error[0] if isinstance(error, list) and error else error
-    if isinstance(error, dict):
-        error = error.get("error") or error.get("detail") or error
-    if isinstance(error, dict) and error.get("message"):
-        upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
-        error = f"{error['message']}: {upstream}" if upstream else error["message"]
-    return shorten(" ".join(as_text(error).split()), 600)
-
-
-def requested_wait(headers: "Mapping[str, str]") -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        try:
-            if (seconds := float(headers.get(name, ""))) >= 0:
-                return seconds / per_second
-        except ValueError:
-            continue
-    from email.utils import mktime_tz, parsedate_tz
-
-    date = parsedate_tz(headers.get("retry-after", ""))
-    return max(0.0, mktime_tz(date) - time.time()) if date else None
-
-
-def failure(status: int, body: Any, headers: "Mapping[str, str]", has_succeeded: bool = True) -> Unmeasurable:
-    message, text = f"The server answered {status}: {server_message(body)}", as_text(body)
-    if status == 402 or any(sign in text for sign in _OUT_OF_CREDIT):
-        return Hopeless(f"{message} (The account is out of credit.)")
-    # Once other requests have worked, a 403 is about this one.
-    if status == 401 or (status == 403 and not has_succeeded):
-        return Hopeless(f"{message} (Check the key.)")
-    if status == 404 and "model_not_found" in text:
-        return Hopeless(f"{message} (Check the model's name.)")
-    advice = headers.get("x-should-retry")
-    if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
-        return Retryable(message, requested_wait(headers), status == 429)
-    return Unmeasurable(message)
 
 
 @dataclass(frozen=True)
@@ -154,7 +107,7 @@ class Transport:
             self._hosts[key] = _Host(proxies.get(address.scheme) or proxies.get("all"))
         return self._hosts[key]
 
-    async def send(self, request: Request, read: "Callable[[str], Any]", watch: Stopwatch) -> Any:
+    async def send(self, request: Request, read: Callable[[str], Any], watch: Stopwatch) -> Any:
         """What `read` makes of a successful reply. It too may raise Retryable."""
         host = self._host(request)
         for attempt in range(request.retries + 1):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalsuite.reports.overview import complaints, overview_of
+from evalsuite.reports.figures import complaints
+from evalsuite.reports.overview import overview_of
 from evalsuite.store.runs import Run
 
 _MOST_ANNOTATIONS = 10  # all that GitHub shows for one step

@@ -10,7 +10,7 @@ from evalsuite.core.batches import batches
 from evalsuite.core.records import Summary
 from evalsuite.core.registry import reporter
 from evalsuite.core.text import printable
-from evalsuite.reports.overview import complaints
+from evalsuite.reports.figures import complaints
 from evalsuite.store.runs import UNEVENTFUL, Run
 
 _OUTCOMES = {"pass": "", "skipped": "skipped", "fail": "failure", "error": "error", "incomplete": "error"}

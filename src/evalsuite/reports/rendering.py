@@ -11,12 +11,12 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.sandbox import SandboxedEnvironment
 
 from evalsuite.analysis import wording
+from evalsuite.analysis.wording import format_time
 from evalsuite.core import limits
 from evalsuite.core.problems import Place, describe_exception, refuse
 from evalsuite.core.text import as_text, count, printable, shorten
 from evalsuite.documents.files import read_text
-from evalsuite.reports import overview
-from evalsuite.samples.timestamps import format_time
+from evalsuite.reports import figures
 from evalsuite.store.runs import Run
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -47,9 +47,9 @@ def _equip(environment: Environment) -> Environment:
     environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
     helpers = (wording.value_of, wording.interval_of, wording.limit_of, wording.dimension, wording.points)
     environment.globals |= {
-        f.__name__: f for f in (*helpers, overview.breakdown, overview.headline_metrics, overview.complaints)
+        f.__name__: f for f in (*helpers, figures.breakdown, figures.headline_metrics, figures.complaints)
     }
-    environment.globals |= {"MARKS": overview.MARKS, "VERDICTS": overview.VERDICTS}
+    environment.globals |= {"MARKS": figures.MARKS, "VERDICTS": figures.VERDICTS}
     return environment
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalsuite.core.registry import reporter
 from evalsuite.documents.sheets import write_sheet
-from evalsuite.reports.overview import breakdown, complaints
+from evalsuite.reports.figures import breakdown, complaints
 from evalsuite.store.runs import Run
 
 _SIGNALS = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from evalsuite.analysis.verdict import describe_slo
-from evalsuite.analysis.wording import dimension, interval_of, limit_of, percent, value_of
+from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, percent, value_of
 from evalsuite.core.text import count, first_few, printable, shorten
-from evalsuite.reports.overview import MARKS, VERDICTS, breakdown, complaints, headline_metrics, overview_of
-from evalsuite.samples.timestamps import format_time
+from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, complaints, headline_metrics
+from evalsuite.reports.overview import overview_of
 from evalsuite.store.runs import Run
 
 Findings = dict[str, Any]
@@ -95,7 +95,7 @@ def run_lines(run: Run) -> Lines:
     yield from (f"  {line_of(note)}" for note in notes)
     if not summary["recorded"] and (summary["state"] != "finished" or counts["errored"]):
         yield f"  To run only what is unfinished, add: --resume {run.folder}"
-    yield f"  Report: {run.folder / 'report.html'}"
+    yield f"  Report: {run.page}"
 
 
 def _some(names: list[str]) -> str:

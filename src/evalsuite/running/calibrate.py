@@ -13,7 +13,7 @@ from evalsuite.core.sample import column_value
 from evalsuite.core.slo import CHECK_METRIC
 from evalsuite.core.text import as_text, comparable, is_blank, quote, shorten
 from evalsuite.documents.sheets import unguarded, write_sheet
-from evalsuite.running.stored_inputs import question_of
+from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run

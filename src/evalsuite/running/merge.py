@@ -10,9 +10,8 @@ from evalsuite.analysis.comparison import Snapshot, Strictness, compare
 from evalsuite.analysis.verdict import Rules, decide
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
-from evalsuite.running.runner import SHARD_BASELINE
 from evalsuite.store.baselines import load_baseline
-from evalsuite.store.runs import PLAN, Run, read_stored
+from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
 
 _MUST_AGREE = {

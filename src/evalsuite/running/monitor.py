@@ -5,6 +5,7 @@ from typing import Any
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide, describe_slo, fails
 from evalsuite.analysis.windows import MOST_WINDOWS, Windows, breaches, slo_states
+from evalsuite.analysis.wording import format_time
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
@@ -13,7 +14,6 @@ from evalsuite.core.text import as_text, is_blank
 from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
 from evalsuite.samples.mapping import column_or_path
-from evalsuite.samples.timestamps import format_time
 from evalsuite.suite.model import Job
 
 ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"

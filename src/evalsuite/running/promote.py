@@ -11,7 +11,7 @@ from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import as_text, comparable, shorten
 from evalsuite.documents.sheets import append_rows, write_sheet
-from evalsuite.running.stored_inputs import question_of
+from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run

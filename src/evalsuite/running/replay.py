@@ -11,7 +11,7 @@ from evalsuite.core.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
 from evalsuite.running.attempts import Attempt, recorded_attempt
 from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared, built_ins
-from evalsuite.running.stored_inputs import question_of
+from evalsuite.running.stored import question_of
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
 from evalsuite.suite.loader import load_suite

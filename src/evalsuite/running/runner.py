@@ -8,21 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.analysis.comparison import Snapshot, Strictness, compare
-from evalsuite.analysis.tally import Tally
-from evalsuite.analysis.verdict import Rules, decide
+from evalsuite.analysis.verdict import decide
+from evalsuite.analysis.wording import format_time
 from evalsuite.core.problems import Problem, SuiteError, refuse, shown_path
 from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.llm.prices import cost_of
 from evalsuite.running.earlier import stored_answers, unfinished, vet_resume
 from evalsuite.running.engine import Engine, Work
 from evalsuite.running.prepared import Prepared, Selection
-from evalsuite.samples.timestamps import format_time
+from evalsuite.running.stored import recount
 from evalsuite.store.baselines import load_baseline, save_baseline
-from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
+from evalsuite.store.runs import PLAN, SHARD_BASELINE, Earlier, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
 from evalsuite.suite.model import BaselineConfig, Job, Suite, TargetConfig
-
-SHARD_BASELINE = "baseline.json"
 
 
 @dataclass
@@ -234,18 +232,3 @@ class Runner:
                     f"The baseline {shown_path(config.file)} cannot be written: {error.strerror}."
                 )
         return summary
-
-
-def recount(run: Run, rules: Rules | None = None) -> Tally:
-    tally = (rules or Rules.from_json(run.summary["rules"])).tally()
-    for record in run.trials():
-        tally.add(record)
-    return tally
-
-
-def open_run(path: Path) -> Run:
-    """A stored run. One that was killed gets its figures from the results that reached the disk."""
-    run = Run.open(path)
-    if run.is_open:
-        run.summary |= decide(Rules.from_json(run.summary["rules"]), recount(run), stopped="The run has not finished.")
-    return run

@@ -46,13 +46,6 @@ class _Layout:
     others: list[str] = field(default_factory=list)
 
 
-def is_true(value: Any) -> bool:
-    try:
-        return kinds.read_boolean(value) if isinstance(value, str) else bool(value)
-    except BadValue:
-        return bool(value.strip())
-
-
 def column_or_path(values: dict[str, Any], name: str) -> Any:
     if name in values:
         return values[name]
@@ -182,7 +175,7 @@ class RowMapper:
 
         if isinstance(where, Template):
             try:
-                return is_true(where.render(scope))
+                return kinds.is_true(where.render(scope))
             except Absent:
                 return False
             except Unmeasurable as error:

@@ -78,7 +78,3 @@ def _respell(text: str, dates: str | None) -> str:
     hour = hour % 12 + 12 * (clock[3].upper() == "PM") if clock[3] else hour
     zone = clock[4] if clock[4] and clock[4][0] in "+-" else ""
     return f"{year:04}-{month:02}-{day:02}T{hour:02}{clock[2] or ':00'}{zone}"
-
-
-def format_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -15,6 +15,9 @@ from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.documents.files import reading
 
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
+SHARD_BASELINE = "baseline.json"
+REPORTS = {"html": "report.html", "markdown": "report.md", "junit": "junit.xml"}
+"""The file of each reporter that every run's folder gets."""
 RUNS = Path(".evalsuite/runs")
 Key = tuple[str, int]
 UNEVENTFUL = re.compile(rb'''\{"id":"([^"\\&<>'\x7f\xc2\xef]*)","trial":(\d+),"status":"(pass|skipped)"''')
@@ -72,6 +75,10 @@ class Run:
     def is_open(self) -> bool:
         """Whether its process is still at work or was killed, so that run.json lags behind the results."""
         return bool(self.summary["state"] == "running")
+
+    @property
+    def page(self) -> Path:
+        return self.folder / REPORTS["html"]
 
     def index(self) -> tuple[dict[Key, int], int]:
         """Where each trial's newest line starts, and where the last whole line ends. Torn lines are passed over."""

@@ -11,9 +11,8 @@ from typing import IO, Any
 from evalsuite.core.jsonio import stored, stored_lines
 from evalsuite.core.problems import SuiteError, refuse
 from evalsuite.core.records import Summary, TrialRecord
-from evalsuite.store.runs import PLAN, RESULTS, RUNS, SUMMARY, Run, write_atomically
+from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Run, write_atomically
 
-_REPORTS = ("report.html", "report.md", "junit.xml")
 _LOCK = ".lock"
 
 
@@ -81,9 +80,11 @@ class Writer:
         write_atomically(self.folder / SUMMARY, stored(summary, indent=True))
         if Path(self._file.name) == self._draft:
             self._draft.replace(self.folder / RESULTS)
-        for name in (*_REPORTS, PLAN)[: len(_REPORTS) + (plan is None)]:
+        for name in REPORTS.values():
             (self.folder / name).unlink(missing_ok=True)
-        if plan is not None:
+        if plan is None:
+            (self.folder / PLAN).unlink(missing_ok=True)
+        else:
             write_atomically(self.folder / PLAN, stored(plan))
         self._file, self._at_once, self._made = (self.folder / RESULTS).open("ab", buffering=0), True, False
 

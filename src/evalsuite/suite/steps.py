@@ -3,6 +3,7 @@
 from typing import Any
 
 from evalsuite.core.jsonio import digest
+from evalsuite.core.kinds import is_true
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample
@@ -11,7 +12,6 @@ from evalsuite.core.signatures import with_defaults
 from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.documents.conform import read_value
-from evalsuite.samples.mapping import is_true
 from evalsuite.suite.model import Check, Step
 
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from evalsuite.core import kinds, limits
-from evalsuite.core.jsonio import dumps, structure_or_text
+from evalsuite.core.jsonio import dumps
 from evalsuite.core.messages import as_messages
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.registry import target
 from evalsuite.core.sample import Sample
-from evalsuite.core.text import as_text, shorten
-from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.core.text import shorten
+from evalsuite.core.transcript import Transcript, from_text
 from evalsuite.documents.files import missing_file
 from evalsuite.targets.agent import Agent, Conversation, Setup
 
@@ -135,11 +135,3 @@ class _Command(Agent):
         except UnicodeDecodeError:
             raise Unmeasurable("The program's output is not UTF-8.") from None
         return from_text(text, [*conversation.history, *as_messages(turn.input)])
-
-
-def from_text(text: str, prompt: list[Any]) -> Transcript:
-    """An answer that came as text, which may be JSON."""
-    answer = structure_or_text(text)
-    if text[:1] == text[-1:] == '"' and isinstance(quoted := structure_or_text(f"[{text}]"), list) and len(quoted) == 1:
-        answer = as_text(quoted[0])
-    return from_answer(answer, prompt)

@@ -10,16 +10,15 @@ from evalsuite.core.kinds import about
 from evalsuite.core.messages import as_messages
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.registry import target
-from evalsuite.core.sample import Sample
+from evalsuite.core.sample import ANSWER_PARTS, Sample
 from evalsuite.core.text import as_text, quote
-from evalsuite.core.transcript import Transcript, from_answer
-from evalsuite.llm.transport import Request, Retryable
+from evalsuite.core.transcript import Transcript, from_answer, from_text
+from evalsuite.llm.failures import Retryable
+from evalsuite.llm.transport import Request
 from evalsuite.suite import keys
 from evalsuite.suite.environment import check_address
 from evalsuite.targets.agent import Agent, Conversation, Setup
-from evalsuite.targets.command import from_text
 
-_PARTS = ("output", "messages", "tool_calls", "context")
 _SERVICE = kinds.section(
     {
         "url": about(kinds.FILLED_TEXT, "The address.", "${AGENT_URL}/chat"),
@@ -58,7 +57,7 @@ class _Service(Agent):
         self._headers = setup.template(settings.get("headers", {}), "http", "headers")
         usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
         self._body = setup.template(structure_or_text(settings.get("body", usual)), "http", "body")
-        self._paths = {part: settings[part] for part in _PARTS if part in settings}
+        self._paths = {part: path for part, path in settings.items() if part in ANSWER_PARTS}
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         url, headers, body = (conversation.render(part, turn) for part in (self._url, self._headers, self._body))
@@ -92,6 +91,6 @@ class _Service(Agent):
                 raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
             if value is None and part in ("output", "tool_calls"):
                 parts[part] = "" if part == "output" else []
-        kept = () if "output" in parts else _PARTS
+        kept = () if "output" in parts else ANSWER_PARTS
         whole = reply if isinstance(reply, dict) else {}
-        return from_answer({k: v for k, v in whole.items() if k not in _PARTS or k in kept} | parts, prompt)
+        return from_answer({k: v for k, v in whole.items() if k not in ANSWER_PARTS or k in kept} | parts, prompt)

@@ -1,11 +1,10 @@
 """Answers that are already in the samples."""
 
 from evalsuite.core.registry import target
-from evalsuite.core.sample import ANSWER_FIELDS, SIGNALS, Sample
+from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample
 from evalsuite.core.transcript import Transcript, from_parts
 from evalsuite.targets.agent import Agent
 
-_PARTS = frozenset((*ANSWER_FIELDS, "context"))
 _REPORTS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
@@ -17,7 +16,7 @@ def recorded() -> Agent:
 
 def recorded_answer(sample: Sample) -> Transcript:
     fields = sample.fields
-    if _PARTS.isdisjoint(fields):
+    if ANSWER_PARTS.isdisjoint(fields):
         return with_signals(Transcript(), sample)
     transcript = from_parts(fields)
     # A whole reply saved under `output` reports its tools as it would have live.

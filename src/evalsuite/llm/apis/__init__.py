@@ -9,7 +9,8 @@ from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import quote
 from evalsuite.llm.apis import anthropic, chat, responses
 from evalsuite.llm.apis.reply import Json, Reply
-from evalsuite.llm.transport import Request, Retryable, failure
+from evalsuite.llm.failures import Retryable, failure
+from evalsuite.llm.transport import Request
 
 
 class Api(Protocol):

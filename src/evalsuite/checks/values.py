@@ -1,7 +1,6 @@
-"""Checks on an answer's value and shape."""
+"""Checks on an answer's value."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any, Literal
 
 from evalsuite.checks.matching import same_value
@@ -11,15 +10,14 @@ from evalsuite.checks.options import (
     FilledText,
     IgnoreSeparators,
     PassingRate,
-    cannot_fail,
     vet_list,
 )
-from evalsuite.core import kinds, patterns
-from evalsuite.core.jsonio import NUMBER, is_number, parse_whole, readable, structure_or_text
-from evalsuite.core.problems import BadValue, Unmeasurable, nearest
+from evalsuite.core import kinds
+from evalsuite.core.jsonio import NUMBER, is_number, parse_whole, structure_or_text
+from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, comparable, join_words, quote, quote_all, shorten
+from evalsuite.core.text import as_text, comparable, join_words, quote, quote_all
 from evalsuite.core.trial import Result, Trial, examined
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
@@ -79,82 +77,6 @@ def one_of(
     return Result(
         any(fits) and (mode == "any" or all(fits)), None, f"wanted one of {quote_all(values)}, found {quote(found)}"
     )
-
-
-def _parsed(trial: Trial) -> Any:
-    found = examined(trial)
-    return parse_whole(found) if isinstance(found, str) else found
-
-
-@register("check", reads_answer=True)
-def is_json(trial: Trial) -> Result:
-    """The answer is valid JSON. A code fence around it is allowed."""
-    try:
-        _parsed(trial)
-    except ValueError as error:
-        return Result(False, None, f"wanted JSON, found {quote(trial.output)} ({error})")
-    return Result(True, None, "valid JSON")
-
-
-@lru_cache(maxsize=256)
-def _validator(schema_text: str) -> Any:
-    from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-    from referencing import Registry
-
-    def timed_pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
-        if isinstance(instance, str) and patterns.search(pattern, instance) is None:
-            yield ValidationError(f"{instance!r} does not match {pattern}")
-
-    schema = parse_whole(schema_text)
-    dialect = validators.validator_for(schema, Draft202012Validator)
-    try:
-        dialect.check_schema(schema)
-    except SchemaError as error:
-        raise BadValue(f"This is not a valid JSON Schema, at {error.json_path}: {shorten(error.message)}.") from None
-    known = {*dialect.VALIDATORS, "title", "description", "default", "examples", "definitions", "then", "else"}
-    for key, value in _keywords(schema):
-        if key not in known and not key.startswith(("$", "x-")) and isinstance(value, dict) and "type" in value:
-            raise BadValue(
-                f"`{key}` is not a word of JSON Schema, so it would check nothing.", "Put it under `properties`."
-            )
-        if key not in known and not key.startswith(("$", "x-")) and (meant := nearest(key, known, 0.8)):
-            raise BadValue(
-                f"`{key}` is not a word of JSON Schema, so it would check nothing.", f"Did you mean `{meant}`?"
-            )
-    if schema.keys().isdisjoint(dialect.VALIDATORS):
-        raise cannot_fail(
-            "the schema allows anything", "Start it with `type: object`, and list `properties` and `required`."
-        )
-    # An empty registry keeps `$ref` from fetching anything.
-    return validators.extend(dialect, {"pattern": timed_pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
-
-
-def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(schema, dict):
-        yield from schema.items()
-        branches = [branch for key in ("anyOf", "allOf", "oneOf") for branch in schema.get(key, ())]
-        for inner in (*schema.get("properties", {}).values(), schema.get("items"), schema.get("not"), *branches):
-            yield from _keywords(inner)
-
-
-def _vet_schema(options: dict[str, Any], negate: bool) -> None:
-    _validator(readable(options["schema"]))
-
-
-@register("check", vet=_vet_schema, reads_answer=True)
-def json_schema(trial: Trial, *, schema: dict[str, Any]) -> Result:
-    """The answer is JSON that fits this JSON Schema. A code fence around it is allowed.
-
-    schema: The schema. Example: {type: object, required: [city]}
-    """
-    try:
-        found = _parsed(trial) if schema.get("type") != "string" else examined(trial)
-    except ValueError:
-        return Result(False, None, f"wanted JSON, found {quote(trial.output)}")
-    faults = [
-        f"{error.json_path}: {shorten(error.message)}" for error in _validator(readable(schema)).iter_errors(found)
-    ]
-    return Result(not faults, None, "; ".join(faults[:5]) or "fits the schema")
 
 
 def _rank(word: Any, levels: list[Any] | None) -> int | None:
