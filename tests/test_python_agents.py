@@ -216,6 +216,31 @@ def test_a_live_agent_may_be_held_to_signals_alone(project):
     )
 
 
+def test_the_cache_minds_the_agents_own_modules_and_what_the_harness_shows(project):
+    project.write("helper.py", "WORD = 'one'")
+    project.write("mine.py", "from evalsuite import check\n@check\ndef fine(trial): return True")
+    project.write(
+        "agent.py",
+        """
+        import helper
+        def blind(text): return helper.WORD
+        def seeing(text, harness): return harness.sample.expected
+        """,
+    )
+
+    def answer(function, expected):
+        suite = {"plugins": ["mine.py"], "target": {"python": f"agent.py:{function}"}, "checks": ["fine"]}
+        (record,) = project.run(suite | {"samples": [{"input": "q", "expected": expected}]}, "--cache", code=0).records
+        return record["transcript"]["output"], "cached" in record
+
+    assert [answer("seeing", expected) for expected in "aab"] == [("a", False), ("a", True), ("b", False)]
+    assert answer("blind", "a") == ("one", False)
+    project.write("mine.py", "from evalsuite import check\n@check\ndef fine(trial): return 0.9")
+    assert answer("blind", "b") == ("one", True)
+    project.write("helper.py", "WORD = 'two'")
+    assert answer("blind", "b") == ("two", False)
+
+
 def test_resume_knows_the_code_that_ran_and_not_the_code_as_it_is_now(project):
     code = "def agent(text):\n    open(__file__, 'a').write('# edited')\n    raise ValueError\n"
     project.run(agent(project, code, asking("a"), checks=["non_empty"]), code=3)

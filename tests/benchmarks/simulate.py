@@ -8,8 +8,9 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from evalsuite.analysis.calibration import corrected_rate
-from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.tally import Tally
+from evalsuite.core.slo import Strictness
 
 CHECKS = 5
 

@@ -7,7 +7,7 @@ from typing import Any
 from evalsuite.analysis import stats
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import dimension, percent, points
-from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.slo import TOLERANCE, Strictness
 from evalsuite.core.text import count, first_few
 
 _GRAVITY = ("regressed", "unclear", "improved", "unchanged")
@@ -33,13 +33,6 @@ class Snapshot:
         }
         report_only = {f"checks.{name}.pass_rate" for name in tally.report_only}
         return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only)
-
-
-@dataclass(frozen=True)
-class Strictness:
-    max_drop: float = 0.05
-    alpha: float = 0.05
-    allow_unclear: bool = False
 
 
 def _pair(

@@ -27,7 +27,7 @@ class Unanswered(Unmeasurable):
         self.details, self.unreachable = details, unreachable
 
 
-def record(step: Step, status: str, score: float | None, reason: str) -> CheckRecord:
+def check_record(step: Step, status: str, score: float | None, reason: str) -> CheckRecord:
     check = step.check
     result: CheckRecord = {"name": check.name, "status": status, "score": score, "reason": reason}
     if check.weight != 1:
@@ -41,7 +41,7 @@ def record(step: Step, status: str, score: float | None, reason: str) -> CheckRe
 
 def unchecked(step: Step, why: str) -> CheckRecord:
     """The result of a check that had no answer to look at."""
-    return _skipped(step) if step.options is None else record(step, "error", 0.0, why)
+    return _skipped(step) if step.options is None else check_record(step, "error", 0.0, why)
 
 
 def run_steps(steps: list[Step], trial: Trial) -> list[CheckRecord | None]:
@@ -73,7 +73,7 @@ def _run(step: Step, trial: Trial) -> CheckRecord:
 
 
 def _skipped(step: Step) -> CheckRecord:
-    return record(step, "skipped", None, "does not apply")
+    return check_record(step, "skipped", None, "does not apply")
 
 
 async def run_waiting_step(step: Step, trial: Trial) -> CheckRecord:
@@ -152,7 +152,7 @@ def _settle(step: Step, found: Any) -> CheckRecord:
     reason = str(reason) if reason else f"{check.entry.summary or check.name} Found: {'yes' if passed else 'no'}."
     if check.negate:
         passed, score, reason = not passed, 1 - score, f"negated, so the opposite is wanted: {reason}"
-    result = record(step, "pass" if passed else "fail", score, reason)
+    result = check_record(step, "pass" if passed else "fail", score, reason)
     if found.details:
         result["details"] = plain(found.details)
     return result
@@ -163,10 +163,10 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
         chains = [chain for template in step.check.templates for chain in template.chains if error.name in chain]
         own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
         if own == chains and any(paths.follow(trial._sample.lookup(c[0]), c[1:]) is MISSING for c in own):
-            return record(step, "error", 0.0, f"The sample has no `{error.name}`.")
+            return check_record(step, "error", 0.0, f"The sample has no `{error.name}`.")
         # Not negated: leaving a field out must never be a way to pass.
-        return record(step, "fail", 0.0, f"the answer has no `{error.name}`")
-    result = record(step, "error", 0.0, shorten(describe_exception(error), 2000))
+        return check_record(step, "fail", 0.0, f"the answer has no `{error.name}`")
+    result = check_record(step, "error", 0.0, shorten(describe_exception(error), 2000))
     if isinstance(error, Unanswered):
         if error.unreachable and step.fallback:
             used = _run(step.fallback, trial)

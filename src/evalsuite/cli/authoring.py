@@ -21,15 +21,15 @@ STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 def validate(suites: tuple[Path, ...], output_format: str) -> None:
     """Check suites and all their samples, without calling anything."""
     from evalsuite.cli import loading
-    from evalsuite.running.prepared import Prepared, Selection
+    from evalsuite.running.prepared import Prepared, targets_of
+    from evalsuite.running.selection import Selection
 
     problems: list[Problem] = []
     found: list[dict[str, Any]] = []
     for path in suites:
         try:
             suite = loading.load(path)
-            configs: list[Any] = suite.targets or [None]
-            for config in configs:
+            for config in targets_of(suite):
                 prepared = Prepared(suite, config, Selection())
                 samples = len({job.sample.id for job in prepared.jobs()})
             warnings = suite.problems.take_warnings()

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.verdict import EXIT_CODES
 from evalsuite.cli import console, loading
 from evalsuite.cli.publishing import find_reporter, print_report, write_reports
 from evalsuite.core.jsonio import stored
 from evalsuite.core.problems import Problem, SuiteError
+from evalsuite.core.slo import Strictness
 from evalsuite.reports import github, terminal
-from evalsuite.running.prepared import Selection
+from evalsuite.running.prepared import targets_of
 from evalsuite.running.runner import Options, Runner
+from evalsuite.running.selection import Selection
 from evalsuite.store.runs import REPORTS, SUMMARY, Run, write_atomically
 from evalsuite.store.writer import folder_name, new_folder
 from evalsuite.suite.model import Suite
@@ -56,34 +58,32 @@ class Batch:
             try:
                 suite = self._load(path)
                 if len(self._paths) == 1 and not suite.root["targets"].value:
-                    return iter([Runner(suite, next(iter(suite.targets), None), self._options)]), False
-                configs: list[Any] = suite.targets or [None]
-                for index, config in enumerate(configs):
-                    label = config.label if config else ""
-                    name = folder_name("-".join(filter(None, (suite.name * (len(self._paths) > 1), label))))
+                    return iter([Runner(suite, targets_of(suite)[0], self._options)]), False
+                for index, config in enumerate(targets_of(suite)):
+                    name = folder_name("-".join(filter(None, (suite.name * (len(self._paths) > 1), config.label))))
                     while name.lower() in folders:
                         name += "_"
                     folders.add(name.lower())
-                    inside = {
-                        key: root / name for key in ("resume", "rescore") if (root := getattr(self._options, key))
-                    }
-                    options = replace(self._options, out=Path(name), **inside)
-                    if (
-                        options.resume
-                        and self._options.resume
-                        and self._options.resume.is_dir()
-                        and not options.resume.exists()
-                    ):
-                        options.resume = None  # the interruption came before this one's turn
-                    if index and options.save_baseline:
-                        options.beside_baseline, options.save_baseline = True, False
+                    options = self._options_within(name, is_first_target=not index)
                     Runner(suite, config, options, validate_first=True)
-                    planned.append(_Planned(path, label, options))
+                    planned.append(_Planned(path, config.label, options))
             except SuiteError as error:
                 problems += error.problems
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
         return self._in_turn(planned), True
+
+    def _options_within(self, name: str, is_first_target: bool) -> Options:
+        """For one of several runs, each in a subfolder."""
+        shared = self._options
+        options = replace(shared, out=Path(name), rescore=shared.rescore and shared.rescore / name)
+        if shared.resume:
+            # The interruption may have come before this one's turn.
+            never_began = shared.resume.is_dir() and not (shared.resume / name).exists()
+            options.resume = None if never_began else shared.resume / name
+        if options.save_baseline and not is_first_target:
+            options.beside_baseline, options.save_baseline = True, False
+        return options
 
     def _in_turn(self, planned: list[_Planned]) -> Iterator[Runner]:
         root = self._options.resume or self._options.out

@@ -5,7 +5,8 @@ from pathlib import Path
 from evalsuite import reports
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.registry import Registry
-from evalsuite.running.prepared import Prepared, Selection, built_ins
+from evalsuite.running.prepared import Prepared, built_ins, targets_of
+from evalsuite.running.selection import Selection
 from evalsuite.suite.loader import load_suite
 from evalsuite.suite.model import Suite
 from evalsuite.suite.source_reader import replaced_by
@@ -42,9 +43,9 @@ def prepare(
 ) -> Prepared:
     """A suite with one of its targets: the first, unless one is named."""
     suite = load(path, samples)
-    configs = [config for config in suite.targets if label in (None, config.label)]
-    if suite.targets and not configs:
+    configs = [config for config in targets_of(suite) if label in (None, config.label)]
+    if not configs:
         raise refuse(
             f"The suite has no target called `{label}`.", suggest(str(label), [t.label for t in suite.targets])
         )
-    return Prepared(suite, next(iter(configs), None), Selection(no_mocks=no_mocks), calls_agent)
+    return Prepared(suite, configs[0], Selection(no_mocks=no_mocks), calls_agent)

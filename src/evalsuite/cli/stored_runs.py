@@ -9,6 +9,7 @@ from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.core import kinds
 from evalsuite.core.problems import BadValue, refuse
+from evalsuite.core.slo import Strictness
 
 if TYPE_CHECKING:
     from evalsuite.analysis.comparison import Snapshot
@@ -91,9 +92,13 @@ def _side(path: Path) -> "tuple[Snapshot, Run | None]":
 @click.argument("before", type=PATH)
 @click.argument("after", type=PATH)
 @click.option(
-    "--max-drop", default="5%", callback=_rate, metavar="RATE", help="A larger drop that may be chance is unclear."
+    "--max-drop",
+    default=str(Strictness.max_drop),
+    callback=_rate,
+    metavar="RATE",
+    help="A larger drop that may be chance is unclear.",
 )
-@click.option("--alpha", default="0.05", callback=_rate, metavar="RATE", help="The significance level.")
+@click.option("--alpha", default=str(Strictness.alpha), callback=_rate, metavar="RATE", help="The significance level.")
 @click.option("--allow-unclear", is_flag=True, help="Exit 0 on an unclear result.")
 @click.option("--out", type=PATH, metavar="FILE", help="Write a side-by-side HTML page.")
 @format_option
@@ -106,7 +111,7 @@ def compare(
     from evalsuite.reports.terminal import comparison_lines
 
     (old, old_run), (new, new_run) = _side(before), _side(after)
-    found = comparison.compare(old, new, comparison.Strictness(max_drop, alpha, allow_unclear))
+    found = comparison.compare(old, new, Strictness(max_drop, alpha, allow_unclear))
     # An error counts as not passed, so an incomplete run could pass for a change in the agent.
     incomplete = [run for run in (old_run, new_run) if run and run.summary["verdict"] == "incomplete"]
     found["advice"] += [f"{run.folder} is incomplete: {run.summary['reasons'][0]}" for run in incomplete]

@@ -35,3 +35,12 @@ class Slo:
         return self.metric.startswith(("pass", "score", "checks.", "tags.")) and not self.metric.endswith(
             "fallback_rate"
         )
+
+
+@dataclass(frozen=True)
+class Strictness:
+    """How large and how sure a drop from the baseline must be to fail a run."""
+
+    max_drop: float = 0.05
+    alpha: float = 0.05
+    allow_unclear: bool = False

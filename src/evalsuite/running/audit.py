@@ -1,12 +1,12 @@
 """`evalsuite audit`: a test of the suite itself. It never calls the agent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from evalsuite.analysis.series import rate
-from evalsuite.checks.grading import score_trial
+from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.core.jsonio import digest
 from evalsuite.core.messages import as_messages, text_of
 from evalsuite.core.records import TrialRecord
@@ -18,10 +18,10 @@ from evalsuite.running.damage import damaged
 from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import Run
-from evalsuite.suite.model import Job
+from evalsuite.suite.model import Job, Step
 
 _MOST_DAMAGED = 2000
-_USELESS = {
+_USELESS: dict[str, list[Callable[[str], str]]] = {
     "says nothing": [lambda question: ""],
     "echoes the input": [lambda question: question],
     "always refuses": [
@@ -42,30 +42,23 @@ class _Grader:
         work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
         run_each(self._prepared, work, lambda record, job: graded.__setitem__(id(job), record))
         for job, (whole, _) in zip(jobs, answers, strict=True):
-            record, left_out = graded[id(job)], [s.check for s in whole.steps if not self._runs(s)]
-            if any(check.counts for check in left_out) and record["status"] != "error":
-                best, worst = (
-                    score_trial(
-                        [*record["checks"], *(_assumed(check, passes) for check in left_out)],
-                        self._prepared.suite.scorer.pass_score,
-                    )[0]
-                    for passes in (True, False)
-                )
+            record, left_out = graded[id(job)], [step for step in whole.steps if not self._runs(step)]
+            if any(step.check.counts for step in left_out) and record["status"] != "error":
+                best, worst = (self._status_if(record, left_out, passes) for passes in (True, False))
                 record["status"] = best if best == worst else "unjudged"
         return [graded[id(job)] for job in jobs]
 
-    def _runs(self, step: Any) -> bool:
+    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool) -> str:
+        assumed = [check_record(step, "pass" if passes else "fail", float(passes), "") for step in left_out]
+        return score_trial([*record["checks"], *assumed], self._prepared.suite.scorer.pass_score)[0]
+
+    def _runs(self, step: Step) -> bool:
         judge = step.check.judge
         # A recorded reply is about the recorded answer, not about ours.
         return not judge or step.options is None or (self._with_judges and not judge.reply)
 
 
-def _assumed(check: Any, passes: bool) -> Any:
-    required = {"required": True} if check.required else {}
-    return {"status": "pass" if passes else "fail", "score": float(passes), "weight": check.weight, **required}
-
-
-def _useless_answer(job: Job, reply: Any) -> Attempt:
+def _useless_answer(job: Job, reply: Callable[[str], str]) -> Attempt:
     def answer(sample: Sample) -> Transcript:
         asked = [text_of(m) for m in as_messages(sample.input or sample.get("messages")) if m["role"] == "user"]
         return Transcript(
@@ -150,6 +143,13 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
     return findings | ({"damage": _damage(jobs, run, grader)} if run else {})
 
 
+def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
+    if not attempt.turns:
+        return Attempt(spoilt)
+    *earlier, last = attempt.turns
+    return Attempt(spoilt, [*earlier, replace(last, output=spoilt.output, data=spoilt.data)])
+
+
 def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
     """How many spoilt copies of passing answers the checks catch."""
     passing: dict[str, tuple[Job, Attempt]] = {}
@@ -164,22 +164,10 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
         for pair, record in zip(passing.values(), grader.grade(list(passing.values())), strict=True)
         if record["status"] in ("pass", "unjudged")
     ]
-    copies = [
-        (
-            kind,
-            job,
-            Attempt(
-                spoilt,
-                [*attempt.turns[:-1], replace(attempt.turns[-1], output=spoilt.output, data=spoilt.data)]
-                if attempt.turns
-                else None,
-            ),
-        )
-        for index, (job, attempt) in enumerate(sound)
-        for kind, spoilt in damaged(
-            attempt.transcript, (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
-        )
-    ]
+    copies = []
+    for index, (job, attempt) in enumerate(sound):
+        others = (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
+        copies += [(kind, job, _ending_in(spoilt, attempt)) for kind, spoilt in damaged(attempt.transcript, others)]
     made, caught, missed, ran = Counter[str](), Counter[str](), [], dict[str, None]()
     for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
         ran |= dict.fromkeys(check["name"] for check in record["checks"] if check["status"] != "skipped")

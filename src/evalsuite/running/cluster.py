@@ -15,7 +15,8 @@ from evalsuite.core.sample import Sample
 from evalsuite.core.transcript import Transcript
 from evalsuite.llm.services import Services
 from evalsuite.running.attempts import Attempt, LocalExecutor, check_locally
-from evalsuite.running.prepared import Prepared, Selection, built_ins
+from evalsuite.running.prepared import Prepared, built_ins
+from evalsuite.running.selection import Selection
 from evalsuite.samples.source import FileOrigin
 from evalsuite.suite.loader import PRESETS, load_suite
 from evalsuite.suite.model import Job

@@ -14,6 +14,7 @@ from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
 from evalsuite.llm.services import Services
 from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
+from evalsuite.running.identity import CacheKeys
 from evalsuite.running.prepared import Prepared
 from evalsuite.running.trial_record import record_of
 from evalsuite.suite.model import Job
@@ -29,9 +30,7 @@ class Engine:
         self, prepared: Prepared, *, cache: bool = False, max_cost: float | None = None, cluster: str | None = None
     ) -> None:
         self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
-        # Headers can choose a version of the agent, so unlike a resumed run the cache minds them.
-        headers = [part.get("headers") for part in prepared.config.options.values() if isinstance(part, dict)]
-        self._identity = [prepared.identity, headers] if cache and not prepared.recorded else None
+        self._cache_keys = CacheKeys(prepared.setup, prepared.agent) if cache and not prepared.recorded else None
         self.services = Services(prepared.suite.timeout)
         self.interrupted = False
         self._target_spending = 0.0
@@ -117,7 +116,7 @@ class Engine:
                 return
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:
-        services, key = self.services, None
+        prepared, services, key = self._prepared, self.services, None
         if self._max_cost is not None and self.spent >= self._max_cost:
             services.halt("The limit that --max-cost sets was reached.")
         if services.halted and (answer is None or not answer.error):
@@ -126,13 +125,13 @@ class Engine:
             attempt = check_locally(job, number, answer or Attempt(Transcript(), error=why))
             attempt.results = [r or unchecked(step, why) for r, step in zip(attempt.results, job.steps, strict=True)]
             return attempt
-        if self._identity and answer is None:
-            key = services.cache.key(self._identity, self._prepared.request(job), number)
+        if self._cache_keys and answer is None:
+            key = self._cache_keys.key(job, prepared.request(job), number)
             if (kept := services.cache.get(key)) is not None:
                 answer = Attempt.from_json(kept)
                 answer.cached = True
         attempt = await executor.attempt(job, number, answer)
-        if answer is None and not self._prepared.recorded:
+        if answer is None and not prepared.recorded:
             self._account(job, attempt, key)
         if not all(attempt.results):
             whole = Trial(job.sample, attempt.transcript, number)

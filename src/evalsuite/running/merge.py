@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from evalsuite.analysis.comparison import Snapshot, Strictness, compare
+from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.verdict import Rules, decide
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
+from evalsuite.core.slo import Strictness
 from evalsuite.store.baselines import load_baseline
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer

@@ -3,24 +3,24 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
-from evalsuite.analysis.comparison import Snapshot, Strictness, compare
 from evalsuite.analysis.verdict import decide
 from evalsuite.analysis.wording import format_time
-from evalsuite.core.problems import Problem, SuiteError, refuse, shown_path
+from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import Place, Problem, SuiteError, refuse, shown_path
 from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.llm.prices import cost_of
+from evalsuite.running import baseline
 from evalsuite.running.earlier import stored_answers, unfinished, vet_resume
 from evalsuite.running.engine import Engine, Work
-from evalsuite.running.prepared import Prepared, Selection
+from evalsuite.running.prepared import Prepared
+from evalsuite.running.selection import Selection
 from evalsuite.running.stored import recount
-from evalsuite.store.baselines import load_baseline, save_baseline
-from evalsuite.store.runs import PLAN, SHARD_BASELINE, Earlier, Run, read_stored
+from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
-from evalsuite.suite.model import BaselineConfig, Job, Suite, TargetConfig
+from evalsuite.suite.model import Job, Suite, TargetConfig
 
 
 @dataclass
@@ -42,9 +42,7 @@ class Options:
 class Runner:
     """Making one validates everything; `run` then makes the calls."""
 
-    def __init__(
-        self, suite: Suite, config: TargetConfig | None, options: Options, validate_first: bool = False
-    ) -> None:
+    def __init__(self, suite: Suite, config: TargetConfig, options: Options, validate_first: bool = False) -> None:
         self._options = options
         self.earlier = Run.open(source) if (source := options.resume or options.rescore) else None
         selection = options.selection
@@ -53,12 +51,11 @@ class Runner:
         if self.earlier and options.rescore and not self.earlier.summary["recorded"]:
             selection.repeats = selection.repeats or self.earlier.summary["repeats"]
         self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
-        self._baseline_config, self._baseline = self._choose_baseline(suite, selection), None
-        if self._baseline_config and not options.save_baseline:
-            try:
-                self._baseline = Snapshot(*load_baseline(self._baseline_config.file, self._baseline_config.place))
-            except SuiteError as error:
-                suite.problems.extend(error.problems)
+        self._held_to = self._save_to = None
+        if options.save_baseline:
+            self._save_to = baseline.to_save_to(suite, options.baseline, selection.filters)
+        elif not options.beside_baseline:
+            self._held_to = baseline.to_compare_with(suite, options.baseline)
         if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run:
             self._vet_models(prepared.validate())
         if self.earlier and options.resume:
@@ -66,32 +63,9 @@ class Runner:
         self.spent = 0.0
         self.rules, self.tally = prepared.rules, prepared.rules.tally()
 
-    def _choose_baseline(self, suite: Suite, selection: Selection) -> BaselineConfig | None:
-        config, options = suite.baseline, self._options
-        if options.beside_baseline:
-            return None
-        if options.baseline:
-            config = replace(config or BaselineConfig(options.baseline), file=options.baseline, place=None)
-        if options.save_baseline and config is None:
-            suite.problems.add(
-                "There is nowhere to save the baseline.", None, "Add `baseline: baseline.json` to the suite."
-            )
-        elif options.save_baseline and config:
-            if selection.filters:
-                fix = "Leave out --only, --tag, --limit and --shard."
-                suite.problems.add("A run of only some samples cannot become the baseline.", None, fix)
-            if config.file.exists() and b'"fingerprint"' not in config.file.read_bytes():
-                suite.problems.add(f"{shown_path(config.file)} is not a baseline, so it is not replaced.", config.place)
-        return config
-
-    def _vet_models(self, models: dict[str, Any]) -> None:
+    def _vet_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
         options, problems = self._options, []
-        for user, model in models.items():
-            place = (
-                self.prepared.setup.place("model")
-                if user == "the target"
-                else self.prepared.suite.root["judge_model"].place
-            )
+        for place, model in models:
             if model.lacks_key and not options.dry_run:
                 fix = f"Set {model.lacks_key}, or put it in a file called .env beside the suite."
                 problems.append(Problem(f"There is no key for the model {model.name}.", place, fix))
@@ -183,7 +157,7 @@ class Runner:
         }
 
     def _conclude(self, engine: Engine, began: float, folder: Path) -> Summary:
-        prepared, config, saving = self.prepared, self._baseline_config, self._options.save_baseline
+        prepared, held_to = self.prepared, self._held_to
         stopped, state = "", "finished"
         if engine.interrupted:
             stopped, state = "The run was interrupted.", "interrupted"
@@ -192,43 +166,23 @@ class Runner:
         summary: Summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
         if engine.interrupted and self.earlier and self.earlier.summary["grading"] != summary["grading"]:
             summary["grading"] = "mixed"
-        strictness = Strictness(config.max_drop, config.alpha, config.allow_unclear) if config else Strictness()
         comparison = None
-        if self._baseline and config:
-            comparison = compare(
-                self._baseline, Snapshot.of(self.tally), strictness, prepared.selection.filters or bool(stopped)
-            )
-            summary["baseline"] = asdict(strictness)
-        summary |= decide(
-            self.rules,
-            self.tally,
-            comparison=comparison,
-            saving=saving or self._options.beside_baseline,
-            stopped=stopped,
-        )
+        if held_to:
+            comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
+            summary["baseline"] = held_to.settings()
+        saving = self._options.save_baseline or self._options.beside_baseline
+        summary |= decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped)
         if too_old := prepared.planner.stream.too_old:
             summary["notes"].append(f"Records left out as older than `since`: {too_old:,}.")
         if shard := prepared.selection.shard:
-            summary["all_samples"] = prepared.all_samples
+            summary["all_samples"] = prepared.all_samples.hexdigest()
             summary["notes"].append(
                 f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict."
             )
-            if self._baseline:
-                save_baseline(folder / SHARD_BASELINE, "", self._baseline.fingerprints, self._baseline.metrics)
+            if held_to:
+                held_to.copy_to_shard(folder)
             if not (self.tally.trials or stopped):
                 summary |= {"verdict": "pass", "reasons": ["This shard has no samples."]}
-        if saving and config and summary["verdict"] == "incomplete":
-            summary["reasons"].append("The baseline was not saved, because the run is incomplete.")
-        elif saving and config:
-            snapshot = Snapshot.of(self.tally)
-            try:
-                save_baseline(config.file, prepared.suite.name, snapshot.fingerprints, snapshot.metrics)
-                summary["reasons"].append(f"Saved as the baseline, {shown_path(config.file)}.")
-                if summary["counts"]["failed"]:
-                    summary["reasons"].append("Its failures are now accepted: later runs fail only if they are worse.")
-            except OSError as error:
-                summary["verdict"] = "incomplete"
-                summary["reasons"].append(
-                    f"The baseline {shown_path(config.file)} cannot be written: {error.strerror}."
-                )
+        if self._save_to:
+            baseline.save(self._save_to, self.tally, summary)
         return summary

@@ -2,6 +2,7 @@
 
 from evalsuite.core import kinds, limits
 from evalsuite.core.kinds import Schema, about, choice, named, section
+from evalsuite.core.slo import Strictness
 from evalsuite.samples import fields
 
 _ANY: Schema = {}
@@ -102,9 +103,14 @@ SCORER = section(
 BASELINE = section(
     {
         "file": about(kinds.FILLED_TEXT, "The file that --save-baseline writes.", "baseline.json"),
-        "max_drop": about(kinds.RATE, "A larger drop that may be chance is `unclear`.", "3%", default=0.05),
+        "max_drop": about(
+            kinds.RATE, "A larger drop that may be chance is `unclear`.", "3%", default=Strictness.max_drop
+        ),
         "alpha": about(
-            {**kinds.RATE, "exclusiveMinimum": 0, "maximum": 0.5}, "The significance level.", 0.01, default=0.05
+            {**kinds.RATE, "exclusiveMinimum": 0, "maximum": 0.5},
+            "The significance level.",
+            0.01,
+            default=Strictness.alpha,
         ),
         "allow_unclear": about(kinds.BOOLEAN, "Let an `unclear` result pass.", True, default=False),
     },

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalsuite.core.problems import Problems, SuiteError, refuse, suggest
 from evalsuite.core.registry import Registry
+from evalsuite.core.slo import Strictness
 from evalsuite.documents.conform import conform, shape_fix
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
@@ -135,4 +136,4 @@ def _read_baseline(node: Node, problems: Problems) -> BaselineConfig | None:
     settings = conform(node, keys.BASELINE, problems, keys.HOMES) or {}
     if "file" not in settings:
         return None
-    return BaselineConfig(node.document.folder / settings.pop("file"), node.place, **settings)
+    return BaselineConfig(node.document.folder / settings.pop("file"), node.place, Strictness(**settings))

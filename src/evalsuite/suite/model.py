@@ -10,7 +10,7 @@ from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import Place, Problems
 from evalsuite.core.registry import Entry, Registry
 from evalsuite.core.sample import Sample
-from evalsuite.core.slo import Slo
+from evalsuite.core.slo import Slo, Strictness
 from evalsuite.core.templates import Template
 from evalsuite.core.trial import Trial
 from evalsuite.documents.node import Node
@@ -122,9 +122,7 @@ class TargetConfig:
 class BaselineConfig:
     file: Path
     place: Place | None = None
-    max_drop: float = 0.05
-    alpha: float = 0.05
-    allow_unclear: bool = False
+    strictness: Strictness = field(default_factory=Strictness)
 
 
 @dataclass

@@ -19,14 +19,22 @@ _OUR_CODE = Path(__file__).parents[1]
 _folders: list[str] = []
 
 
-def forget_user_modules() -> None:
-    """Two suites may each have an agent.py and a tools.py of their own."""
+def user_modules() -> dict[str, Path]:
+    """The file of each loaded module that was found in a suite's folder."""
+    found = {}
     for name, module in list(sys.modules.items()) if _folders else ():
         file = Path(vars(module).get("__file__") or "") if isinstance(module, ModuleType) else Path()
         top = name.partition(".")[0]
         if any(file == Path(folder, f"{top}.py") or Path(folder, top) in file.parents for folder in _folders):
             if top != "evalsuite":
-                del sys.modules[name]
+                found[name] = file
+    return found
+
+
+def forget_user_modules() -> None:
+    """Two suites may each have an agent.py and a tools.py of their own."""
+    for name in user_modules():
+        del sys.modules[name]
     for folder in _folders:
         sys.path.remove(folder)
     _folders.clear()
