@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -31,18 +32,29 @@ CHECKS = [
 CPU_AGENT = "def answer(text):\n    return str(sum(n * n for n in range(5_000_000)))\n"
 
 
+@dataclass
+class Measured:
+    rounds: list[float] = field(default_factory=list)
+    mebibytes: float = 0
+    printed: bytes = b""
+
+    @property
+    def seconds(self):
+        return statistics.median(self.rounds)
+
+
 def measure(commands, times=1):
-    """For each command: median seconds, peak MiB, and what it printed. They take turns, to share any slow spell."""
-    runs = [[] for _ in commands]
+    """The commands take turns, to share any slow spell."""
+    runs = [Measured() for _ in commands]
     for _ in range(times):
         shutil.rmtree("out", ignore_errors=True)
-        for command, found in zip(commands, runs, strict=True):
+        for command, run in zip(commands, runs, strict=True):
             began = time.perf_counter()
             with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-                printed, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
-            memory = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
-            found.append((time.perf_counter() - began, memory, printed))
-    return [(statistics.median(run[0] for run in found), *found[-1][1:]) for found in runs]
+                run.printed, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
+            run.rounds.append(time.perf_counter() - began)
+            run.mebibytes = max(run.mebibytes, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024))
+    return runs
 
 
 def ours(suite, *flags):
@@ -82,22 +94,45 @@ def evalsuite():
     return environment("evalsuite", f"{HERE.parents[1]}[cluster]", afresh=True) / "evalsuite"
 
 
+def race(count, times, url=None):
+    """One workload: on recorded answers, or on calls to the model at `url`."""
+    model = {"target": {"model": {"name": "m", "base_url": url}, "tools": [{"name": "get_weather"}]}} if url else {}
+    own = ours(suite_of(answers(count, live=bool(url)), **model, concurrency=64))
+    theirs = [
+        [
+            environment(name, *needs) / "python",
+            HERE / f"peers/{name}.py",
+            "rows.jsonl",
+            "peer.json",
+            *filter(None, [url]),
+        ]
+        for name, needs in PEERS.items()
+    ]
+    clients = ("sockets", "aiohttp") if url else ()
+    bare = [[evalsuite().with_name("python"), HERE / "bare_calls.py", client, "rows.jsonl", url] for client in clients]
+    own, *rest = measure([own, *theirs, *bare], times)
+    others, floors = rest[: len(theirs)], rest[len(theirs) :]
+    assert {passed(own.printed), *(int(other.printed) for other in others)} == {count - count // 10}
+    faster = min(others, key=lambda other: other.seconds)
+    cells = " | ".join(f"{run.seconds:.2f} s, {run.mebibytes:.0f} MiB" for run in (own, *others))
+    print(f"| {count:,} {'calls' if url else 'recorded'} | {cells} | {ratio(faster, own)} |", flush=True)
+    for client, floor in zip(clients, floors, strict=True):
+        assert int(floor.printed) == count
+        print(f"The calls alone, with {client}: {floor.seconds:.2f} s, {ratio(faster, floor)}")
+
+
+def ratio(slow, quick):
+    each_round = [a / b for a, b in zip(slow.rounds, quick.rounds, strict=True)]
+    return f"{slow.seconds / quick.seconds:.2f}x ({min(each_round):.1f} to {max(each_round):.1f})"
+
+
 def peers():
-    pythons = {name: environment(name, *needs) / "python" for name, needs in PEERS.items()}
     print("| Workload | evalsuite | agent-framework-core | pydantic-evals | Against the faster |")
+    for count, times in ((1, 9), (10_000, 9), (100_000, 5)):
+        race(count, times)
     with subprocess.Popen([sys.executable, HERE / "slow_model.py"], stdout=subprocess.PIPE, text=True) as server:
-        url = server.stdout.readline().strip()
-        model = {"target": {"model": {"name": "m", "base_url": url}, "tools": [{"name": "get_weather"}]}}
         try:
-            for count, live, times in ((1, False, 9), (10_000, False, 7), (100_000, False, 3), (1000, True, 5)):
-                suite = suite_of(answers(count, live=live), **(model if live else {}), concurrency=64)
-                arguments = ["rows.jsonl", "peer.json", *[url] * live]
-                theirs = [[python, HERE / f"peers/{name}.py", *arguments] for name, python in pythons.items()]
-                own, *others = measure([ours(suite), *theirs], times)
-                assert {passed(own[2]), *(int(other[2]) for other in others)} == {count - count // 10}
-                cells = " | ".join(f"{seconds:.2f} s, {memory:.0f} MiB" for seconds, memory, _ in (own, *others))
-                ratio = min(other[0] for other in others) / own[0]
-                print(f"| {count:,} {'calls' if live else 'recorded'} | {cells} | {ratio:.2f}x |", flush=True)
+            race(1000, 9, server.stdout.readline().strip())
         finally:
             server.kill()
 
@@ -111,9 +146,9 @@ def log_records(count):
 
 
 def show(name, command, times=1):
-    ((seconds, memory, printed),) = measure([command], times)
-    assert printed
-    print(f"| {name} | {seconds:.2f} s | {memory:.0f} MiB |", flush=True)
+    (run,) = measure([command], times)
+    assert run.printed
+    print(f"| {name} | {run.seconds:.2f} s | {run.mebibytes:.0f} MiB |", flush=True)
 
 
 def scale():
@@ -132,9 +167,9 @@ def scale():
 def cluster():
     Path("agent.py").write_text(CPU_AGENT)
     suite = suite_of(answers(60, live=True), target={"python": "agent.py:answer"}, checks=["non_empty"], concurrency=4)
-    alone, shared = measure([ours(suite), ours(suite, "--cluster", "local")])
-    assert passed(alone[2]) == passed(shared[2]) == 60
-    print(f"CPU-bound agent: {alone[0]:.1f} s alone, {shared[0]:.1f} s on a cluster, {alone[0] / shared[0]:.2f}x")
+    alone, shared = measure([ours(suite), ours(suite, "--cluster", "local")], times=3)
+    assert passed(alone.printed) == passed(shared.printed) == 60
+    print(f"CPU-bound agent: {alone.seconds:.1f} s alone, {shared.seconds:.1f} s on a cluster, {ratio(alone, shared)}")
 
 
 if __name__ == "__main__":
