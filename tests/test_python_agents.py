@@ -216,6 +216,22 @@ def test_a_live_agent_may_be_held_to_signals_alone(project):
     )
 
 
+@pytest.mark.parametrize("size", [1, 100])
+@pytest.mark.parametrize("kind", ["live", "recorded"])
+@pytest.mark.parametrize("checked", [True, False])
+def test_every_sample_runs_once_when_the_only_slo_is_on_a_signal(project, size, kind, checked):
+    project.write("agent.py", "def answer(text): return 'no'")
+    own = {"must_mention": ["yes"]} if checked else {}
+    project.write(
+        "rows.jsonl", [{"id": str(n), "input": "q", "output": "no", "latency_ms": 1, **own} for n in range(size)]
+    )
+    target = {"python": "agent.py:answer"} if kind == "live" else "recorded"
+    outcome = project.run(
+        {"target": target, "samples": "rows.jsonl", "slos": {"latency_ms.p50": {"max": "1m"}}}, code=int(checked)
+    )
+    assert sorted(int(record["id"]) for record in outcome.records) == list(range(size))
+
+
 def test_the_cache_minds_the_agents_own_modules_and_what_the_harness_shows(project):
     project.write("helper.py", "WORD = 'one'")
     project.write("mine.py", "from evalsuite import check\n@check\ndef fine(trial): return True")
@@ -239,6 +255,10 @@ def test_the_cache_minds_the_agents_own_modules_and_what_the_harness_shows(proje
     assert answer("blind", "b") == ("one", True)
     project.write("helper.py", "WORD = 'two'")
     assert answer("blind", "b") == ("two", False)
+    project.write("helper.py", "from mine import WORD")
+    for word in ("three", "four"):
+        project.write("mine.py", f"from evalsuite import check\nWORD = '{word}'\n@check\ndef fine(trial): return 1")
+        assert answer("blind", "b") == (word, False)
 
 
 def test_resume_knows_the_code_that_ran_and_not_the_code_as_it_is_now(project):

@@ -3,6 +3,7 @@
 Runs store all but the cache's, so what goes into those must stay as it is.
 """
 
+import re
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,14 @@ def request(setup: Setup, agent: Agent, job: Job, script: Any) -> Any:
     return [seen, more, script]
 
 
+def _agent_code(setup: Setup) -> list[Path]:
+    """The user's loaded modules. A plugin counts only if they import it, so that editing a check costs no calls."""
+    plugins = {path.resolve() for path in setup.suite.files if path.suffix == ".py"}
+    own = {path for path in user_modules().values() if path.is_file()} - plugins | set(setup.files.values())
+    text = "\n".join(path.read_bytes().decode(errors="replace") for path in own)
+    return sorted(own | {path for path in plugins if re.search(rf"(import|from)\s.*\b{re.escape(path.stem)}\b", text)})
+
+
 class CacheKeys:
     """A miss costs only a call, so these mind more than a resumed run does."""
 
@@ -67,10 +76,9 @@ class CacheKeys:
         self._target: list[Any] = [of_target(setup, agent), headers]
         self._sees_sample = False
         if isinstance(agent, PythonAgent):
-            plugins = {path.resolve() for path in setup.suite.files}
-            code = sorted(path for path in set(user_modules().values()) - plugins if path.is_file())
+            code = _agent_code(setup)
             self._target.append(list(map(_hash_of, code)))
-            self._sees_sample = _uses_harness(agent, [*setup.files.values(), *code])
+            self._sees_sample = _uses_harness(agent, code)
 
     def key(self, job: Job, request: Any, number: int) -> str:
         return Cache.key(self._target, [request, job.sample.fields] if self._sees_sample else request, number)

@@ -38,8 +38,8 @@ decoder = json.JSONDecoder(parse_float=written_float, object_pairs_hook=_object)
 def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
     def blocks() -> Iterator[IO[str]]:
         while block := stream.read(_CHUNK):
-            rest_of_line = stream.readline(limits.RECORD_CHARACTERS)
-            if len(rest_of_line) == limits.RECORD_CHARACTERS:
+            room = limits.RECORD_CHARACTERS - len(block.rpartition("\n")[2])
+            if len(rest_of_line := stream.readline(room)) == room:
                 raise refuse(_TOO_LONG, "Put each record on a line of its own.", Place(name))
             yield io.StringIO(block + rest_of_line)
 

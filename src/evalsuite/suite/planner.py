@@ -20,7 +20,7 @@ from evalsuite.suite.vocabulary import Vocabulary
 
 OnUnusable = Literal["refuse", "skip", "error"]
 """What becomes of a check that a sample cannot serve."""
-_MOST_PEEKED = 1000
+_MOST_PEEKED = 100_000  # they are held, and a whole log may be unreadable
 
 
 class Planner:
@@ -79,7 +79,8 @@ class Planner:
         return max(self._repeats.values(), default=1) if self._recorded else self._suite.repeats
 
     def jobs(self) -> Iterator[Job]:
-        self._ids.may_repeat = self.is_log
+        # Asked first whatever the target: once reading has begun, a peek would take a sample from the middle.
+        self._ids.may_repeat = self.signals_only and self._recorded
         last = None
         for last in read_ahead(chain(self._peeked, self._samples)):
             if job := self.job(last):
