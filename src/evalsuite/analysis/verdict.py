@@ -50,7 +50,7 @@ def colour(slo: Slo, figure: Metric) -> str:
     return "green" if miss <= TOLERANCE else "yellow" if miss <= slo.margin + TOLERANCE else "red"
 
 
-def judge_slos(slos: list[Slo], metrics: dict[str, Metric]) -> dict[str, dict[str, Any]]:
+def colour_slos(slos: list[Slo], metrics: dict[str, Metric]) -> dict[str, dict[str, Any]]:
     judged = {}
     for slo in slos:
         figure = metrics[slo.metric]
@@ -76,7 +76,7 @@ def decide(
 ) -> dict[str, Any]:
     """The part of run.json that follows from the results. With `saving`, this run becomes the baseline."""
     metrics, counts = rules.metrics(tally), tally.counts()
-    slos = judge_slos(rules.slos, metrics)
+    slos = colour_slos(rules.slos, metrics)
     unmeasured, failed = [stopped] * bool(stopped), []
     if counts["errored"] and not any(slo.metric == "error_rate" for slo in rules.slos):
         unmeasured.append(f"{counts['errored']:,} of {count(counts['trials'], 'trial')} could not be measured.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalsuite.analysis.tally import Tally
-from evalsuite.analysis.verdict import Rules, judge_slos
+from evalsuite.analysis.verdict import Rules, colour_slos
 from evalsuite.core.records import TrialRecord
 
 MOST_WINDOWS = 10_000
@@ -16,7 +16,7 @@ def fitting_width(span: float, most: int = 36) -> float:
 
 
 def slo_states(rules: Rules, tally: Tally) -> dict[str, dict[str, Any]]:
-    return judge_slos(rules.slos, rules.metrics(tally))
+    return colour_slos(rules.slos, rules.metrics(tally))
 
 
 class Windows:

@@ -32,7 +32,7 @@ def replay(
     from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
     from evalsuite.reports.terminal import replay_lines
-    from evalsuite.running import replay as replaying
+    from evalsuite.running.inspecting import replay as replaying
 
     found = replaying.replay(
         loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks), sample_id, source, trial
@@ -53,7 +53,7 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
     from evalsuite.cli import loading
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
-    from evalsuite.running import audit as auditing
+    from evalsuite.running.inspecting import audit as auditing
     from evalsuite.store.runs import Run
 
     prepared = loading.prepare(suite, calls_agent=False)
@@ -86,7 +86,7 @@ def calibrate(
     """Measure a judge against people's labels. It gates nothing."""
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import calibration_lines
-    from evalsuite.running.calibrate import against_labels, labelling_sheet
+    from evalsuite.running.inspecting.calibrate import against_labels, labelling_sheet
     from evalsuite.running.stored import open_run
 
     if labels and not sheet:

@@ -16,7 +16,7 @@ from evalsuite.core.text import count
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from evalsuite.running.follow import States
+    from evalsuite.running.production.follow import States
 
 
 def _seconds(context: click.Context, option: click.Parameter, value: str) -> float:
@@ -62,9 +62,9 @@ def monitor(
     from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
     from evalsuite.reports.terminal import monitor_lines
-    from evalsuite.running import alerts
-    from evalsuite.running import follow as following
-    from evalsuite.running import monitor as monitoring
+    from evalsuite.running.production import alerts
+    from evalsuite.running.production import follow as following
+    from evalsuite.running.production import monitor as monitoring
 
     if webhook and not webhook.startswith(("http://", "https://")):
         raise click.UsageError("--webhook must start with http:// or https://.")
@@ -94,7 +94,7 @@ def _announce(
     suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: str | None, output_format: str
 ) -> NoReturn:
     from evalsuite.reports.terminal import line_of, marked
-    from evalsuite.running import alerts
+    from evalsuite.running.production import alerts
 
     changes, unsent = alerts.Changes(suite), deque[str](maxlen=1000)
     console.complain("Following the log. Each change of colour is shown here; Ctrl-C stops.")
@@ -136,7 +136,7 @@ def promote(
     folder: Path, out: Path, ids: tuple[str, ...], statuses: tuple[str, ...], limit: int | None, output_format: str
 ) -> None:
     """Turn a run's failing records into samples, with the expectations left for you to fill in."""
-    from evalsuite.running import promote as promoting
+    from evalsuite.running.production import promote as promoting
     from evalsuite.store.runs import Run
 
     found = promoting.promote(Run.open(folder), out, list(ids), list(statuses), limit)

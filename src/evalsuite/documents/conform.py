@@ -10,15 +10,15 @@ from evalsuite.core.text import as_text, is_blank
 from evalsuite.documents.node import Node
 from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
 
-Path = tuple[str | int, ...]
-Fault = tuple[Path, str, str]
+KeyPath = tuple[str | int, ...]
+Fault = tuple[KeyPath, str, str]
 
 _WANTED = {"object": "`key: value` pairs", "array": "a list", "string": "text"}
 _CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "items"}
 _validators: dict[int, Any] = {}
 
 
-def _convert(value: Any, schema: Schema, path: Path, faults: list[Fault]) -> Any:
+def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> Any:
     if kind := schema.get("x-kind"):
         try:
             return READERS[kind](value)

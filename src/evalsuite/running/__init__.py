@@ -1,1 +1,1 @@
-"""Puts the stages together: one module for each command that runs trials."""
+"""Puts the stages together into a run. The packages within build the other commands on that."""

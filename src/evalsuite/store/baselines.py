@@ -8,10 +8,10 @@ from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT
 from evalsuite.store.runs import read_stored, write_atomically
 
-Totals = dict[str, dict[str, tuple[float, int]]]
+MetricTotals = dict[str, dict[str, tuple[float, int]]]
 
 
-def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics: Totals) -> None:
+def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics: MetricTotals) -> None:
     lines = []
     for sample in sorted(fingerprints):
         entry: dict[str, Any] = {"fingerprint": fingerprints[sample]}
@@ -30,12 +30,12 @@ def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics:
     write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
 
 
-def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], Totals]:
+def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], MetricTotals]:
     if not path.exists():
         fix = "Make it from a run that you are happy with: add --save-baseline to the command, then commit the file."
         raise refuse(f"The baseline {shown_path(path)} does not exist.", fix, asked_at)
     stored = read_stored(path, "a baseline", asked_at)
-    metrics: Totals = {"pass_rate": {}, "score": {}}
+    metrics: MetricTotals = {"pass_rate": {}, "score": {}}
 
     def share(text: str) -> tuple[int, int]:
         passes, trials = map(int, text.split("/"))

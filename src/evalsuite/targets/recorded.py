@@ -5,7 +5,7 @@ from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample
 from evalsuite.core.transcript import Transcript, from_parts
 from evalsuite.targets.agent import Agent
 
-_REPORTS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
+_TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
 @target
@@ -20,7 +20,7 @@ def recorded_answer(sample: Sample) -> Transcript:
         return with_signals(Transcript(), sample)
     transcript = from_parts(fields)
     # A whole reply saved under `output` reports its tools as it would have live.
-    if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _REPORTS:
+    if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _TOOL_KEYS:
         inner = from_parts(output)
         transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
         transcript.output = inner.output or transcript.output

@@ -48,7 +48,7 @@ def read_call(call: Any) -> ToolCall:
     raise Unmeasurable(f"{quote(call)} is not a tool call. Write its name, or {{name, arguments}} as JSON.")
 
 
-class Conversation:
+class MessageBuilder:
     """Collects texts, images, calls and results, in order, into messages."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalsuite.core.jsonio import structure_or_text
-from evalsuite.core.messages.chat import Conversation, Message, first_of, image_address
+from evalsuite.core.messages.chat import Message, MessageBuilder, first_of, image_address
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
 
@@ -38,7 +38,7 @@ def _role(value: Any) -> str:
     return role
 
 
-def _content(content: Any, out: Conversation) -> None:
+def _content(content: Any, out: MessageBuilder) -> None:
     """Text, or typed parts. The vendors' part types do not collide, so one reader serves them all."""
     if isinstance(content, dict) and "type" in content:
         content = [content]
@@ -54,7 +54,7 @@ def _content(content: Any, out: Conversation) -> None:
             raise _unknown("part of a message", part)
 
 
-def _typed_part(part: Raw, out: Conversation) -> None:
+def _typed_part(part: Raw, out: MessageBuilder) -> None:
     kind = str(part["type"])
     call_id = first_of(part, "call_id", "tool_use_id", "tool_call_id", "id")
     if kind in _TEXT_PARTS:
@@ -74,7 +74,7 @@ def _typed_part(part: Raw, out: Conversation) -> None:
         raise _unknown("part of a message", part)
 
 
-def _gemini_part(part: Raw, out: Conversation) -> None:
+def _gemini_part(part: Raw, out: MessageBuilder) -> None:
     if call := first_of(part, "functionCall", "function_call"):
         out.call(call.get("id"), call)
     elif result := first_of(part, "functionResponse", "function_response"):
@@ -87,7 +87,7 @@ def _gemini_part(part: Raw, out: Conversation) -> None:
         out.text(part["text"] or "")
 
 
-def _chat(message: Raw, out: Conversation) -> None:
+def _chat(message: Raw, out: MessageBuilder) -> None:
     """OpenAI Chat Completions and Anthropic Messages."""
     role = _role(message["role"])
     strange = [
@@ -106,7 +106,7 @@ def _chat(message: Raw, out: Conversation) -> None:
         out.call(call.get("id") if isinstance(call, dict) else None, call)
 
 
-def _langchain(message: Raw, out: Conversation) -> None:
+def _langchain(message: Raw, out: MessageBuilder) -> None:
     body = first_of(message, "kwargs", "data") or message
     role = str(message["id"][-1]).removesuffix("Message") if "lc" in message else message.get("type")
     calls: Any = [*(body.get("tool_calls") or []), *(body.get("invalid_tool_calls") or [])]
@@ -119,13 +119,13 @@ def _langchain(message: Raw, out: Conversation) -> None:
     _chat({**kept, "role": body.get("role") or role, "content": content, "tool_calls": calls}, out)
 
 
-def _parts(message: Raw, out: Conversation) -> None:
+def _parts(message: Raw, out: MessageBuilder) -> None:
     """Agent Framework (`contents`), OpenTelemetry GenAI and Gemini (`parts`)."""
     out.begin(_role(message["role"]))
     _content(first_of(message, "contents", "parts") or [], out)
 
 
-def _responses_item(item: Raw, out: Conversation) -> None:
+def _responses_item(item: Raw, out: MessageBuilder) -> None:
     kind, call_id = item["type"], first_of(item, "call_id", "id")
     if kind.endswith("_call_output"):
         out.result(call_id, item.get("output"))
@@ -138,7 +138,7 @@ def _responses_item(item: Raw, out: Conversation) -> None:
             out.result(call_id, item["output"])
 
 
-def _pydantic_ai(message: Raw, out: Conversation) -> None:
+def _pydantic_ai(message: Raw, out: MessageBuilder) -> None:
     out.begin("assistant")
     for part in message["parts"]:
         kind, content = part["part_kind"], part.get("content")
@@ -156,7 +156,7 @@ def _pydantic_ai(message: Raw, out: Conversation) -> None:
                 out.text(piece) if isinstance(piece, str) else out.image(image_address(piece))
 
 
-def _adapter(message: Any, among_responses: bool) -> Callable[[Raw, Conversation], None]:
+def _adapter(message: Any, among_responses: bool) -> Callable[[Raw, MessageBuilder], None]:
     if isinstance(message, dict):
         kind = message.get("type")
         if message.get("kind") in ("request", "response") and "parts" in message:
@@ -189,7 +189,7 @@ def read_messages(messages: Any) -> list[Message]:
     among_responses = any(
         _is_responses_item(m) or (isinstance(m, dict) and m.get("type") == "message") for m in messages
     )
-    out = Conversation()
+    out = MessageBuilder()
     for message in messages:
         if isinstance(message, list) and len(message) == 2 and isinstance(message[0], str):
             message = {"role": message[0], "content": message[1]}

@@ -8,8 +8,8 @@ from typing import Any
 from evalsuite.analysis.verdict import describe_slo
 from evalsuite.core.problems import Unmeasurable, refuse
 from evalsuite.llm.transport import Request, Stopwatch, Transport
-from evalsuite.running.follow import States
-from evalsuite.running.monitor import ALL
+from evalsuite.running.production.follow import States
+from evalsuite.running.production.monitor import ALL
 
 _COLOURS = ("green", "yellow", "red", "no_data")
 

@@ -12,8 +12,8 @@ from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import SIGNALS
 from evalsuite.core.slo import Slo
 from evalsuite.running.engine import run_each
-from evalsuite.running.monitor import ALL, group_of, vet_suite
 from evalsuite.running.prepared import Prepared
+from evalsuite.running.production.monitor import ALL, group_of, vet_suite
 from evalsuite.samples.formats import STDIN, files_of, format_of
 from evalsuite.samples.tail import Tail
 from evalsuite.suite.model import Job

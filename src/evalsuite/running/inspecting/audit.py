@@ -14,8 +14,8 @@ from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text, comparable
 from evalsuite.core.transcript import Transcript, join_turns
 from evalsuite.running.attempts import Attempt
-from evalsuite.running.damage import damaged
 from evalsuite.running.engine import run_each
+from evalsuite.running.inspecting.damage import damaged
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import Run
 from evalsuite.suite.model import Job, Step

@@ -1,0 +1,1 @@
+"""Tests one past input, the suite itself, and the judge."""

@@ -1,0 +1,1 @@
+"""Watches a production log, and turns its failures into samples."""
