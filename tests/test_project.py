@@ -150,6 +150,19 @@ def test_watch_runs_again_and_open_opens_once(project):
     assert (project.folder / "opened").read_text().count("report.html") == 1
 
 
+def test_watch_sees_a_commands_script_in_another_folder(project):
+    project.write("sub/agent.py", "print('yes')")
+    target = {"command": [sys.executable, "sub/agent.py"]}
+    project.write("suite.yaml", {"target": target, "samples": [{"input": "q", "must_mention": "yes"}]})
+    with project.start("run", "suite.yaml", "--watch") as process:
+        try:
+            wait_for(lambda: b"Watching" in process.stderr.readline())
+            project.write("sub/agent.py", "print('no')")
+            wait_for(lambda: len(list(project.folder.rglob("junit.xml"))) == 2)
+        finally:
+            process.kill()
+
+
 def test_shell_completion(project):
     project.env |= {"_EVALSUITE_COMPLETE": "bash_complete", "COMP_WORDS": "evalsuite run --res", "COMP_CWORD": "2"}
     assert project.call().out.split() == ["plain,--resume", "plain,--rescore"]

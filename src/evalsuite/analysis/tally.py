@@ -8,8 +8,8 @@ from typing import Any
 
 from evalsuite.analysis import stats
 from evalsuite.analysis.series import Metric, Series, figure_of, no_figure, rate
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.slo import SIGNAL_METRIC, STATUS_METRIC
+from evalsuite.core.records import USUAL_KEYS, TrialRecord
+from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC
 from evalsuite.core.text import comparable
 
 _SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
@@ -17,9 +17,9 @@ _MOST_STATUSES = 200
 
 
 class Tally:
-    def __init__(self, success_statuses: Iterable[str] = ("success",), by_sample: bool = True) -> None:
+    def __init__(self, successes: Iterable[str] = (), by_sample: bool = True) -> None:
         """Without `by_sample`, ids are not kept and every trial is a sample of its own, as in a plain log."""
-        self._success = set(map(comparable, success_statuses))
+        self._success = successes
         self._by_sample = by_sample
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
@@ -29,7 +29,7 @@ class Tally:
         self.report_only: set[str] = set()
         self.tags: dict[str, Series] = defaultdict(Series)
         self.statuses: dict[str, int] = defaultdict(int)
-        self.signals = {name: array("d") for name in ("latency_ms", "cost_usd", "tokens")}
+        self.signals = {name: array("d") for name in MEASURES}
         self.notes: Counter[str] = Counter()
         self.judge_usage: Counter[str] = Counter()
         self.earliest, self.latest = math.inf, -math.inf
@@ -54,11 +54,11 @@ class Tally:
                 self._errored.append(sample)
         for check in record["checks"]:
             series = self.checks[check["name"]]
-            if len(check) == 4 and check["score"] == 1.0 and check["status"] == "pass":
+            if len(check) == USUAL_KEYS and check["score"] == 1.0 and check["status"] == "pass":
                 series.flawless.append(sample)
             elif check["status"] != "skipped":
                 series.add(sample, check["status"], check["score"])
-                if len(check) > 4:
+                if len(check) > USUAL_KEYS:
                     self._add_particulars(check, series)
         self._add_signals(record["transcript"], status)
         if "cached" in record:

@@ -4,15 +4,18 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from evalsuite.analysis.series import Metric
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import limit_of, value_of
-from evalsuite.core.slo import TOLERANCE, Slo
-from evalsuite.core.text import count, first_few
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.slo import SUCCESS, TOLERANCE, Slo
+from evalsuite.core.text import comparable, count, first_few
 
+_BINS = 24
 EXIT_CODES = {"pass": 0, "fail": 1, "incomplete": 3}
 
 
@@ -22,19 +25,33 @@ class Rules:
 
     slos: list[Slo] = field(default_factory=list)
     fail_on: str = "yellow"
-    success_statuses: list[str] = field(default_factory=lambda: ["success"])
-    signals_only: bool = False
+    success_statuses: list[str] = field(default_factory=lambda: [SUCCESS])
+    is_log: bool = False
+    """Stored as `signals_only`."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"slos": [asdict(slo) | {"place": None} for slo in self.slos]}
+        return {
+            "slos": [asdict(slo) | {"place": None} for slo in self.slos],
+            "fail_on": self.fail_on,
+            "success_statuses": self.success_statuses,
+            "signals_only": self.is_log,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Rules":
         slos = [Slo(**slo) for slo in stored["slos"]]
         return cls(slos, stored["fail_on"], stored["success_statuses"], stored["signals_only"])
 
+    @cached_property
+    def successes(self) -> frozenset[str]:
+        return frozenset(map(comparable, self.success_statuses))
+
+    def logs_a_failure(self, record: TrialRecord) -> bool:
+        status = record["transcript"].get("status")
+        return status is not None and status not in self.successes and comparable(status) not in self.successes
+
     def tally(self) -> Tally:
-        return Tally(self.success_statuses, by_sample=not self.signals_only)
+        return Tally(self.successes, by_sample=not self.is_log)
 
     def metrics(self, tally: Tally) -> dict[str, Metric]:
         return tally.metrics(slo.metric for slo in self.slos)
@@ -148,11 +165,11 @@ def _notes(tally: Tally) -> list[str]:
     return notes + [f"{words}: {tally.notes[key]:,}." for key, words in wording.items() if tally.notes[key]]
 
 
-def _histogram(values: Sequence[float], bins: int = 24) -> dict[str, Any]:
+def _histogram(values: Sequence[float]) -> dict[str, Any]:
     """The last bin also holds the highest 1%, so that one outlier cannot flatten the picture."""
     ordered = sorted(values)
     low, high = ordered[0], ordered[math.ceil((len(ordered) - 1) * 0.99)]
-    edges = [0, *(bisect_left(ordered, low + (high - low) * i / bins) for i in range(1, bins)), len(ordered)]
+    edges = [0, *(bisect_left(ordered, low + (high - low) * i / _BINS) for i in range(1, _BINS)), len(ordered)]
     return {"low": low, "high": high, "counts": [end - start for start, end in pairwise(edges)]}
 
 

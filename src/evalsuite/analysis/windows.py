@@ -8,11 +8,12 @@ from evalsuite.analysis.verdict import Rules, colour_slos
 from evalsuite.core.records import TrialRecord
 
 MOST_WINDOWS = 10_000
+_WINDOWS_SHOWN = 36
 _ROUND_WIDTHS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 30 * 86400)
 
 
-def fitting_width(span: float, most: int = 36) -> float:
-    return next((width for width in _ROUND_WIDTHS if span / width < most), span / most)
+def fitting_width(span: float) -> float:
+    return next((width for width in _ROUND_WIDTHS if span / width < _WINDOWS_SHOWN), span / _WINDOWS_SHOWN)
 
 
 def slo_states(rules: Rules, tally: Tally) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ from evalsuite.core.jsonio import plain
 from evalsuite.core.kinds import is_true
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable, describe_exception
-from evalsuite.core.records import CheckRecord
+from evalsuite.core.records import USUAL_KEYS, CheckRecord
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.templates import Template
@@ -182,7 +182,7 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
 def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
     """The trial's status and score."""
     for result in results:
-        if result["score"] != 1 or len(result) > 4 or result["status"] != "pass":
+        if result["score"] != 1 or len(result) > USUAL_KEYS or result["status"] != "pass":
             return _weighed(results, pass_score)
     return ("pass", 1.0) if results else ("skipped", None)
 

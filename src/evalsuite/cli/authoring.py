@@ -23,6 +23,7 @@ def validate(suites: tuple[Path, ...], output_format: str) -> None:
     from evalsuite.cli import loading
     from evalsuite.running.prepared import Prepared, targets_of
     from evalsuite.running.selection import Selection
+    from evalsuite.samples.stream import COUNTED_AS_ERROR
 
     problems: list[Problem] = []
     found: list[dict[str, Any]] = []
@@ -38,9 +39,7 @@ def validate(suites: tuple[Path, ...], output_format: str) -> None:
                     Problem("The baseline does not exist yet.", suite.baseline.place, "Run with --save-baseline.", True)
                 )
             if prepared.planner.stream.unreadable:
-                problems += [
-                    Problem(w.message.removesuffix(" It counts as an error."), w.place, w.fix) for w in warnings
-                ]
+                problems += [Problem(w.message.removesuffix(COUNTED_AS_ERROR), w.place, w.fix) for w in warnings]
             console.show_warnings([] if prepared.planner.stream.unreadable else warnings)
             found.append(
                 {

@@ -14,11 +14,12 @@ from evalsuite.cli.publishing import find_reporter, print_report, write_reports
 from evalsuite.core.jsonio import stored
 from evalsuite.core.problems import Problem, SuiteError
 from evalsuite.core.slo import Strictness
+from evalsuite.documents.files import write_atomically
 from evalsuite.reports import github, terminal
 from evalsuite.running.prepared import targets_of
 from evalsuite.running.runner import Options, Runner
 from evalsuite.running.selection import Selection
-from evalsuite.store.runs import REPORTS, SUMMARY, Run, write_atomically
+from evalsuite.store.runs import REPORTS, SUMMARY, Run
 from evalsuite.store.writer import folder_name, new_folder
 from evalsuite.suite.model import Suite
 

@@ -22,11 +22,10 @@ def _named_files(paths: tuple[Path, ...], samples: str | None) -> set[Path]:
         with suppress(SuiteError):
             suite = loading.load(path)
             files.update(suite.files)
-            files.update(
-                (suite.path.parent / str(t.node[key].value).partition(":")[0])
-                for t in suite.targets
-                for key in ("python", "system_file", "prompt_file")
-            )
+            for value in (value for target in suite.targets for value in target.options.values()):
+                # Any word may name a file. Asking the target would load the agent into this process.
+                words = [word for word in (value if isinstance(value, list) else [value]) if isinstance(word, str)]
+                files.update(suite.path.parent / word.partition(":")[0] for word in words)
             for source in replaced_by(samples, suite.sources) if samples else suite.sources:
                 files.update(files_of(source) if source.pattern else ())
     return files
@@ -35,7 +34,7 @@ def _named_files(paths: tuple[Path, ...], samples: str | None) -> set[Path]:
 def _stamps(files: set[Path], folders: set[Path]) -> dict[Path, int]:
     stamps = {}
     for file in files.union(file for folder in folders for file in folder.glob("[!.~]*") if file.suffix in _BESIDE):
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             stamps[file] = file.stat().st_mtime_ns if file.is_file() else 0
     return stamps
 

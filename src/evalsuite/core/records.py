@@ -18,6 +18,8 @@ class CheckRecord(TypedDict):
     details: NotRequired[dict[str, Any]]
 
 
+USUAL_KEYS = len(CheckRecord.__required_keys__)
+"""A result with no more keys than this has no weight, turn or other particular to look at."""
 TrialRecord = dict[str, Any]
 Summary = dict[str, Any]
 """The contents of run.json."""

@@ -7,7 +7,9 @@ from evalsuite.core.problems import Place
 
 TOLERANCE = 1e-9
 OVERALL = ("pass_rate", "score", "error_rate", "success_rate")
-SIGNAL_METRIC = re.compile(r"(latency_ms|cost_usd|tokens)\.(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))")
+SUCCESS = "success"
+MEASURES = ("latency_ms", "cost_usd", "tokens")
+SIGNAL_METRIC = re.compile(rf"({'|'.join(MEASURES)})\.(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))")
 REPEAT_METRIC = re.compile(r"pass([\^@])([1-9]\d{0,3})")
 CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate)")
 TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)")

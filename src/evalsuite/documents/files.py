@@ -1,7 +1,8 @@
-"""Opening users' files."""
+"""Opening users' files, and replacing our own whole or not at all."""
 
 import codecs
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,11 +26,11 @@ def missing_file(path: Path, asked_at: Place | None) -> SuiteError:
     return refuse(f"The file {shown_path(path)} does not exist.", fix, asked_at)
 
 
-def as_text_stream(binary: IO[bytes], encoding: str | None = None, errors: str = "strict") -> IO[str]:
+def as_text_stream(binary: IO[bytes], encoding: str | None = None) -> IO[str]:
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # type: ignore[attr-defined]
         encoding = "utf-16" if marked else "utf-8-sig"
-    return io.TextIOWrapper(binary, encoding, errors)
+    return io.TextIOWrapper(binary, encoding)
 
 
 @contextmanager
@@ -54,3 +55,12 @@ def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encodi
         fix = "Keep large sets of samples in JSONL or CSV files, which may be of any size."
         raise refuse(f"{shown_path(path)} is larger than the limit of {most_bytes // 10**6} MB.", fix, asked_at)
     return text
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.records import FORMAT
+from evalsuite.documents.files import write_atomically
 
 
 class Cache:
@@ -37,5 +38,4 @@ class Cache:
         # A cache that cannot be written costs a later call, which is no reason to lose this one.
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            (draft := path.with_suffix(f".{os.getpid()}")).write_bytes(content)
-            draft.replace(path)
+            write_atomically(path, content)

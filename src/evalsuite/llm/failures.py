@@ -17,6 +17,10 @@ class Retryable(Unmeasurable):
         self.wait, self.rate_limited = wait, rate_limited
 
 
+class UnknownModel(Hopeless):
+    """Other models at the same address may still work."""
+
+
 def server_message(body: Any) -> str:
     """What the server said went wrong."""
     error = structure_or_text(body)
@@ -50,7 +54,7 @@ def failure(status: int, body: Any, headers: Mapping[str, str], has_succeeded: b
     if status == 401 or (status == 403 and not has_succeeded):
         return Hopeless(f"{message} (Check the key.)")
     if status == 404 and "model_not_found" in text:
-        return Hopeless(f"{message} (Check the model's name.)")
+        return UnknownModel(f"{message} (Check the model's name.)")
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         return Retryable(message, requested_wait(headers), status == 429)

@@ -13,7 +13,7 @@ from evalsuite.core import limits
 from evalsuite.core.jsonio import dumps
 from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.core.text import count
-from evalsuite.llm.failures import Retryable, failure
+from evalsuite.llm.failures import Retryable, UnknownModel, failure
 
 if TYPE_CHECKING:
     import aiohttp
@@ -118,7 +118,7 @@ class Transport:
             try:
                 return read(await self._once(request, host))
             except Hopeless as error:
-                host.hopeless = "" if "model's name" in str(error) else str(error)
+                host.hopeless = "" if isinstance(error, UnknownModel) else str(error)
                 raise
             except Retryable as error:
                 last = error

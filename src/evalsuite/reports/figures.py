@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalsuite.core.records import Summary, TrialRecord
-from evalsuite.core.slo import CHECK_METRIC, TAG_METRIC
+from evalsuite.core.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Could not measure"}
 MARKS = {
@@ -32,6 +32,12 @@ def breakdown(summary: Summary, kind: str) -> list[dict[str, Any]]:
         | {part: metrics.get(f"{kind}.{name}.{part}") for part in ("pass_rate", "score", "fallback_rate")}
         for name in names
     ]
+
+
+def statuses(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The figure of each status that occurred."""
+    named = ((STATUS_METRIC.fullmatch(name), figure) for name, figure in metrics.items())
+    return {match[1]: figure for match, figure in named if match and figure["value"]}
 
 
 def headline_metrics(summary: Summary) -> dict[str, dict[str, Any]]:

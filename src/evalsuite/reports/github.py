@@ -1,4 +1,4 @@
-"""GitHub Actions: the step summary, and annotations on the failing samples' lines."""
+"""GitHub Actions: annotations on the failing samples' lines."""
 
 from collections.abc import Iterator
 

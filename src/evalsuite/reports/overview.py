@@ -12,7 +12,7 @@ from evalsuite.analysis.verdict import Rules
 from evalsuite.analysis.windows import Windows, breaches, fitting_width
 from evalsuite.core.jsonio import dumps
 from evalsuite.core.records import TrialRecord
-from evalsuite.core.text import comparable, shorten
+from evalsuite.core.text import shorten
 from evalsuite.reports.figures import complaints
 from evalsuite.store.runs import UNEVENTFUL, Run
 
@@ -67,7 +67,7 @@ class Overview:
         self.failures: list[TrialRecord] = []
         self._causes: dict[tuple[str, str, str], Cause] = {}
         self._per_check: Counter[str] = Counter()
-        self._successes = set(map(comparable, rules.success_statuses))
+        self._rules = rules
         spans_time = period and rules.slos and period[1] > period[0]
         self._windows = windows = Windows(rules, fitting_width(period[1] - period[0])) if spans_time else None
         logs_failures = summary["metrics"]["success_rate"]["value"] not in (None, 1)
@@ -97,8 +97,7 @@ class Overview:
         if record["status"] in ("fail", "error"):
             self._note(record)
             return True
-        status = record["transcript"].get("status")
-        return status is not None and status not in self._successes and comparable(status) not in self._successes
+        return self._rules.logs_a_failure(record)
 
     def _note(self, record: TrialRecord) -> None:
         if len(self.failures) < _FIRST:

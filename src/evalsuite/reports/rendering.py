@@ -47,7 +47,8 @@ def _equip(environment: Environment) -> Environment:
     environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
     helpers = (wording.value_of, wording.interval_of, wording.limit_of, wording.dimension, wording.points)
     environment.globals |= {
-        f.__name__: f for f in (*helpers, figures.breakdown, figures.headline_metrics, figures.complaints)
+        f.__name__: f
+        for f in (*helpers, figures.breakdown, figures.headline_metrics, figures.complaints, figures.statuses)
     }
     environment.globals |= {"MARKS": figures.MARKS, "VERDICTS": figures.VERDICTS}
     return environment

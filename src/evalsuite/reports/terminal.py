@@ -9,7 +9,7 @@ import click
 from evalsuite.analysis.verdict import describe_slo
 from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, percent, value_of
 from evalsuite.core.text import count, first_few, printable, shorten
-from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, complaints, headline_metrics
+from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, complaints, headline_metrics, statuses
 from evalsuite.reports.overview import overview_of
 from evalsuite.store.runs import Run
 
@@ -235,11 +235,8 @@ def monitor_lines(found: Findings) -> Lines:
                 for key, s in group["slos"].items()
             ]
         )
-    statuses = {
-        name[7:-5]: m["value"] for name, m in found["metrics"].items() if name.startswith("status.") and m["value"]
-    }
-    if statuses:
-        yield "Statuses: " + line_of(", ".join(f"{name} {percent(share)}" for name, share in statuses.items()))
+    if seen := statuses(found["metrics"]):
+        yield "Statuses: " + line_of(", ".join(f"{name} {percent(figure['value'])}" for name, figure in seen.items()))
     yield (
         f"Each mark is {found['window_seconds'] / 60:g} minutes, the latest last."
         if found["period"]

@@ -14,6 +14,7 @@ from evalsuite.core.kinds import read_texts
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import BadValue, Place, SuiteError, describe_exception
 from evalsuite.core.registry import Registry
+from evalsuite.core.slo import SUCCESS
 from evalsuite.running import identity
 from evalsuite.running.selection import Selection
 from evalsuite.suite.model import Job, Suite, TargetConfig
@@ -68,7 +69,7 @@ class Prepared:
 
     @property
     def rules(self) -> Rules:
-        successes = read_texts(self.suite.variables.get("success_statuses", ["success"]))
+        successes = read_texts(self.suite.variables.get("success_statuses", [SUCCESS]))
         return Rules(self.suite.slos, self.suite.fail_on, successes, self.planner.is_log)
 
     @property

@@ -23,7 +23,7 @@ Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]
 """The column, and what is wrong with its value."""
 
-_NESTABLE = ("ground_truth", "vars", "input")
+NESTABLE = ("ground_truth", "vars", "input")
 _SWITCHES = (*COLUMN_CHECKS, "checks", "mock_responses")
 _SOUNDS_LIKE_A_CHECK = re.compile(
     r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
@@ -197,7 +197,7 @@ class RowMapper:
                 layout.ours.append(
                     (column, key, self._readers[key], None if self._origin.has_cells else _READY.get(key))
                 )
-            elif ours and inner and outer in _NESTABLE:
+            elif ours and inner and outer in NESTABLE:
                 layout.nested.append((column, outer, inner))
             else:
                 layout.others.append(column)

@@ -13,6 +13,7 @@ from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
 
+COUNTED_AS_ERROR = " It counts as an error."
 _MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
 _IDENTIFYING = {"id", "input", "turns", "messages"}
 # What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
@@ -156,7 +157,7 @@ class SampleStream:
         if unreadable and not (readable or timed):
             self._problems.extend(unreadable)
         for problem in unreadable if readable or timed else ():
-            self._problems.warn(f"{problem.message} It counts as an error.", problem.place, problem.fix)
+            self._problems.warn(problem.message + COUNTED_AS_ERROR, problem.place, problem.fix)
 
     @staticmethod
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:

@@ -6,24 +6,22 @@ from typing import Any
 from evalsuite.core.jsonio import readable
 from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT
-from evalsuite.store.runs import read_stored, write_atomically
+from evalsuite.core.slo import CHECK_METRIC
+from evalsuite.documents.files import write_atomically
+from evalsuite.store.runs import read_stored
 
 MetricTotals = dict[str, dict[str, tuple[float, int]]]
 
 
 def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics: MetricTotals) -> None:
+    checks = {match[1]: metrics[name] for name in sorted(metrics) if (match := CHECK_METRIC.fullmatch(name))}
     lines = []
     for sample in sorted(fingerprints):
         entry: dict[str, Any] = {"fingerprint": fingerprints[sample]}
         if sample in metrics["pass_rate"]:
             passes, trials = metrics["pass_rate"][sample]
             entry |= {"passed": f"{passes:g}/{trials}", "score_total": metrics["score"][sample][0]}
-        checks = {
-            name: rows[sample]
-            for name, rows in sorted(metrics.items())
-            if name.startswith("checks.") and sample in rows
-        }
-        entry["checks"] = {name[7:].removesuffix(".pass_rate"): f"{won:g}/{n}" for name, (won, n) in checks.items()}
+        entry["checks"] = {name: "{:g}/{}".format(*rows[sample]) for name, rows in checks.items() if sample in rows}
         lines.append(f"    {readable(sample)}: {readable(entry)}")
     head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n  "samples": {{\n'
     path.parent.mkdir(parents=True, exist_ok=True)

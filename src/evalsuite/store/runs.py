@@ -24,15 +24,6 @@ UNEVENTFUL = re.compile(rb'''\{"id":"([^"\\&<>'\x7f\xc2\xef]*)","trial":(\d+),"s
 """The start of most lines says all that a report needs, so they go unparsed. Its id needs no escape, in JSON or XML."""
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[str, Any]:
     """A JSON file of ours. A later format's migrations start here."""
     with reading(path, asked_at):

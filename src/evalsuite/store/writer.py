@@ -11,7 +11,8 @@ from typing import IO, Any
 from evalsuite.core.jsonio import stored, stored_lines
 from evalsuite.core.problems import SuiteError, refuse
 from evalsuite.core.records import Summary, TrialRecord
-from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Run, write_atomically
+from evalsuite.documents.files import write_atomically
+from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Run
 
 _LOCK = ".lock"
 

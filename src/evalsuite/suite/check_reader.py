@@ -7,7 +7,7 @@ from evalsuite.core import kinds
 from evalsuite.core.kinds import Schema
 from evalsuite.core.problems import BadValue, Problems, suggest
 from evalsuite.core.registry import Entry
-from evalsuite.core.slo import is_metric
+from evalsuite.core.slo import MEASURES, is_metric
 from evalsuite.core.templates import Template, is_template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.documents.conform import conform, shape_fix
@@ -97,7 +97,7 @@ def read_check(node: Node, suite: Suite) -> Check | None:
         check.from_field = None
     if entry.name in ("judge", "rubric"):
         _attach_judge(check, given, suite)
-    if check.named and (is_metric(check.name) or check.name in ("latency_ms", "cost_usd", "tokens")):
+    if check.named and (is_metric(check.name) or check.name in MEASURES):
         problems.add(f"`{check.name}` is the name of a metric.", given["name"].place, "Call the check something else.")
     if problems.errors == before and entry.vet and not (check.per_sample or check.per_trial or check.from_field):
         try:

@@ -67,10 +67,13 @@ def read_judge(name: str, node: Node, suite: Suite) -> None:
         problems.add(f"The judge `{name}` needs either a `prompt` or a `prompt_file`.", node.place, "Give it just one.")
     if is_metric(name):
         problems.add(f"`{name}` is the name of a metric.", node.place, "Call the judge something else.")
+    key = "scale"
     try:
         _set_scale(judge, settings)
+        key = "min"
+        _set_pass_mark(judge, settings)
     except BadValue as error:
-        problems.add(error.message, node["min" if "`min`" in error.message else "scale"].place, error.fix)
+        problems.add(error.message, node[key].place, error.fix)
     judge.votes = settings.get("votes", 1)
     if "fallback" in settings:
         judge.fallback = read_check(node["fallback"], suite)
@@ -121,6 +124,10 @@ def _set_scale(judge: Judge, settings: dict[str, Any]) -> None:
     )
     if low >= high:
         raise BadValue("The scale must go from a lower score to a higher one.", "For example: [1, 5]")
+
+
+def _set_pass_mark(judge: Judge, settings: dict[str, Any]) -> None:
+    labels, (low, high) = judge.labels, judge.scale
     mark = str(settings.get("min", (low + high) / 2))
     if labels and mark in labels and not mark[-1].isdigit():
         judge.pass_mark = labels[mark]

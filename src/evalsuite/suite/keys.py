@@ -2,8 +2,10 @@
 
 from evalsuite.core import kinds, limits
 from evalsuite.core.kinds import Schema, about, choice, named, section
+from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.slo import Strictness
 from evalsuite.samples import fields
+from evalsuite.suite.model import Suite
 
 _ANY: Schema = {}
 _POSITIVE = {**kinds.INTEGER, "minimum": 1}
@@ -35,7 +37,9 @@ MODEL = section(
         "api_key": about(kinds.TEXT, "The key. Default: OPENAI_API_KEY or ANTHROPIC_API_KEY.", "${MY_KEY}"),
         "params": about(kinds.MAPPING, "Sent with each request, as written.", {"temperature": 0}),
         "headers": about(named(kinds.TEXT), "More HTTP headers.", {"X-Team": "${TEAM}"}),
-        "retries": about({**kinds.INTEGER, "minimum": 0, "maximum": 100}, "Tries after the first.", 2, default=4),
+        "retries": about(
+            {**kinds.INTEGER, "minimum": 0, "maximum": 100}, "Tries after the first.", 2, default=ModelConfig.retries
+        ),
         "price": about(
             section(
                 {
@@ -150,11 +154,15 @@ SUITE = section(
         "judge_model": about(_ANY, "The model for rubrics and judges.", {"name": "gpt-5.4-mini"}),
         "judges": about({"type": "object"}, "Judges by name.", {"tone": {"prompt": "Is it polite?"}}),
         "slos": about({"type": "object"}, "Limits on metrics.", {"pass_rate": {"min": "90%"}}),
-        "fail_on": about(choice("yellow", "red"), "The SLO colour that fails the run.", "red", default="yellow"),
+        "fail_on": about(choice("yellow", "red"), "The SLO colour that fails the run.", "red", default=Suite.fail_on),
         "baseline": about(_ANY, "Earlier results to compare with.", "baseline.json"),
-        "repeats": about({**_POSITIVE, "maximum": limits.REPEATS}, "Trials for each sample.", 3, default=1),
-        "concurrency": about({**_POSITIVE, "maximum": limits.CONCURRENCY}, "Trials at a time.", 16, default=8),
-        "timeout": about({**kinds.SECONDS, "exclusiveMinimum": 0}, "Seconds for a trial.", "30s", default=120),
+        "repeats": about({**_POSITIVE, "maximum": limits.REPEATS}, "Trials for each sample.", 3, default=Suite.repeats),
+        "concurrency": about(
+            {**_POSITIVE, "maximum": limits.CONCURRENCY}, "Trials at a time.", 16, default=Suite.concurrency
+        ),
+        "timeout": about(
+            {**kinds.SECONDS, "exclusiveMinimum": 0}, "Seconds for a trial.", "30s", default=Suite.timeout
+        ),
     }
 )
 FRAGMENT = section(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from evalsuite.core import kinds
 from evalsuite.core.problems import Problems, suggest
-from evalsuite.core.slo import CHECK_METRIC, OVERALL, REPEAT_METRIC, SIGNAL_METRIC, TAG_METRIC, Slo, is_metric
+from evalsuite.core.slo import CHECK_METRIC, MEASURES, OVERALL, REPEAT_METRIC, SIGNAL_METRIC, TAG_METRIC, Slo, is_metric
 from evalsuite.core.text import as_text
 from evalsuite.documents.conform import conform
 from evalsuite.documents.node import Node
@@ -14,11 +14,7 @@ from evalsuite.suite import keys
 _SCHEMAS = {"rate": keys.slo(kinds.RATE), "latency_ms": keys.slo(kinds.MILLISECONDS), "amount": keys.slo(kinds.AMOUNT)}
 _USUAL = (
     *OVERALL,
-    *(
-        f"{signal}.{figure}"
-        for signal in ("latency_ms", "cost_usd", "tokens")
-        for figure in ("p95", "p99", "p50", "mean")
-    ),
+    *(f"{signal}.{figure}" for signal in MEASURES for figure in ("p95", "p99", "p50", "mean")),
 )
 
 

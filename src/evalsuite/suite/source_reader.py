@@ -12,7 +12,8 @@ from evalsuite.core.templates import is_template
 from evalsuite.core.text import as_text
 from evalsuite.documents.conform import conform
 from evalsuite.documents.node import Node
-from evalsuite.documents.typing_slips import FULL_WIDTH_COLON
+from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
+from evalsuite.samples.mapping import NESTABLE
 from evalsuite.samples.source import Source
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.suite import keys
@@ -23,7 +24,7 @@ def read_sources(samples: Node, problems: Problems) -> list[Source]:
     sources: list[Source] = []
     for node in samples.items():
         if isinstance(node.value, str) and FULL_WIDTH_COLON.match(node.value):
-            problems.add("This is a full-width colon (：).", node.place, "Type the ordinary colon and a space.")
+            problems.add("This is a full-width colon (：).", node.place, FULL_WIDTH_FIX)
         elif isinstance(node.value, str) and node.value:
             sources.append(Source(node, node.value, node.document.folder))
         elif isinstance(node.value, dict) and _is_file_entry(node):
@@ -46,7 +47,7 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
     source = Source(node, settings.get("file", ""), node.document.folder)
     source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
     for name, origin in node["fields"].entries():
-        if name not in FIELDS and name.partition(".")[0] not in ("vars", "ground_truth", "input"):
+        if name not in FIELDS and name.partition(".")[0] not in NESTABLE:
             swapped = f"Our field comes first: `{origin.value}: {name}`." if origin.value in FIELDS else ""
             problems.add(f"`{name}` is not a field of a sample.", origin.place, swapped or suggest(name, FIELDS))
         elif is_template(origin.value):

@@ -8,6 +8,7 @@ from evalsuite.core import kinds, paths
 from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.kinds import about
 from evalsuite.core.messages import as_messages
+from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.registry import target
 from evalsuite.core.sample import ANSWER_PARTS, Sample
@@ -51,7 +52,7 @@ class _Service(Agent):
     uses_http = True
 
     def __init__(self, settings: dict[str, Any], setup: Setup) -> None:
-        self._method, self._retries = settings.get("method", "POST"), settings.get("retries", 4)
+        self._method, self._retries = settings.get("method", "POST"), settings.get("retries", ModelConfig.retries)
         url = settings["url"].replace("{{", "{{ (").replace("}}", ") | urlencode | replace('/', '%2F') }}")
         self._url = setup.template(url, "http", "url")
         self._headers = setup.template(settings.get("headers", {}), "http", "headers")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.windows import slo_states
 from evalsuite.core.problems import refuse
 from evalsuite.core.records import TrialRecord
@@ -72,7 +73,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
         cutoff = time.time() - width
         while recent and recent[0][0] < cutoff:
             recent.popleft()
-        tallies = {name: replace(rules, signals_only=True).tally() for name in groups}
+        tallies = {name: Tally(rules.successes, by_sample=False) for name in groups}
         for moment, group, status, score, tags, checks, signals in recent:
             results = [
                 {"name": n, "status": s, "score": x, "reason": "", **({"fallback": True} if f else {})}

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from evalsuite.analysis.verdict import Rules
 from evalsuite.core.jsonio import digest, structure_or_text
 from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
@@ -26,18 +27,17 @@ def _key(question: dict[str, Any]) -> str:
     return digest(comparable(" ".join(as_text(structure_or_text(asked)).split())))
 
 
-def _complaint(record: TrialRecord, successes: set[str]) -> str:
-    status = record["transcript"].get("status")
-    parts = [f"status {status}"] if status is not None and comparable(status) not in successes else []
+def _complaint(record: TrialRecord, rules: Rules) -> str:
+    parts = [f"status {record['transcript']['status']}"] if rules.logs_a_failure(record) else []
     if record["status"] == "fail":
         parts += [f"{check['name']}: {check['reason']}" for check in record["checks"] if check["status"] == "fail"]
     return "; ".join(filter(None, [*parts, record.get("error")]))
 
 
 def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[TrialRecord, str]]:
-    successes, missing, known = set(map(comparable, run.summary["rules"]["success_statuses"])), set(ids), list[str]()
+    rules, missing, known = Rules.from_json(run.summary["rules"]), set(ids), list[str]()
     for record in run.trials():
-        complaint, status = _complaint(record, successes), comparable(record["transcript"].get("status") or "")
+        complaint, status = _complaint(record, rules), comparable(record["transcript"].get("status") or "")
         missing.discard(record["id"])
         known += [record["id"]] * (len(known) < 5000)
         if (record["id"] in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
