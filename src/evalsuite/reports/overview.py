@@ -1,9 +1,11 @@
 """One pass over a run's results, gathering what the reports show beside its figures."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -59,6 +61,12 @@ class _Shelf:
             self.size += len(line)
         self.full = len(self.lines) >= MOST_TRIALS or self.size + len(line) > MOST_BYTES
 
+    def filled_from(self, other: "_Shelf") -> list[bytes]:
+        if self.full:
+            return self.lines
+        fitting = bisect_right(list(accumulate(map(len, other.lines))), MOST_BYTES - self.size)
+        return self.lines + other.lines[: min(fitting, MOST_TRIALS - len(self.lines))]
+
 
 class Overview:
     def __init__(self, run: Run) -> None:
@@ -78,11 +86,8 @@ class Overview:
             shelf = urgent if needs_parsing and self._read(orjson.loads(line)) else others
             if not shelf.full:
                 shelf.add(line)
-        for line in others.lines:
-            if not urgent.full:
-                urgent.add(line)
 
-        self.lines = urgent.lines
+        self.lines = urgent.filled_from(others)
         self.causes = sorted(
             self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count)
         )
