@@ -31,6 +31,15 @@ def test_a_malformed_line_is_a_counted_error(project):
     assert "log.jsonl:2" in outcome.err and "log.jsonl:4" in outcome.records[3]["error"]
 
 
+def test_only_a_plain_log_may_repeat_an_id_even_after_an_unreadable_row(project):
+    suite = {"target": "recorded", "samples": "rows.jsonl", "slos": {"success_rate": {"min": 0.5}}}
+    unreadable, sound = {"id": "a", "latency_ms": "bad"}, {"id": "a", "output": "x", "status": "success"}
+    project.write("rows.jsonl", [unreadable, sound])
+    assert project.run(suite, code=3).statuses == {"a": "error", "a-2": "skipped"}
+    project.write("rows.jsonl", [unreadable, sound | {"must_mention": "x"}])
+    assert "The id `a` is used twice" in project.run(suite, code=2).err
+
+
 def test_since(project):
     now = time.time()
     project.write(

@@ -23,12 +23,18 @@ _KEPT = ("id", "input", "tags", "trial", *SIGNALS)
 class Ids:
     """Gives each sample its id, and refuses one that is taken."""
 
-    def __init__(self, problems: Problems, may_repeat: bool) -> None:
-        self._problems, self.may_repeat = problems, may_repeat
+    def __init__(self, problems: Problems, may_repeat: bool | None = None) -> None:
+        """While `may_repeat` is None, repeats wait for `settle`."""
+        self._problems, self._may_repeat = problems, may_repeat
+        self._repeats: list[Problem] = []
         self._lines: dict[Any, int] = {}
         self._origins: list[Origin] = []
         self._file_start = 0
         self._copies: dict[Any, int] = {}
+
+    def settle(self, may_repeat: bool) -> None:
+        self._may_repeat, repeats, self._repeats = may_repeat, self._repeats, []
+        self._problems.extend([] if may_repeat else repeats)
 
     def forget(self) -> None:
         """Frees their memory once the last sample is read."""
@@ -39,11 +45,13 @@ class Ids:
         name, trial = sample.id or _derived_id(fields), fields.get("trial")
         key = (name, trial) if trial else name
         if key in self._lines:
-            if sample.id and not self.may_repeat:
+            if sample.id and not self._may_repeat:
                 file, line = divmod(self._lines[key], _MOST_LINES)
                 message = f"The id `{name}` is used twice; the first is at {self._origins[file].label(line)}."
                 fix = "Give each sample its own id. For repeats of one recorded sample, number them under `trial`."
-                self._problems.add(message, sample.place("id"), fix)
+                self._repeats.append(Problem(message, sample.place("id"), fix))
+                if self._may_repeat is False:
+                    self.settle(may_repeat=False)
             first, stem = key, name
             while key in self._lines:
                 self._copies[first] = copy = self._copies.get(first, 1) + 1

@@ -49,7 +49,7 @@ class Planner:
         self._varying = [index for index, step in enumerate(shared) if step is None]
         self._shared_needs = {step.check.from_field for step in shared if step and step.check.from_field}
 
-        self._ids = Ids(self._problems, may_repeat=False)
+        self._ids = Ids(self._problems)
         self.stream = SampleStream(
             suite.variables, self._problems, self._ids, recorded=recorded, in_use=self._vocabulary.in_use, homes=HOMES
         )
@@ -62,7 +62,6 @@ class Planner:
         suite = self._suite
         if suite.checks or not suite.slos or suite.gates_on_checks:
             return False
-        self._ids.may_repeat = self._recorded
         for sample in islice(self._samples, _MOST_PEEKED):
             self._peeked.append(sample)
             if not sample.fault:
@@ -80,7 +79,7 @@ class Planner:
 
     def jobs(self) -> Iterator[Job]:
         # Asked first whatever the target: once reading has begun, a peek would take a sample from the middle.
-        self._ids.may_repeat = self.signals_only and self._recorded
+        self._ids.settle(may_repeat=self.signals_only and self._recorded)
         last = None
         for last in read_ahead(chain(self._peeked, self._samples)):
             if job := self.job(last):
