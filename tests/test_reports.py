@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import shutil
 from xml.etree import ElementTree
@@ -68,6 +69,17 @@ def test_junit_names_every_passing_and_skipped_trial(project):
     assert [(case.get("name"), [child.tag for child in case]) for case in cases] == [
         (f"{name} (trial {n})", ["skipped"] * n) for name in names for n in (0, 1)
     ]
+
+
+def test_a_name_with_a_line_break_stays_in_the_baseline_and_the_page(project):
+    samples = [{"id": "a", "output": "x", "status": "bad\nline"}]
+    checks = [{"non_empty": {"name": "two\nlines"}}]
+    suite = {"target": "recorded", "samples": samples, "checks": checks, "baseline": "baseline.json"}
+    outcome = project.run(suite, "--save-baseline", code=0)
+    assert json.loads((project.folder / "baseline.json").read_bytes())["samples"]["a"]["checks"] == {
+        "two\nlines": "1/1"
+    }
+    assert "<bdi>bad\nline</bdi>" in (outcome.folder / "report.html").read_text("utf-8")
 
 
 def test_a_users_own_template(project):

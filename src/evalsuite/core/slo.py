@@ -11,9 +11,9 @@ SUCCESS = "success"
 MEASURES = ("latency_ms", "cost_usd", "tokens")
 SIGNAL_METRIC = re.compile(rf"({'|'.join(MEASURES)})\.(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))")
 REPEAT_METRIC = re.compile(r"pass([\^@])([1-9]\d{0,3})")
-CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate)")
-TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)")
-STATUS_METRIC = re.compile(r"status\.(.+)\.rate")
+CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate)", re.DOTALL)
+TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)", re.DOTALL)
+STATUS_METRIC = re.compile(r"status\.(.+)\.rate", re.DOTALL)
 
 
 def is_metric(name: str) -> bool:
