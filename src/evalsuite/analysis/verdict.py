@@ -48,7 +48,7 @@ class Rules:
 
     def logs_a_failure(self, record: TrialRecord) -> bool:
         status = record["transcript"].get("status")
-        return status is not None and status not in self.successes and comparable(status) not in self.successes
+        return status is not None and comparable(status) not in self.successes
 
     def tally(self) -> Tally:
         return Tally(self.successes, by_sample=not self.is_log)

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from evalsuite.checks.options import (
-    cannot_fail,
-)
+from evalsuite.checks.options import cannot_fail
 from evalsuite.core import patterns
 from evalsuite.core.jsonio import parse_whole, readable
 from evalsuite.core.problems import BadValue, nearest

@@ -97,7 +97,7 @@ class Progress:
         if (now := time.monotonic()) < self._due:
             return
         text = f"{self._done:,} trials, {self._bad:,} not passed"
-        if self._total and self._done:
+        if self._total:
             filled, left = 24 * self._done // self._total, (now - self._began) * (self._total / self._done - 1)
             text = f"[{'#' * filled:-<24}] {self._done:,}/{self._total:,}, {self._bad:,} not passed, {left:,.0f} s left"
         self._due, self._drawn = now + (0.1 if self._on_terminal else 30), self._on_terminal

@@ -56,10 +56,11 @@ def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None
 
 def save(file: Path, tally: Tally, summary: Summary) -> None:
     """The summary is told how that went."""
-    reasons, snapshot = summary["reasons"], Snapshot.of(tally)
+    reasons = summary["reasons"]
     if summary["verdict"] == "incomplete":
         reasons.append("The baseline was not saved, because the run is incomplete.")
         return
+    snapshot = Snapshot.of(tally)
     try:
         save_baseline(file, summary["suite"], snapshot.fingerprints, snapshot.metrics)
     except OSError as error:

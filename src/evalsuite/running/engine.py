@@ -30,7 +30,8 @@ class Engine:
         self, prepared: Prepared, *, cache: bool = False, max_cost: float | None = None, cluster: str | None = None
     ) -> None:
         self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
-        self._cache_keys = CacheKeys(prepared.setup, prepared.agent) if cache and not prepared.recorded else None
+        caching = cache and not prepared.recorded
+        self._cache_keys = CacheKeys(prepared.setup, prepared.agent, prepared.identity) if caching else None
         self.services = Services(prepared.suite.timeout)
         self.interrupted = False
         self._target_spending = 0.0
@@ -111,7 +112,8 @@ class Engine:
                     jobs.append(job)
                 else:
                     yield job, number, attempt
-            sink(records, jobs)
+            if records:
+                sink(records, jobs)
             if self.interrupted:
                 return
 

@@ -70,10 +70,10 @@ def _agent_code(setup: Setup) -> list[Path]:
 class CacheKeys:
     """A miss costs only a call, so these mind more than a resumed run does."""
 
-    def __init__(self, setup: Setup, agent: Agent) -> None:
+    def __init__(self, setup: Setup, agent: Agent, identity: dict[str, str]) -> None:
         # Headers can choose a version of the agent.
         headers = [part.get("headers") for part in setup.config.options.values() if isinstance(part, dict)]
-        self._target: list[Any] = [of_target(setup, agent), headers]
+        self._target: list[Any] = [identity, headers]
         self._sees_sample = False
         if isinstance(agent, PythonAgent):
             code = _agent_code(setup)

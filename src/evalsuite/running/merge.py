@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.verdict import Rules, decide
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
 from evalsuite.core.slo import Strictness
-from evalsuite.store.baselines import load_baseline
+from evalsuite.running.baseline import HeldToBaseline
+from evalsuite.running.selection import Selection
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
+from evalsuite.suite.model import BaselineConfig
 
 _MUST_AGREE = {
     "suite": "suite",
@@ -72,9 +73,8 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
             writer.add([record])
             tally.add(record)
         if "baseline" in first:
-            baseline = Snapshot(*load_baseline(shards[0].folder / SHARD_BASELINE))
-            partial = any(selection[key] for key in ("only", "tags", "limit"))
-            comparison = compare(baseline, Snapshot.of(tally), Strictness(**first["baseline"]), partial)
+            config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=Strictness(**first["baseline"]))
+            comparison = HeldToBaseline(config).compare(tally, partial=Selection(**selection).filters)
         summary = {key: value for key, value in first.items() if key not in ("all_samples", "comparison")}
         summary |= {
             "selection": selection,

@@ -61,7 +61,8 @@ class Runner:
         if self.earlier and options.resume:
             vet_resume(prepared, self.earlier)
         self.spent = 0.0
-        self.rules, self.tally = prepared.rules, prepared.rules.tally()
+        self.rules = prepared.rules
+        self.tally = self.rules.tally()
 
     def _vet_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
         options, problems = self._options, []

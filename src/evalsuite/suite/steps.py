@@ -73,9 +73,7 @@ def _applies(check: Check, sample: Sample) -> bool:
 def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
     """Raises BadValue when the sample cannot be checked in this way."""
     try:
-        if (check.when is not True or check.share < 1 or check.from_field in COLUMN_CHECKS) and not _applies(
-            check, sample
-        ):
+        if not _applies(check, sample):
             return Step(check, None, turn)
         options = check.options
         for template in check.templates:
