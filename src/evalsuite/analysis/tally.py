@@ -10,7 +10,7 @@ from evalsuite.analysis import stats
 from evalsuite.analysis.series import Metric, Series, figure_of, no_figure, rate
 from evalsuite.core.records import USUAL_KEYS, TrialRecord
 from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC
-from evalsuite.core.text import comparable
+from evalsuite.text.looks import comparable
 
 _SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
 _MOST_STATUSES = 200

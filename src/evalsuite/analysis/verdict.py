@@ -13,7 +13,8 @@ from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import limit_of, value_of
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.slo import SUCCESS, TOLERANCE, Slo
-from evalsuite.core.text import comparable, count, first_few
+from evalsuite.core.text import count, first_few
+from evalsuite.text.looks import comparable
 
 _BINS = 24
 EXIT_CODES = {"pass": 0, "fail": 1, "incomplete": 3}

@@ -6,11 +6,12 @@ from typing import Any
 
 from evalsuite.checks.options import cannot_fail
 from evalsuite.core import patterns
-from evalsuite.core.jsonio import parse_whole, readable
+from evalsuite.core.jsonio import readable
 from evalsuite.core.problems import BadValue, nearest
 from evalsuite.core.registry import register
 from evalsuite.core.text import quote, shorten
 from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.text.structures import parse_whole
 
 
 def _parsed(trial: Trial) -> Any:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from evalsuite.core.jsonio import embedded, is_number
-from evalsuite.core.text import as_text, comparable, join_words, quote
+from evalsuite.core.text import as_text, join_words, quote
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import embedded, is_number
 
 _NUMBER = r"[-+]?(?:\d{1,15}(?:\.\d+)?|\.\d+)"
 _RATED = re.compile(rf"({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?\s*(?:分|points?|stars?)?")

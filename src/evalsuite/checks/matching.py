@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from evalsuite.core.jsonio import is_number
+from evalsuite.text.structures import is_number
 
 
 def same_value(wanted: Any, found: Any, spelling: Callable[[str], str]) -> bool:

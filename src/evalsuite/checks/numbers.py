@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from evalsuite.checks.options import Filled, vet_bounds, vet_order, within
 from evalsuite.core import kinds
-from evalsuite.core.jsonio import is_number
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.text import as_text, quote, shorten
 from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.text.structures import is_number
 
 Amount = Annotated[float | None, kinds.AMOUNT]
 Milliseconds = Annotated[float | None, kinds.MILLISECONDS]

@@ -19,8 +19,9 @@ from evalsuite.core import kinds, patterns
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import UNSPACED, as_text, comparable, quote, quote_all
+from evalsuite.core.text import as_text, quote, quote_all
 from evalsuite.core.trial import Result, Trial, comparable_output, examined
+from evalsuite.text.looks import UNSPACED, comparable
 
 WholeWord = Annotated[bool, kinds.about(kinds.BOOLEAN, 'Do not find "cat" inside "category".', True)]
 _LETTER = rf"[^\W{UNSPACED}]"

@@ -11,8 +11,9 @@ from evalsuite.core.messages import ToolCall, images_in
 from evalsuite.core.problems import BadValue
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import comparable, count, quote, shorten
+from evalsuite.core.text import count, quote, shorten
 from evalsuite.core.trial import Result, Trial
+from evalsuite.text.looks import comparable
 
 _NAME = attrgetter("name")
 

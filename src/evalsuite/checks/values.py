@@ -13,12 +13,13 @@ from evalsuite.checks.options import (
     vet_list,
 )
 from evalsuite.core import kinds
-from evalsuite.core.jsonio import NUMBER, is_number, parse_whole, structure_or_text
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, comparable, join_words, quote, quote_all
+from evalsuite.core.text import as_text, join_words, quote, quote_all
 from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import NUMBER, is_number, parse_whole, structure_or_text
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
 

@@ -6,9 +6,9 @@ from typing import Any
 from jinja2 import Undefined
 
 from evalsuite.core import paths
-from evalsuite.core.jsonio import is_number
 from evalsuite.core.sandbox import Missing, present
 from evalsuite.core.text import as_text
+from evalsuite.text.structures import is_number
 
 
 def pick(data: Any, *alternatives: str) -> Any:

@@ -1,9 +1,7 @@
-"""JSON in and out: users' numbers keep their spelling, and whatever an agent returns can be stored."""
+"""Writing JSON: whatever an agent returns can be stored."""
 
 import dataclasses
 import json
-import math
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
@@ -14,33 +12,9 @@ import orjson
 
 from evalsuite.core import limits, secrets
 from evalsuite.core.problems import BadValue
+from evalsuite.text.structures import WrittenFloat, structure_or_text
 
-NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _PAGE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
-_FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n?(.*?)```", re.DOTALL)
-_OBJECT_START = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
-
-
-class WrittenFloat(float):
-    """A number that remembers how it was typed, so that `1.10` is still "1.10" where text is wanted."""
-
-    text: str
-
-    def __new__(cls, text: str | float) -> "WrittenFloat":
-        number = super().__new__(cls, text)
-        number.text = str(text)
-        return number
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def written_float(text: str) -> float:
-    number = float(text)
-    return number if repr(number) == text else WrittenFloat(text)
-
-
-decoder = json.JSONDecoder(parse_float=written_float)
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -116,30 +90,6 @@ def digest(value: Any, size: int = 6) -> str:
     return blake2b(dumps(value, orjson.OPT_SORT_KEYS), digest_size=size).hexdigest()
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not JSON")
-
-
-def parse_whole(text: str) -> Any:
-    """Parse text that is nothing but JSON, in a code fence or not. Raises ValueError otherwise."""
-    text = text.strip()
-    fenced = _FENCE.fullmatch(text)
-    try:
-        return json.loads(fenced[1] if fenced else text, parse_constant=_refuse_constant)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def structure_or_text(value: Any) -> Any:
-    """The mapping or list that a text spells as JSON; anything else unchanged."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return decoder.decode(value)
-        except (ValueError, RecursionError):
-            return value
-    return value
-
-
 def structure_or_literal(value: Any) -> Any:
     """The same, also for Python's spelling with single quotes, which pandas and LangChain write."""
     value = structure_or_text(value)
@@ -149,33 +99,3 @@ def structure_or_literal(value: Any) -> Any:
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
             return plain(ast.literal_eval(value))
     return value
-
-
-def embedded(text: str) -> list[tuple[int, int, Any]]:
-    """The JSON objects (and lists of them) that stand in prose, each with its start and end."""
-    found: list[tuple[int, int, Any]] = []
-    position = failures = 0
-    while failures < 100 and (start := _OBJECT_START.search(text, position)):
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-            found.append((start.start(), position, value))
-        except (ValueError, RecursionError) as error:
-            # Go on after the damage: a part of a broken object is not the answer.
-            position, failures = max(start.end(), getattr(error, "pos", len(text))), failures + 1
-    return found
-
-
-def find_structure(text: str) -> Any:
-    """The mapping or list in an answer: all of it, its first code fence, or the first object in its prose."""
-    if "{" not in text and "[" not in text:
-        return None
-    for candidate in (text, *_FENCE.findall(text)):
-        if not isinstance(value := structure_or_text(candidate), str):
-            return value
-    return next((value for _, _, value in embedded(text)), None)
-
-
-def is_number(value: Any) -> bool:
-    return (
-        isinstance(value, int | float) and not isinstance(value, bool) and (type(value) is int or math.isfinite(value))
-    )

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from evalsuite.core import patterns
-from evalsuite.core.jsonio import is_number, structure_or_literal, structure_or_text
+from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.problems import Ambiguous, BadValue
 from evalsuite.core.text import as_text, is_blank, quote
+from evalsuite.text.structures import is_number, structure_or_text
 
 Schema = dict[str, Any]
 READERS: dict[str, Callable[[Any], Any]] = {}

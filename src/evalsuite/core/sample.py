@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from evalsuite.core.jsonio import NUMBER, WrittenFloat
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Place
 from evalsuite.core.text import header_key, is_blank
+from evalsuite.text.structures import NUMBER, WrittenFloat
 
 COLUMN_CHECKS = ("must_mention", "must_not_mention", "must_call", "must_not_call", "rubric")
 EXPECTATIONS = ("expected", "expected_tool_calls", *COLUMN_CHECKS)

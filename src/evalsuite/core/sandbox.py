@@ -10,9 +10,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from evalsuite.core import limits
-from evalsuite.core.jsonio import is_number, readable
+from evalsuite.core.jsonio import readable
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.text import as_text
+from evalsuite.text.structures import is_number
 
 BUDGET = "_budget"
 _PADDING_METHODS = {"center", "ljust", "rjust", "zfill", "expandtabs", "to_bytes", "translate"}

@@ -1,4 +1,4 @@
-"""How text is compared and quoted."""
+"""How values are named and quoted in messages."""
 
 import re
 import unicodedata
@@ -8,8 +8,6 @@ from typing import Any
 from evalsuite.core import secrets
 from evalsuite.core.jsonio import readable
 
-# Scripts written without spaces: each character counts as a word, and none forms a word boundary.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
@@ -20,13 +18,6 @@ def as_text(value: Any) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return str(value)
     return readable(value)
-
-
-def comparable(text: str, case_sensitive: bool = False) -> str:
-    if text.isascii():
-        return text if case_sensitive else text.lower()
-    text = unicodedata.normalize("NFC", text)
-    return text if case_sensitive else unicodedata.normalize("NFC", text.casefold())
 
 
 def join_words(text: str) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalsuite.core.jsonio import find_structure, is_number, plain, readable, structure_or_text
+from evalsuite.core.jsonio import plain, readable
 from evalsuite.core.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS
 from evalsuite.core.text import as_text
+from evalsuite.text.structures import find_structure, is_number, structure_or_text
 
 SPENDING = ("cost_usd", "input_tokens", "output_tokens")
 _STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", *SIGNALS)

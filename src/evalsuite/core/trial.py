@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalsuite.core.jsonio import find_structure
 from evalsuite.core.messages import Message, ToolCall
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
-from evalsuite.core.text import as_text, comparable
+from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, conversation
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import find_structure
 
 ANSWER_NAMES = frozenset((*ANSWER_PARTS, "data", "trial", *SIGNALS))
 """Names in a template whose values are known only once the agent has answered."""

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.jsonio import is_number
 from evalsuite.core.problems import refuse
 from evalsuite.core.text import as_text, header_key, printable, shorten
+from evalsuite.text.structures import is_number
 
 _LONGEST_CELL = 32_767  # Excel's limit
 _FORMULA = re.compile(r"\s*[=+\-@]")

@@ -11,11 +11,11 @@ from typing import Any
 import yaml
 
 from evalsuite.core import limits
-from evalsuite.core.jsonio import NUMBER, written_float
 from evalsuite.core.problems import Place, Problems, SuiteError, refuse, shown_path
 from evalsuite.documents import typing_slips
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Document, Node
+from evalsuite.text.structures import NUMBER, written_float
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "": None}

@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.problems import Hopeless, Unmeasurable
 from evalsuite.core.text import as_text, shorten
+from evalsuite.text.structures import structure_or_text
 
 _OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "credit balance is too low")
 

@@ -7,7 +7,8 @@ from typing import Any
 from evalsuite.core.jsonio import plain
 from evalsuite.core.messages import Message, read_messages, text_of
 from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.text import as_text, comparable, quote, quote_all
+from evalsuite.core.text import as_text, quote, quote_all
+from evalsuite.text.looks import comparable
 
 
 def prompt_text(prompt: Any) -> str:

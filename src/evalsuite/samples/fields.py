@@ -3,12 +3,12 @@
 from typing import Any
 
 from evalsuite.core import kinds
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.kinds import Schema, about, kind
 from evalsuite.core.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.core.problems import BadValue, suggest
 from evalsuite.core.sample import EXPECTATIONS
 from evalsuite.core.text import as_text, quote
+from evalsuite.text.structures import structure_or_text
 
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
 

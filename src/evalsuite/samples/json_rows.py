@@ -9,10 +9,10 @@ from itertools import chain
 from typing import IO, Any
 
 from evalsuite.core import limits
-from evalsuite.core.jsonio import written_float
 from evalsuite.core.kinds import describe
 from evalsuite.core.problems import Place, refuse
 from evalsuite.samples.source import Malformed, Row, Rows
+from evalsuite.text.structures import written_float
 
 _CHUNK = 1 << 16
 _GAP = re.compile(r"[\s,]*")

@@ -7,17 +7,18 @@ from functools import partial
 from typing import Any
 
 from evalsuite.core import kinds, paths
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Problems, Unmeasurable, nearest, refuse, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample, cell_value, column_value
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
-from evalsuite.core.text import as_text, comparable, header_key, is_blank
+from evalsuite.core.text import as_text, header_key, is_blank
 from evalsuite.documents.sheets import unguarded
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import structure_or_text
 
 Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]

@@ -4,9 +4,9 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from evalsuite.core.jsonio import NUMBER, is_number
 from evalsuite.core.problems import Ambiguous, BadValue
 from evalsuite.core.text import quote
+from evalsuite.text.structures import NUMBER, is_number
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)\b(.*)")

@@ -8,7 +8,6 @@ from evalsuite.core import kinds, limits
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import BadValue, Problems, SuiteError
 from evalsuite.core.slo import is_metric
-from evalsuite.core.text import comparable
 from evalsuite.documents.conform import conform
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Node
@@ -16,6 +15,7 @@ from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.suite import keys
 from evalsuite.suite.check_reader import read_check, read_template
 from evalsuite.suite.model import Judge, Suite
+from evalsuite.text.looks import comparable
 
 NO_MODEL = "the suite has no `judge_model`"
 _NEEDS = {"correctness": "expected", "faithfulness": "context"}

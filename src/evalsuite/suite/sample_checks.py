@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.problems import SuiteError
 from evalsuite.core.sample import COLUMN_CHECKS, Sample
 from evalsuite.documents.conform import unknown_key
@@ -17,6 +16,7 @@ from evalsuite.suite.check_reader import read_check
 from evalsuite.suite.keys import HOMES
 from evalsuite.suite.model import Check, Suite
 from evalsuite.suite.vocabulary import Vocabulary
+from evalsuite.text.structures import structure_or_text
 
 OWN_CHECKS = frozenset((*COLUMN_CHECKS, "checks", "turns"))
 """A sample with none of these fields has just the suite's checks."""

@@ -5,7 +5,6 @@ from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
 
 from evalsuite.core import kinds, paths
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.kinds import about
 from evalsuite.core.messages import as_messages
 from evalsuite.core.model_config import ModelConfig
@@ -19,6 +18,7 @@ from evalsuite.llm.transport import Request
 from evalsuite.suite import keys
 from evalsuite.suite.environment import check_address
 from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.text.structures import structure_or_text
 
 _SERVICE = kinds.section(
     {

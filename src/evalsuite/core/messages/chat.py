@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
+from evalsuite.text.structures import structure_or_text
 
 Message = dict[str, Any]
 _PLAIN_CALL = {"name", "arguments"}

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.messages.chat import Message, MessageBuilder, first_of, image_address
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
+from evalsuite.text.structures import structure_or_text
 
 Raw = dict[str, Any]
 

@@ -1,9 +1,9 @@
 """Anthropic Messages."""
 
-from evalsuite.core.jsonio import structure_or_text
 from evalsuite.core.messages import Message, images_in, read_call, read_messages, text_of
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.llm.apis.reply import Json, Reply, count_in
+from evalsuite.text.structures import structure_or_text
 
 _DEFAULT_TOKEN_CAP = 4096  # the API requires one; `params` overrides it
 _CUT_SHORT = {"max_tokens": "truncated", "model_context_window_exceeded": "truncated", "refusal": "refused"}

@@ -11,7 +11,7 @@ from evalsuite.core.jsonio import digest
 from evalsuite.core.messages import as_messages, text_of
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import Sample
-from evalsuite.core.text import as_text, comparable
+from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, join_turns
 from evalsuite.running.attempts import Attempt
 from evalsuite.running.engine import run_each
@@ -19,6 +19,7 @@ from evalsuite.running.inspecting.damage import damaged
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import Run
 from evalsuite.suite.model import Job, Step
+from evalsuite.text.looks import comparable
 
 _MOST_DAMAGED = 2000
 _USELESS: dict[str, list[Callable[[str], str]]] = {

@@ -11,12 +11,13 @@ from evalsuite.core.problems import BadValue, Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import column_value
 from evalsuite.core.slo import CHECK_METRIC
-from evalsuite.core.text import as_text, comparable, is_blank, quote, shorten
+from evalsuite.core.text import as_text, is_blank, quote, shorten
 from evalsuite.documents.sheets import unguarded, write_sheet
 from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
+from evalsuite.text.looks import comparable
 
 _LABELS = dict.fromkeys(("pass", "passed", "1", "y", "good", "correct", "通过", "对", "正确", "合格"), True)
 _LABELS |= dict.fromkeys(

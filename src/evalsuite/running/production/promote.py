@@ -7,15 +7,17 @@ from typing import Any
 import yaml
 
 from evalsuite.analysis.verdict import Rules
-from evalsuite.core.jsonio import digest, structure_or_text
+from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
-from evalsuite.core.text import as_text, comparable, shorten
+from evalsuite.core.text import as_text, shorten
 from evalsuite.documents.sheets import append_rows, write_sheet
 from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import structure_or_text
 
 # Each of these checks by itself once it is filled in, which `expected` would not.
 _TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")

@@ -2,10 +2,11 @@
 
 from typing import Any, Literal
 
-from evalsuite.core.jsonio import structure_or_literal, structure_or_text
+from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.messages import Message, read_messages
 from evalsuite.core.messages.chat import first_of
 from evalsuite.samples.traces.spans import Span
+from evalsuite.text.structures import structure_or_text
 
 REDACTED = "__REDACTED__"
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
