@@ -5,7 +5,6 @@ import csv
 import io
 import itertools
 import json
-from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,6 @@ from hypothesis import strategies as st
 
 from evalsuite.checks.judge_reply import Unreadable, parse_reply
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
-from evalsuite.checks.numbers import last_number
 from evalsuite.core import paths, patterns
 from evalsuite.core.jsonio import stored
 from evalsuite.core.messages import read_messages
@@ -65,27 +63,19 @@ def test_csv_survives_any_cell_and_delimiter(cells, delimiter):
     assert [(row["input"], row["output"]) for row, _, _ in found] == rows
 
 
-@given(FITS)
-def test_pairing_is_the_best_possible(fits):
+@given(FITS, st.lists(st.integers(0, 4), min_size=5, max_size=5).map(sorted) | st.just([0, 1, 2, 3, 4]))
+def test_pairing_is_the_best_possible(fits, message_of):
+    def distinct(calls):
+        return len(set(calls)) == len(calls)
+
+    def in_order(calls):
+        return distinct(calls) and all(message_of[a] <= message_of[b] for a, b in itertools.pairwise(calls))
+
     choices = [[c for c in pick if c is not None] for pick in itertools.product(*([None, *calls] for calls in fits))]
-    for pairing, allowed in (
-        (best_pairing, lambda c: len(set(c)) == len(c)),
-        (best_pairing_in_order, lambda c: c == sorted(set(c))),
-    ):
-        pairs = pairing(fits)
-        assert all(call in fits[wanted] for wanted, call in pairs.items()) and allowed(
-            [pairs[e] for e in sorted(pairs)]
-        )
+    for pairs, allowed in ((best_pairing(fits), distinct), (best_pairing_in_order(fits, message_of), in_order)):
+        assert all(call in fits[wanted] for wanted, call in pairs.items())
+        assert allowed([pairs[wanted] for wanted in sorted(pairs)])
         assert len(pairs) == max(len(choice) for choice in choices if allowed(choice))
-
-
-@given(
-    st.decimals(-(10**9), 10**9, places=2),
-    st.sampled_from(["{}", "1, 2 and then {}.", "共{}元", "({})!"]),
-    st.sampled_from(["", ","]),
-)
-def test_the_last_number_is_found(number, sentence, grouping):
-    assert last_number(sentence.format(format(number, f"{grouping}f"))) == Decimal(number)
 
 
 @given(st.lists(st.text("ab.晴 -", min_size=1, max_size=4), min_size=1, max_size=3), st.text('a.[]*:-0"', max_size=8))
@@ -170,6 +160,11 @@ def test_a_reply_is_on_the_scale_or_unreadable(reply):
         "Score: 3-4",
         "Score: 4 - 5",
         "Score: 5\nFinal score: two",
+        "3/5 of the claims hold.",
+        "1. The tone is fine.",
+        "4分（满分10分）",
+        "评分：4分，满分10分",
+        "I give it 4/10.",
     ],
 )
 def test_unreadable_scores(reply):
@@ -187,11 +182,41 @@ def test_unreadable_scores(reply):
         ("not correct", None),
         ("Label: correct, but actually incorrect", None),
         ("partly correct", None),
+        ("Correct, because the totals agree.", "correct"),
+        ("**Incorrect** — it calls a wrong sum correct here.", "incorrect"),
+        ("Verdict: correct, since nothing is missing", "correct"),
+        ("Correct, I compared them.\nIncorrect", "incorrect"),
+        ("Correct, but only at first sight.", None),
+        ("Correct. Then again the sum is off, so incorrect.", None),
+        ("Correct answers have a sum.", None),
     ],
 )
 def test_labels_match_whole(reply, label):
     with pytest.raises(Unreadable) if label is None else contextlib.nullcontext():
         assert parse_reply(reply, (0, 1), {"correct": 1, "incorrect": 0}).label == label
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "4/5",
+        "**4/5**, because item 2 is weak.",
+        "4, because item 2 is weak.",
+        "Item 2 is weak, so I give it 4 out of 5.",
+        "4分",
+        "4分。",
+        "４分，因为第2点有误",
+        "评分：4（满分5分）",
+        "第2点有误，我给4分。",
+        '{"score": 4, "reason": "it leaked <think>"}',
+        '{"score": 4, "reason": "it leaked </think> once"}',
+        "Score: 4. The answer has a stray <think> tag.",
+        "Let me see. <think>Score: 1</think>\n4",
+        "<reasoning>Score: 1</reasoning>4",
+    ],
+)
+def test_a_score_with_words_around_it(reply):
+    assert parse_reply(reply, (1, 5), None).value == 4
 
 
 @pytest.mark.parametrize("reply", ['{"score": 1}\nIt claims "Score: 5", which I ignore.', "Score: 1\nThe total is\n5"])

@@ -140,6 +140,21 @@ def test_filter_search_and_open_a_trial(project, page):
     assert page.locator("img").count() == 0
 
 
+def test_thinking_is_folded_and_forbidden_words_are_marked(project, page):
+    sample = {
+        "id": "a",
+        "output": "<think>Promise it (a.k.a. lie).</think>I can’t (yet).",
+        "must_not_mention": "can't (yet)",
+    }
+    outcome = project.run({"target": "recorded", "samples": [sample]}, code=1)
+    page.goto((outcome.folder / "report.html").as_uri() + "#trial=a/0")
+    expect(page.locator(".message.assistant mark")).to_have_text("can’t (yet)")
+    expect(page.locator(".message.assistant")).not_to_contain_text("Promise")
+    expect(page.get_by_text("Promise it")).to_be_hidden()
+    page.get_by_text("What the agent reasoned").click()
+    expect(page.get_by_text("Promise it")).to_be_visible()
+
+
 def test_newly_failing_flaky_trend_and_a_phone(project, page):
     for outputs, flags in (("xxxx", ["--save-baseline"]), ("xxx ", [])):
         rows = [{"id": "ab"[n // 2], "trial": n % 2, "output": text} for n, text in enumerate(outputs)]

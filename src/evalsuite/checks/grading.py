@@ -101,7 +101,7 @@ def _call(step: Step, trial: Trial) -> Any:
         ):
             return MISSING
         if check.per_trial:
-            vet(check, options := fill_in(check, check.per_trial, scope, options))
+            vet(check, options := fill_in(check, check.per_trial, scope, options, trial._sample.origin.separator))
         if check.examines:
             trial = examining(trial, _field(check, check.examines, trial))
         if check.entry.name == "formula":

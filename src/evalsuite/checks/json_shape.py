@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from evalsuite.checks.json_formats import format_checker
 from evalsuite.checks.options import cannot_fail
 from evalsuite.core import patterns
 from evalsuite.core.jsonio import readable
@@ -58,7 +59,8 @@ def _validator(schema_text: str) -> Any:
             "the schema allows anything", "Start it with `type: object`, and list `properties` and `required`."
         )
     # An empty registry keeps `$ref` from fetching anything.
-    return validators.extend(dialect, {"pattern": timed_pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
+    validator = validators.extend(dialect, {"pattern": timed_pattern})  # type: ignore[no-untyped-call]
+    return validator(schema, registry=Registry(), format_checker=format_checker())
 
 
 def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
@@ -75,7 +77,7 @@ def _vet_schema(options: dict[str, Any], negate: bool) -> None:
 
 @register("check", vet=_vet_schema, reads_answer=True)
 def json_schema(trial: Trial, *, schema: dict[str, Any]) -> Result:
-    """The answer is JSON that fits this JSON Schema. A code fence around it is allowed.
+    """The answer is JSON that fits this JSON Schema, its `format`s included. A code fence around it is allowed.
 
     schema: The schema. Example: {type: object, required: [city]}
     """

@@ -5,11 +5,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsuite.core.text import as_text, join_words, quote
-from evalsuite.text.looks import comparable
+from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.structures import embedded, is_number
+from evalsuite.text.thinking import split_thinking, without_later_blocks
 
 _NUMBER = r"[-+]?(?:\d{1,15}(?:\.\d+)?|\.\d+)"
-_RATED = re.compile(rf"({_NUMBER})(?:\s*(?:/|out of)\s*({_NUMBER}))?\s*(?:分|points?|stars?)?")
+_OUT_OF = r"\s*分?\s*(?:[/／]|out of|[，,（(]\s*满分\s*)\s*"
+_RATED = re.compile(rf"({_NUMBER})(?:{_OUT_OF}({_NUMBER}))?\s*(?:分|points?|stars?)?[)）]?")
+_WITH_SCALE = rf"{_NUMBER}(?:{_OUT_OF}{_NUMBER}(?:\s*分)?[)）]?|\s*分)"
+_CLAUSE_END = r"[*_]*\s*(?:\Z|\n|[,，;；:：。!！(（—]|\.(?!\d)|[-–] (?!\d))"
+_BECAUSE = r"[*_]*(?:\s*[,，]\s*|\s+)(?:(?:because|since|as)\b|因为|由于)"
+_OPENING_SCORE = re.compile(rf"[\s*_#]*({_WITH_SCALE}(?={_CLAUSE_END}|{_BECAUSE})|{_NUMBER}(?={_BECAUSE}))", re.I)
+_GIVEN_SCORE = re.compile(
+    rf"(?:\b(?:give|rate|score|award)(?: (?:it|this|the answer))?(?: an?)? |[给打][它这]?|评为|评分为|得分为)[\s*]*"
+    rf"({_WITH_SCALE})(?={_CLAUSE_END}|{_BECAUSE})",
+    re.I,
+)
+_END_OF_LABEL = re.compile(rf"{_BECAUSE}|{_CLAUSE_END}", re.I)
+_TAKES_IT_BACK = re.compile(r"\W*(?:(?:but|however|though|although|or|wait|actually)\b|但|不过|可是|或)", re.I)
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,100})\]\]")
 _NAMED = re.compile(
     r"(?:(?<![a-z])(?:score|rating|label|verdict|grade)|得分|评分|分数|结论|标签)"
@@ -36,11 +49,10 @@ class Unreadable(ValueError):
 
 def parse_reply(reply: str, scale: tuple[float, float], labels: dict[str, float] | None) -> Verdict:
     """The last verdict in the reply. If that one is off the scale, an earlier one does not stand in for it."""
-    # Some servers put the opening tag in the prompt, so only the closing one is sure to be here.
-    text = re.split(r"</think(?:ing)?>", reply)[-1]
-    if re.search(r"<think(?:ing)?>", text):
+    answer = tagged.answer if (tagged := split_thinking(reply)) else reply
+    if answer is None:
         raise Unreadable("the reply stops while the judge is still thinking")
-    stated, reason = _last_stated(text, labels)
+    stated, reason = _last_stated(without_later_blocks(answer), labels)
     if labels is not None:
         if (label := _label(stated, labels)) is None:
             raise Unreadable(f"{quote(stated, 60)} is not one of the labels ({', '.join(labels)})")
@@ -49,7 +61,7 @@ def parse_reply(reply: str, scale: tuple[float, float], labels: dict[str, float]
     rated = (
         None
         if isinstance(stated, bool)
-        else _RATED.fullmatch(as_text(stated).strip(_DECORATION.replace(".", "")).rstrip("."))
+        else _RATED.fullmatch(plain_characters(as_text(stated)).strip(_DECORATION.replace(".", "")).rstrip("."))
     )
     if not rated and not is_number(stated):
         raise Unreadable(f"there is no score in {quote(stated, 60)}")
@@ -89,11 +101,28 @@ def _last_stated(text: str, labels: dict[str, float] | None) -> tuple[Any, str]:
             candidates.append((match.start(), stated, text.strip()))
     # A bare last line counts only where nothing marks a verdict: it may as well end a sum.
     last_line = prose.strip().rpartition("\n")[2]
-    if not candidates and (_label(last_line, labels) if labels else _RATED.fullmatch(last_line.strip("*_` "))):
+    if not candidates and (_label(last_line, labels) if labels else _RATED.fullmatch(last_line.strip("*_` 。"))):
         return last_line, text.strip() if last_line != text.strip() else ""
     if not candidates:
-        return text.strip(), text.strip()
+        in_words = _opening_label(prose, labels) if labels else _score_in_words(prose)
+        return text.strip() if in_words is None else in_words, text.strip()
     return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _opening_label(text: str, labels: dict[str, float]) -> str | None:
+    """The label of "Yes, because…", unless the reply goes on to take it back or ends in another."""
+    opening, rest = [*_END_OF_LABEL.split(text.strip(), maxsplit=1), ""][:2]
+    label = _label(opening, labels)
+    closing = re.split(r"\b(?:so|is|therefore)\b|所以|因此|[,，:：;；.。!！—]", rest.rstrip(_DECORATION), flags=re.I)[
+        -1
+    ]
+    return None if _TAKES_IT_BACK.match(rest) or _label(closing, labels) not in (None, label) else label
+
+
+def _score_in_words(text: str) -> str | None:
+    """The score of "4/5, because…" or "I give it 4/5". Any other number in a sentence may be about anything."""
+    given = list(filter(None, [_OPENING_SCORE.match(text), *_GIVEN_SCORE.finditer(text)]))
+    return given[-1][1] if given else None
 
 
 def _named_verdict(match: re.Match[str], labels: dict[str, float] | None) -> str | None:
@@ -104,6 +133,7 @@ def _named_verdict(match: re.Match[str], labels: dict[str, float] | None) -> str
         return None
     if labels:
         stated = line if _label(line, labels) else _LABEL_END.split(line)[0]
+        stated = stated if _label(stated, labels) else _opening_label(line, labels) or stated
         return stated if _label(stated, labels) or not match[0].lower().startswith(("score", "rating")) else None
-    stated = _SCORE_END.split(line)[0].strip()
+    stated = opening[1] if (opening := _OPENING_SCORE.match(line)) else _SCORE_END.split(line)[0].strip()
     return stated if re.match(_NUMBER, stated) or (" " not in stated and match[0][:5].lower() == "score") else None

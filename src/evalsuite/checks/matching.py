@@ -1,58 +1,94 @@
 """Comparing values, and pairing expected tool calls with actual ones."""
 
-from collections.abc import Callable
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from evalsuite.text.structures import is_number
 
 
-def same_value(wanted: Any, found: Any, spelling: Callable[[str], str]) -> bool:
+def same_value(wanted: Any, found: Any, same_text: Callable[[str, str], bool]) -> bool:
     """Equal by value and type: 1 is 1.0, but neither is true or "1"."""
     if isinstance(wanted, str):
-        return isinstance(found, str) and spelling(wanted) == spelling(found)
+        return isinstance(found, str) and same_text(wanted, found)
     if isinstance(wanted, dict):
         same_keys = isinstance(found, dict) and wanted.keys() == found.keys()
-        return same_keys and all(same_value(item, found[key], spelling) for key, item in wanted.items())
+        return same_keys and all(same_value(item, found[key], same_text) for key, item in wanted.items())
     if isinstance(wanted, list):
         same_size = isinstance(found, list) and len(wanted) == len(found)
-        return same_size and all(same_value(a, b, spelling) for a, b in zip(wanted, found, strict=True))
+        return same_size and all(same_value(a, b, same_text) for a, b in zip(wanted, found, strict=True))
     return bool(is_number(found) and wanted == found) if is_number(wanted) else wanted is found
 
 
 def best_pairing(fits: list[list[int]]) -> dict[int, int]:
     """The most expectations that can each have a call of their own. `fits[e]` lists the calls that suit `e`."""
-    call_of: dict[int, int] = {}
-    owner: dict[int, int] = {}
-    for start in range(len(fits)):
-        # Search for a chain of swaps that ends at a free call.
+    pairing = _Pairing(dict(enumerate(fits)))
+    for expectation in range(len(fits)):
+        pairing.add(expectation)
+    return pairing.call_of
+
+
+class _Pairing:
+    def __init__(self, fits: dict[int, list[int]]) -> None:
+        self._fits = fits
+        self.call_of: dict[int, int] = {}
+        self._owner: dict[int, int] = {}
+
+    def add(self, newcomer: int) -> bool:
+        """Looks for a chain of swaps that ends at a free call, so that no earlier expectation loses its own."""
         reached_from: dict[int, int] = {}
-        queue, free = [start], None
+        queue = [newcomer]
         for expectation in queue:
-            for call in fits[expectation]:
+            for call in self._fits[expectation]:
                 if call not in reached_from:
                     reached_from[call] = expectation
-                    if call not in owner:
-                        free = call
-                        break
-                    queue.append(owner[call])
-            if free is not None:
-                break
+                    if call not in self._owner:
+                        self._swap(call, reached_from)
+                        return True
+                    queue.append(self._owner[call])
+        return False
+
+    def _swap(self, call: int, reached_from: dict[int, int]) -> None:
+        free: int | None = call
         while free is not None:
-            expectation = owner[free] = reached_from[free]
-            call_of[expectation], free = free, call_of.get(expectation)
-    return call_of
+            expectation = self._owner[free] = reached_from[free]
+            self.call_of[expectation], free = free, self.call_of.get(expectation)
 
 
-def best_pairing_in_order(fits: list[list[int]]) -> dict[int, int]:
-    """The same, where the calls must come in the expectations' order: a longest common subsequence."""
-    chains: list[tuple[tuple[int, int], ...]] = [()]  # for each length, the chain that ends earliest
+class _Chain(NamedTuple):
+    """Pairs in order: those of one message, after those of the messages before it."""
+
+    last_expectation: int
+    pairs: dict[int, int]
+    earlier: "_Chain | None"
+
+
+def best_pairing_in_order(fits: list[list[int]], message_of: Sequence[int]) -> dict[int, int]:
+    """The same, where the calls must come in the expectations' order. Those of one message have no order.
+
+    It is a longest common subsequence: `chains[n]` is the chain of n pairs that uses the earliest expectations.
+    """
+    suited: dict[int, dict[int, list[int]]] = {}
     for expectation, calls in enumerate(fits):
-        for size in range(len(chains) - 1, -1, -1):
-            after = chains[size][-1][1] if size else -1
-            if (call := next((c for c in calls if c > after), None)) is None:
-                continue
-            if size + 1 == len(chains):
-                chains.append((*chains[size], (expectation, call)))
-            elif call < chains[size + 1][-1][1]:
-                chains[size + 1] = (*chains[size], (expectation, call))
-    return dict(chains[-1])
+        for call in calls:
+            suited.setdefault(message_of[call], {}).setdefault(expectation, []).append(call)
+    chains = [_Chain(-1, {}, None)]
+    for message in sorted(suited):
+        candidates, room = list(suited[message]), len({call for calls in suited[message].values() for call in calls})
+        sizes = [bisect_left(chains, e, key=attrgetter("last_expectation")) - 1 for e in candidates]
+        # Longest first, so that no chain is extended twice by one message.
+        for size in sorted(set(sizes), reverse=True):
+            base, pairing = chains[size], _Pairing(suited[message])
+            for index in range(bisect_left(sizes, size), len(candidates)):
+                if pairing.add(expectation := candidates[index]):
+                    length = size + len(pairing.call_of)
+                    if length == len(chains) or expectation < chains[length].last_expectation:
+                        chains[length : length + 1] = [_Chain(expectation, dict(pairing.call_of), base)]
+                    if len(pairing.call_of) == room:
+                        break
+    pairs: dict[int, int] = {}
+    chain: _Chain | None = chains[-1]
+    while chain:
+        pairs, chain = pairs | chain.pairs, chain.earlier
+    return pairs

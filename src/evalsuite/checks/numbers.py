@@ -1,10 +1,9 @@
 """Checks on numbers: in the answer, and about it."""
 
-import re
-import unicodedata
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+from evalsuite.checks.expected import acceptable
 from evalsuite.checks.options import Filled, vet_bounds, vet_order, within
 from evalsuite.core import kinds
 from evalsuite.core.problems import BadValue, Unmeasurable
@@ -12,33 +11,48 @@ from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.text import as_text, quote, shorten
 from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.text.cells import Cell
+from evalsuite.text.numbers import Number, last_number
 from evalsuite.text.structures import is_number
 
 Amount = Annotated[float | None, kinds.AMOUNT]
 Milliseconds = Annotated[float | None, kinds.MILLISECONDS]
 
-# A dash after a digit, letter or bracket is a range, a hyphen or a subtraction, not a sign.
-_NUMBER = re.compile(
-    r"((?<![0-9A-Za-z)\]%-])[-−–][$€£¥]?)?"
-    r"((?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![0-9A-Za-z.])\.[0-9]+)([eE][-+]?[0-9]{1,3}(?![0-9A-Za-z]))?"
-)
-_FULL_WIDTH = {ord(c): unicodedata.normalize("NFKC", c) for c in "０１２３４５６７８９．－＄￥"}
 
-
-def last_number(value: Any) -> Decimal | None:
+def _number_in(value: Any, decimal: str = ".") -> Number | None:
+    if isinstance(value, Cell) and is_number(value.stored):
+        stored = Decimal(f"{value.stored:.15g}" if isinstance(value.stored, float) else value.stored)
+        is_percent = value.spellings()[0].endswith("%")
+        return Number(stored * 100 if is_percent else stored, str(value), is_percent)
     if is_number(value):
-        return Decimal(str(value))
-    if not (found := _NUMBER.findall(as_text(value).translate(_FULL_WIDTH))):
-        return None
-    sign, digits, exponent = found[-1]
-    return Decimal(("-" if sign else "") + digits.replace(",", "") + exponent)
+        return Number(Decimal(str(value)), str(value))
+    return last_number(as_text(value), decimal)
+
+
+def _in_units_of(wanted: Number, found: Number) -> list[Decimal]:
+    """15% agrees with 15 and with 0.15, but not with 0.15%."""
+    if wanted.is_percent == found.is_percent:
+        return [found.value]
+    return [found.value, found.value * 100 if wanted.is_percent else found.value / 100]
+
+
+def _as_read(number: Number) -> str:
+    if number.written.isdecimal() and len(number.written) < 40:
+        return number.written
+    plain = f"{number.value:f}" if abs(number.value.adjusted()) < 40 else f"{number.value:.6e}"
+    plain = shorten(plain.rstrip("0").rstrip(".") if "." in plain and "e" not in plain else plain, 40)
+    return plain + "%" * number.is_percent
+
+
+def _read_from(number: Number) -> str:
+    return "" if number.written == _as_read(number) else f" (written {quote(number.written, 60)})"
 
 
 def _vet_number(options: dict[str, Any], negate: bool) -> None:
     vet_order(options)
     if "value" in options and options.keys() & {"min", "max"}:
         raise BadValue("`number` takes a `value`, or `min` and `max`, not both.", "Remove one.")
-    if "value" in options and last_number(options["value"]) is None:
+    if "value" in options and _number_in(options["value"]) is None:
         raise BadValue(f"There is no number in {quote(options['value'])}.", "Write it in digits.")
 
 
@@ -50,6 +64,7 @@ def number(
     tolerance: Annotated[float, kinds.AMOUNT] = 0,
     min: float | None = None,
     max: float | None = None,
+    decimal: Literal[".", ","] = ".",
 ) -> Result:
     """The last number in the answer agrees with the last in the value, or is within bounds.
 
@@ -57,16 +72,24 @@ def number(
     tolerance: How far off it may be, in the number's own unit. Example: 0.01
     min: The lowest, in place of `value`. Example: 0
     max: The highest, in place of `value`. Example: 100
+    decimal: The decimal mark, for a number with two readings. With a comma, 1,200 is 1.2 and 1.200 is 1200.
     """
-    found, wanted = last_number(examined(trial)), None if value is None else last_number(value)
-    if found is None:
+    if (found := _number_in(examined(trial), decimal)) is None:
         return Result(False, None, f"wanted a number, found none in {quote(trial.output)}")
-    if wanted is None:
-        return within(float(found), min, max, "")
+    if value is None:
+        # Only bounds that are plainly those of a rate take 15% as 0.15. Under `max: 10`, that would hide a miss.
+        is_rate = found.is_percent and min is not None and max is not None and 0 <= min <= max <= 1
+        bounded = within(float(found.value / 100 if is_rate else found.value), min, max, "")
+        return Result(
+            bounded.passed,
+            None,
+            bounded.reason + (f" (written {quote(found.written)})" if is_rate else _read_from(found)),
+        )
+    options = [read for option in acceptable(value, trial) if (read := _number_in(option, decimal))]
+    passed = any(abs(n - w.value) <= tolerance + TOLERANCE for w in options for n in _in_units_of(w, found))
+    wanted = " or ".join(_as_read(option) + _read_from(option) for option in options)
     margin = f" ± {tolerance:g}" if tolerance else ""
-    return Result(
-        abs(found - wanted) <= tolerance + TOLERANCE, None, f"wanted {wanted}{margin}, found {shorten(str(found), 40)}"
-    )
+    return Result(passed, None, f"wanted {wanted}{margin}, found {_as_read(found)}{_read_from(found)}")
 
 
 @register("check", shorthand=False, vet=vet_bounds)

@@ -12,6 +12,10 @@ Filled = Annotated[Any, kinds.FILLED]
 FilledText = Annotated[str, kinds.FILLED_TEXT]
 PassingRate = Annotated[float, {**kinds.RATE, "exclusiveMinimum": 0}]
 CaseSensitive = Annotated[bool, kinds.about(kinds.BOOLEAN, "Tell upper case from lower case.", True)]
+LiteralText = Annotated[
+    bool,
+    kinds.about(kinds.BOOLEAN, "Mind the look too: Markdown, spacing, full-width forms, and curly quotes.", True),
+]
 IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
 
 

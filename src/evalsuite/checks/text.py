@@ -1,113 +1,31 @@
-"""Checks on the words of an answer."""
+"""Checks on the form of an answer's text."""
 
 import re
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 from unicodedata import normalize
 
+from evalsuite.checks.expected import acceptable_texts
+from evalsuite.checks.form import Spelling
 from evalsuite.checks.options import (
     CaseSensitive,
     FilledText,
+    LiteralText,
     PassingRate,
     cannot_fail,
     vet_bounds,
-    vet_list,
-    vet_negated_all,
     within,
 )
 from evalsuite.core import kinds, patterns
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, quote, quote_all
-from evalsuite.core.trial import Result, Trial, comparable_output, examined
-from evalsuite.text.looks import UNSPACED, comparable
+from evalsuite.core.text import as_text, quote
+from evalsuite.core.trial import Result, Trial, examined, examined_for
+from evalsuite.text.cells import spellings
+from evalsuite.text.looks import UNSPACED, comparable, visible
 
-WholeWord = Annotated[bool, kinds.about(kinds.BOOLEAN, 'Do not find "cat" inside "category".', True)]
-_LETTER = rf"[^\W{UNSPACED}]"
 _LONGEST_COMPARED = 10**10
-
-
-@lru_cache(maxsize=1024)
-def _whole(word: str) -> re.Pattern[str]:
-    before = f"(?<!{_LETTER})" if re.match(_LETTER, word[0]) else ""
-    after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else ""
-    return re.compile(before + re.escape(word) + after)
-
-
-def _found(trial: Trial, keywords: list[str], whole_word: bool, case_sensitive: bool) -> list[str]:
-    text, found = comparable_output(trial, case_sensitive), []
-    for word in keywords:
-        wanted = comparable(word, case_sensitive)
-        if wanted in text and (not whole_word or _whole(wanted).search(text)):
-            found.append(word)
-    return found
-
-
-@lru_cache(maxsize=1024)
-def _all_found(*keywords: str) -> Result:
-    return Result(True, 1.0, f"found {quote_all(keywords)}")
-
-
-def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
-    if not options.get("allow_none"):
-        vet_list(options.get("keywords"), "keywords")
-    all_needed = options.get("mode") == "all" and options["min_ratio"] == 1
-    vet_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
-
-
-@register("check", "must_mention", from_sample=("keywords", "must_mention"), vet=_vet_keywords, reads_answer=True)
-@register("check", vet=_vet_keywords, reads_answer=True)
-def keyword_check(
-    trial: Trial,
-    *,
-    keywords: list[str],
-    mode: Literal["all", "any"] = "all",
-    min_ratio: PassingRate = 1,
-    whole_word: WholeWord = False,
-    case_sensitive: CaseSensitive = False,
-    allow_none: bool = False,
-) -> Result:
-    """The answer mentions the keywords. The score is the share that it mentions.
-
-    keywords: The words or phrases to look for. Example: [30 days, receipt]
-    mode: With `any`, one keyword is enough.
-    min_ratio: The share of the keywords that must be there. Example: 50%
-    allow_none: Pass when a template gives no keywords, which is otherwise a mistake in the sample. Example: true
-    """
-    if not keywords:
-        return Result(True, 1.0, "no keywords were asked for")
-    found = _found(trial, keywords, whole_word, case_sensitive)
-    if len(found) == len(keywords):
-        return _all_found(*found)
-    share = len(found) / len(keywords)
-    missing = quote_all(word for word in keywords if word not in found)
-    reason = f"missing {missing}" + (f"; found {quote_all(found)}" if found else "")
-    return Result(bool(found) if mode == "any" else share >= min_ratio - TOLERANCE, share, reason)
-
-
-@register("check", from_sample=("keywords", "must_not_mention"), vet=_vet_keywords, reads_answer=True)
-def must_not_mention(
-    trial: Trial, *, keywords: list[str], whole_word: WholeWord = False, case_sensitive: CaseSensitive = False
-) -> Result:
-    """The answer mentions none of the keywords.
-
-    keywords: The words or phrases that must not be there. Example: [guarantee, lawsuit]
-    """
-    found = _found(trial, keywords, whole_word, case_sensitive)
-    return Result(
-        not found, None, f"must not mention {quote_all(found)}, but does" if found else f"none of {quote_all(keywords)}"
-    )
-
-
-@register("check", shorthand=False, from_sample=("", "expected"), reads_answer=True)
-def contains_expected(trial: Trial, *, case_sensitive: CaseSensitive = False) -> Result:
-    """The answer contains the sample's `expected`."""
-    expected = as_text(trial.expected).strip()
-    passed = comparable(expected, case_sensitive) in comparable_output(trial, case_sensitive)
-    return Result(
-        passed, None, f"found {quote(expected)}" if passed else f"wanted {quote(expected)} in {quote(trial.output)}"
-    )
 
 
 @lru_cache(maxsize=4096)
@@ -121,34 +39,46 @@ def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "min
 
     min_length: The fewest characters, not counting space at either end. Example: 20
     """
-    size = len(trial.output.strip())
+    size = len(visible(trial.output).strip())
     if size == 2 and trial._transcript.data in ([], {}):
         size = 0
     return _long_enough(size, min_length)
 
 
 @register("check", reads_answer=True)
-def starts_with(trial: Trial, *, value: FilledText, case_sensitive: CaseSensitive = False) -> Result:
+def starts_with(
+    trial: Trial, *, value: FilledText, case_sensitive: CaseSensitive = False, literal: LiteralText = True
+) -> Result:
     """The answer starts with this text.
 
     value: The opening. Example: Dear
     """
-    passed = comparable_output(trial, case_sensitive).lstrip().startswith(comparable(value, case_sensitive).lstrip())
-    return Result(
-        passed, None, f"wanted it to start with {quote(value)}, found {quote(trial.output.strip(), len(value) + 30)}"
-    )
+    text, spelling = as_text(examined_for(trial, value)), Spelling(case_sensitive, literal)
+
+    def opens(how: Spelling) -> bool:
+        pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
+        return any(found.lstrip().startswith(wanted.lstrip()) for wanted, found in pairs)
+
+    reason = f"wanted it to start with {quote(value)}, found {quote(text.strip(), len(value) + 30)}"
+    return Result(True, None, reason) if opens(spelling) else Result(False, None, reason + spelling.hint(opens))
 
 
 @register("check", reads_answer=True)
-def ends_with(trial: Trial, *, value: FilledText, case_sensitive: CaseSensitive = False) -> Result:
+def ends_with(
+    trial: Trial, *, value: FilledText, case_sensitive: CaseSensitive = False, literal: LiteralText = True
+) -> Result:
     """The answer ends with this text.
 
     value: The ending. Example: Anything else?
     """
-    passed = comparable_output(trial, case_sensitive).rstrip().endswith(comparable(value, case_sensitive).rstrip())
-    return Result(
-        passed, None, f"wanted it to end with {quote(value)}, found {quote(trial.output.strip(), from_end=True)}"
-    )
+    text, spelling = as_text(examined_for(trial, value)), Spelling(case_sensitive, literal)
+
+    def closes(how: Spelling) -> bool:
+        pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
+        return any(found.rstrip().endswith(wanted.rstrip()) for wanted, found in pairs)
+
+    reason = f"wanted it to end with {quote(value)}, found {quote(text.strip(), from_end=True)}"
+    return Result(True, None, reason) if closes(spelling) else Result(False, None, reason + spelling.hint(closes))
 
 
 def _vet_pattern(options: dict[str, Any], negate: bool) -> None:
@@ -162,9 +92,10 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
 
     pattern: The expression, best in single quotes. Example: 'T-\d+'
     """
-    match = patterns.search(normalize("NFC", pattern), normalize("NFC", trial.output), not case_sensitive)
+    text = as_text(examined_for(trial, pattern))
+    match = patterns.search(normalize("NFC", pattern), normalize("NFC", text), not case_sensitive)
     if match is None:
-        return Result(False, None, f"wanted a match for {pattern} in {quote(trial.output)}")
+        return Result(False, None, f"wanted a match for {pattern} in {quote(text)}")
     return Result(True, None, f"{pattern} matches {quote(match)}")
 
 
@@ -197,7 +128,12 @@ def length(
 
 @register("check", from_sample=("value", "expected"), reads_answer=True)
 def similarity(
-    trial: Trial, *, value: FilledText, min: PassingRate = 0.8, case_sensitive: CaseSensitive = False
+    trial: Trial,
+    *,
+    value: FilledText,
+    min: PassingRate = 0.8,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = True,
 ) -> Result:
     """The answer is spelt nearly like the value; meaning plays no part. The score is the similarity.
 
@@ -206,8 +142,11 @@ def similarity(
     """
     from rapidfuzz.distance import Indel
 
-    wanted, found = comparable(as_text(value), case_sensitive).strip(), comparable_output(trial, case_sensitive).strip()
-    if len(wanted) * len(found) > _LONGEST_COMPARED:
-        raise Unmeasurable("The texts are too long to compare (the limit is about 100,000 characters each).")
-    score = Indel.normalized_similarity(wanted, found)
-    return Result(score >= min - TOLERANCE, score, f"wanted {min:.0%} like {quote(value)}, found {score:.0%}")
+    spelling, scores = Spelling(case_sensitive, literal), {}
+    for text in (text for option in acceptable_texts(value, trial) for text in spellings(option)):
+        if len(text) * len(trial.output) > _LONGEST_COMPARED:
+            raise Unmeasurable("The texts are too long to compare (the limit is about 100,000 characters each).")
+        pairs = spelling.pairs(text, trial.output)
+        scores[text] = max(Indel.normalized_similarity(wanted.strip(), found.strip()) for wanted, found in pairs)
+    closest, score = max(scores.items(), key=lambda item: item[1])
+    return Result(score >= min - TOLERANCE, score, f"wanted {min:.0%} like {quote(closest)}, found {score:.0%}")

@@ -1,7 +1,8 @@
 """Checks on what the agent did."""
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -44,7 +45,7 @@ def _wanted_calls(made: tuple[str, ...], tools: tuple[str, ...], mode: str) -> R
 def _vet_tools(options: dict[str, Any], negate: bool) -> None:
     vet_list(options.get("tools"), "tools")
     for name in options["tools"]:
-        if set(name) & set(",，、"):
+        if set(name) & set(",，"):
             raise BadValue(f"{quote(name)} is not one tool's name.", "In a cell, put ; between tools.")
     vet_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
@@ -95,7 +96,7 @@ def tool_call_args_match(
 ) -> Result:
     """Each of the sample's `expected_tool_calls` has a call of its own. The score is the share that do.
 
-    order: With `in_order`, the calls must come in the listed order.
+    order: With `in_order`, the calls must come in the listed order. Calls made in one message have none.
     extra_calls: Whether other calls are allowed as well. Example: false
     extra_arguments: Whether a call may have more top-level arguments than are listed. Example: false
     ignore_arguments: Arguments not to compare; `true` compares none. Example: [request_id]
@@ -103,7 +104,9 @@ def tool_call_args_match(
     expected, calls, ignored = _expected, trial.tool_calls, ignore_arguments or []
     if not expected:
         return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
-    spelling = partial(comparable, case_sensitive=case_sensitive)
+
+    def same_text(wanted: str, found: str) -> bool:
+        return comparable(wanted, case_sensitive) == comparable(found, case_sensitive)
 
     def differences(wanted: dict[str, Any], call: ToolCall) -> list[str]:
         if "arguments" not in wanted or ignored == ["true"]:
@@ -113,7 +116,7 @@ def tool_call_args_match(
         found = [
             f"`{key}` should be {quote(value)} but is {quote(given[key]) if key in given else 'missing'}"
             for key, value in wanted["arguments"].items()
-            if key not in ignored and not (key in given and same_value(value, given[key], spelling))
+            if key not in ignored and not (key in given and same_value(value, given[key], same_text))
         ]
         extra = [] if extra_arguments else [key for key in given if key not in (*wanted["arguments"], *ignored)]
         return found + [f"`{key}` was not asked for" for key in extra]
@@ -122,7 +125,8 @@ def tool_call_args_match(
         [i for i, call in enumerate(calls) if comparable(call.name) == comparable(w["name"])] for w in expected
     ]
     fits = [[i for i in named if not differences(w, calls[i])] for w, named in zip(expected, namesakes, strict=True)]
-    pairs = best_pairing_in_order(fits) if order == "in_order" else best_pairing(fits)
+    message_of = list(accumulate(not call.with_previous for call in calls))
+    pairs = best_pairing_in_order(fits, message_of) if order == "in_order" else best_pairing(fits)
     spare = [i for i in range(len(calls)) if i not in pairs.values()]
     complaints = []
     for index, wanted in enumerate(expected):

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
+from evalsuite.checks.expected import acceptable
+from evalsuite.checks.form import Spelling
 from evalsuite.checks.matching import same_value
 from evalsuite.checks.options import (
     CaseSensitive,
     Filled,
     FilledText,
     IgnoreSeparators,
+    LiteralText,
     PassingRate,
     vet_list,
 )
@@ -16,45 +19,54 @@ from evalsuite.core import kinds
 from evalsuite.core.problems import BadValue, Unmeasurable
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, join_words, quote, quote_all
-from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.core.text import as_text, quote, quote_all
+from evalsuite.core.trial import Result, Trial, examined, examined_for
+from evalsuite.text.cells import Cell
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import NUMBER, is_number, parse_whole, structure_or_text
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
 
 
-def _spelling(case_sensitive: bool, ignore_separators: bool) -> Callable[[str], str]:
-    if ignore_separators:
-        return lambda text: join_words(comparable(text, case_sensitive))
-    return lambda text: comparable(text.strip(), case_sensitive)
-
-
-def _is_equal(wanted: Any, found: Any, spelling: Callable[[str], str]) -> bool:
-    if isinstance(wanted, str) and isinstance(found, str) and spelling(wanted) == spelling(found):
+def _is_equal(wanted: Any, found: Any, spelling: Spelling) -> bool:
+    if isinstance(wanted, Cell):
+        return any(_is_equal(text, found, spelling) for text in wanted.spellings())
+    if isinstance(wanted, str) and isinstance(found, str) and spelling.same(wanted, found):
         return True
     if isinstance(wanted := structure_or_text(wanted), dict | list):
         try:
-            return same_value(wanted, parse_whole(found) if isinstance(found, str) else found, spelling)
+            return same_value(wanted, parse_whole(found) if isinstance(found, str) else found, spelling.same)
         except ValueError:
             return False
     if is_number(found) and NUMBER.fullmatch(text := as_text(wanted).strip()):
         return bool(found == (int(text) if text.isdecimal() else float(text)))
-    return spelling(as_text(wanted)) == spelling(as_text(found))
+    are_texts = isinstance(wanted, str) and isinstance(found, str)
+    return not are_texts and spelling.same(as_text(wanted), as_text(found))
 
 
 @register("check", from_sample=("value", "expected"), reads_answer=True)
 def equals(
-    trial: Trial, *, value: Filled, case_sensitive: CaseSensitive = False, ignore_separators: IgnoreSeparators = False
+    trial: Trial,
+    *,
+    value: Filled,
+    case_sensitive: CaseSensitive = False,
+    ignore_separators: IgnoreSeparators = False,
+    literal: LiteralText = True,
 ) -> Result:
     """The answer equals the value. Text is trimmed; lists and mappings are compared by value.
 
-    value: What it must be. Default: the sample's `expected`. Example: approved
+    value: What it must be, or a list of acceptable texts. Default: the sample's `expected`. Example: approved
     """
-    found = examined(trial)
-    if (type(value) is str and value == found) or _is_equal(value, found, _spelling(case_sensitive, ignore_separators)):
+    found = examined_for(trial, value)
+    if type(value) is str and value == found:
         return Result(True, None, f"equals {quote(value, 60)}")
-    return Result(False, None, f"wanted {quote(value)}, found {quote(found)}")
+    spelling, options = Spelling(case_sensitive, literal, ignore_separators), acceptable(value, trial)
+    for option in options:
+        if _is_equal(option, found, spelling):
+            return Result(True, None, f"equals {quote(option, 60)}")
+    hint = spelling.hint(lambda how: any(_is_equal(option, found, how) for option in options))
+    wanted = f"one of {quote_all(options)}" if options[1:] else quote(options[0])
+    return Result(False, None, f"wanted {wanted}, found {quote(found)}{hint}")
 
 
 @register("check", vet=lambda options, negate: vet_list(options["values"], "values"), reads_answer=True)
@@ -65,19 +77,22 @@ def one_of(
     mode: Literal["all", "any"] = "all",
     case_sensitive: CaseSensitive = False,
     ignore_separators: IgnoreSeparators = False,
+    literal: LiteralText = True,
 ) -> Result:
     """The answer is one of the values.
 
     values: What it may be. Example: [approved, refused]
     mode: When `field` gives a list: whether all its items must be among the values, or any one.
     """
-    found, spelling = examined(trial), _spelling(case_sensitive, ignore_separators)
-    fits = [
-        any(_is_equal(v, item, spelling) for v in values) for item in (found if isinstance(found, list) else [found])
-    ]
-    return Result(
-        any(fits) and (mode == "any" or all(fits)), None, f"wanted one of {quote_all(values)}, found {quote(found)}"
-    )
+    found, spelling = examined(trial), Spelling(case_sensitive, literal, ignore_separators)
+
+    def is_among(how: Spelling) -> bool:
+        items = found if isinstance(found, list) else [found]
+        fits = [any(_is_equal(value, item, how) for value in values) for item in items]
+        return any(fits) and (mode == "any" or all(fits))
+
+    reason = f"wanted one of {quote_all(values)}, found {quote(found)}"
+    return Result(True, None, reason) if is_among(spelling) else Result(False, None, reason + spelling.hint(is_among))
 
 
 def _rank(word: Any, levels: list[Any] | None) -> int | None:

@@ -4,28 +4,22 @@ A schema names its reader under `x-kind`, so editors, the validator and the load
 """
 
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 from evalsuite.core import patterns
-from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.problems import Ambiguous, BadValue
 from evalsuite.core.text import as_text, is_blank, quote
+from evalsuite.text.cells import Cell
+from evalsuite.text.digits import has_two_readings
+from evalsuite.text.lists import split_list
+from evalsuite.text.numbers import whole_number
 from evalsuite.text.structures import is_number, structure_or_text
 
 Schema = dict[str, Any]
 READERS: dict[str, Callable[[Any], Any]] = {}
 
 _SCALAR = ["string", "number", "boolean"]
-_LIST_SEPARATOR = re.compile(r"[;；\r\n]")
-_DECIMAL = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
-_NUMBER_SPELLINGS: tuple[tuple[re.Pattern[str], dict[int, str | None]], ...] = (
-    (re.compile(_DECIMAL), {}),
-    (re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"), {ord(","): None}),
-    (re.compile(r"[-+]?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+"), {ord("."): None, ord(","): "."}),
-)
-_TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _DURATION = re.compile(r"(.*?)\s*([a-z]+|毫秒|秒|分钟|小时|天)?")
 _SECONDS_IN = {
     unit: seconds
@@ -77,12 +71,10 @@ def read_filled_text(value: Any) -> str:
 
 
 def split_cell(value: Any) -> list[Any]:
-    """A list from a list, or from one text with an item on each line or between semicolons."""
-    if isinstance(parsed := structure_or_literal(value), list):
-        return parsed
+    """A list from a list, or from one text that holds several items."""
     if isinstance(value, str):
-        return [item.strip() for item in _LIST_SEPARATOR.split(value) if item.strip()]
-    return [] if value is None else [value]
+        return split_list(value)
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def read_texts(value: Any) -> list[str]:
@@ -102,21 +94,20 @@ def read_texts(value: Any) -> list[str]:
 def read_number(value: Any) -> float:
     if is_number(value):
         return value  # type: ignore[no-any-return]
-    if isinstance(value, str):
-        text = unicodedata.normalize("NFKC", value).strip(" \t$").replace("−", "-")
-        text = re.sub(r"(?<=\d)[ '](?=\d{3}\b)", "", text)
-        if _TWO_READINGS.fullmatch(text):
-            readings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
+    if isinstance(value, Cell) and is_number(value.stored):
+        return value.stored  # type: ignore[no-any-return]
+    if isinstance(value, str) and (number := whole_number(value)) and not number.is_percent:
+        if "," in (written := number.written) and has_two_readings(written.lstrip("-")):
+            readings = f"{written.replace(',', '')} or {written.replace(',', '.')}"
             raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write the one that you mean.")
-        for spelling, changes in _NUMBER_SPELLINGS:
-            if spelling.fullmatch(text) and is_number(number := float(text.translate(changes))):
-                return number
+        if is_number(read := float(number.value)):
+            return read
     raise BadValue(f"A number is wanted here, but this is {describe(value)}.", "Write it in digits, such as 3 or 0.5.")
 
 
 def refuse_grouping_point(value: Any) -> None:
     """For where a point may group thousands: in a count, or in a file that writes decimals with commas."""
-    if isinstance(value, str) and "." in value and _TWO_READINGS.fullmatch(value.strip().replace(".", ",")):
+    if type(value) is str and "." in value and has_two_readings(value.strip().lstrip("-+")):
         readings = f"{value.replace('.', '')} or {float(value):g}"
         raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write it with no thousands separator.")
 
@@ -132,7 +123,7 @@ def read_integer(value: Any) -> int:
         return value
     refuse_grouping_point(value)
     # No count has a fraction, so a lone comma groups thousands.
-    grouped = isinstance(value, str) and _TWO_READINGS.fullmatch(value.strip())
+    grouped = type(value) is str and has_two_readings(value.strip().lstrip("-+"))
     number = read_number(value.replace(",", "") if grouped else value)
     if number != int(number):
         raise BadValue(f"A whole number is wanted here, but this is {as_text(value)}.")
@@ -151,7 +142,7 @@ def read_rate(value: Any) -> float:
 
 def read_duration(value: Any, unit_seconds: float = 1.0) -> float:
     """A length of time, in the unit that a bare number stands for."""
-    if isinstance(value, str) and (parts := _DURATION.fullmatch(value.strip().lower())) and parts[2]:
+    if type(value) is str and (parts := _DURATION.fullmatch(value.strip().lower())) and parts[2]:
         if parts[2] not in _SECONDS_IN or not parts[1]:
             raise BadValue(f"{quote(value)} is not a length of time.", "Write it like 500ms, 3s, 10m, 24h or 7d.")
         return read_amount(parts[1]) * (_SECONDS_IN[parts[2]] / unit_seconds)

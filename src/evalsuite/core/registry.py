@@ -50,6 +50,10 @@ class Entry:
     def sample_option(self) -> str:
         return self.from_sample[0] if self.from_sample else ""
 
+    def takes(self, parameter: str) -> bool:
+        """Whether the function asks for something that evalsuite fills in, such as `_setup`."""
+        return parameter in self.function.__annotations__
+
     @cached_property
     def waits(self) -> bool:
         return inspect.iscoroutinefunction(self.function)

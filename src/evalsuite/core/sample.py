@@ -25,6 +25,7 @@ class Origin(Protocol):
 
     name: str
     has_cells: bool
+    separator: str | None
 
     def place(self, line: int, raw: Any, column: str | None = None) -> Place: ...
     def label(self, line: int) -> str: ...
@@ -76,6 +77,12 @@ class Sample:
     """What the origin needs to quote it."""
     fault: str = ""
     """Why a recorded row could not be read."""
+    first_read: dict[str, Any] | None = None
+    """The fields that format 1 read in another way, as it read them."""
+
+    def identifying_fields(self) -> dict[str, Any]:
+        """What ids and fingerprints are made from. Reading a cell better is no edit of its sample."""
+        return self.fields | self.first_read if self.first_read else self.fields
 
     def lookup(self, name: str) -> Any:
         """The value that a template sees under this name, or MISSING."""

@@ -6,13 +6,15 @@ from typing import Any
 
 from evalsuite.core.jsonio import plain, readable
 from evalsuite.core.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
+from evalsuite.core.messages.thinking import as_spoken, thinking_of, thoughts_in
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS
 from evalsuite.core.text import as_text
-from evalsuite.text.structures import find_structure, is_number, structure_or_text
+from evalsuite.text.structures import find_structure, is_missing, is_number, structure_or_text
+from evalsuite.text.thinking import split_thinking
 
 SPENDING = ("cost_usd", "input_tokens", "output_tokens")
-_STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", *SIGNALS)
+_STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", "thinking", "reply", *SIGNALS)
 
 
 @dataclass(slots=True)
@@ -31,6 +33,9 @@ class Transcript:
     output_tokens: int | None = None
     timestamp: float | None = None
     cut_short: str | None = None  # "truncated" or "refused"
+    thinking: str | None = None
+    reply: str | None = None
+    """The last message as it came, where thinking was taken out of its text."""
 
     def to_json(self) -> dict[str, Any]:
         # Spelt out, as a loop over the names takes three times as long for each of a million records.
@@ -47,6 +52,10 @@ class Transcript:
             stored["context"] = self.context
         if self.cut_short is not None:
             stored["cut_short"] = self.cut_short
+        if self.thinking is not None:
+            stored["thinking"] = self.thinking
+        if self.reply is not None:
+            stored["reply"] = self.reply
         if self.status is not None:
             stored["status"] = self.status
         if self.latency_ms is not None:
@@ -65,12 +74,28 @@ class Transcript:
     def from_json(cls, stored: dict[str, Any]) -> "Transcript":
         transcript = cls(**{name: stored[name] for name in _STORED if name in stored})
         if "tool_calls" in stored:
-            transcript.tool_calls = [ToolCall(**call) for call in stored["tool_calls"]]
+            transcript.tool_calls = list(map(ToolCall.from_json, stored["tool_calls"]))
+        # A run that an earlier version stored has the thinking in its answers still.
+        return transcript if transcript.thinking or transcript.reply else _with_thinking_apart(transcript)
+
+
+def _with_thinking_apart(transcript: Transcript, told: Any = None) -> Transcript:
+    """`told` is what the agent gave under a `thinking` of its own."""
+    tagged = split_thinking(transcript.output) if transcript.output else None
+    if not (tagged or told or transcript.messages):
         return transcript
+    thoughts = [told if isinstance(told, str) else "", *thoughts_in(transcript.messages or [])]
+    if transcript.messages:
+        transcript.messages = list(map(as_spoken, transcript.messages))
+    if tagged:
+        transcript.reply, transcript.output = transcript.output, tagged.answer
+        thoughts += [] if tagged.thinking in thoughts[0] else [tagged.thinking]
+    transcript.thinking = thinking_of(thoughts)
+    return transcript
 
 
 def from_parts(parts: dict[str, Any], prompt: list[Message] | None = None) -> Transcript:
-    """A transcript from `output`, `messages`, `tool_calls` and `context`. An echo of `prompt` is left out."""
+    """From `output`, `messages`, `tool_calls`, `context` and `thinking`. An echo of `prompt` is left out."""
     output, messages, calls = parts.get("output"), parts.get("messages"), parts.get("tool_calls")
     transcript = Transcript(None, None, None, None, parts.get("context"))
     if messages is not None:
@@ -84,7 +109,8 @@ def from_parts(parts: dict[str, Any], prompt: list[Message] | None = None) -> Tr
             transcript.tool_calls = list(map(read_call, calls))
     if isinstance(output, str):
         transcript.output = output
-    elif output is not None:
+    transcript = _with_thinking_apart(transcript, parts.get("thinking"))
+    if not (isinstance(output, str) or is_missing(output)):
         transcript.data = output
         transcript.output = transcript.output or as_text(output)
     return transcript
@@ -98,8 +124,8 @@ def _without_echo(messages: list[Message], prompt: list[Message]) -> list[Messag
         end = users[len(asked) - 1]
         if messages[end]["content"] == asked[-1]["content"] or len(users) == len(asked) > 1:
             return messages[end + 1 :]
-    history = prompt[:-1]
-    if history and messages[: len(history)] == history:
+    history = list(map(as_spoken, prompt[:-1]))
+    if history and list(map(as_spoken, messages[: len(history)])) == history:
         return messages[len(history) :]
     return messages
 
@@ -109,9 +135,9 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
     if isinstance(answer, Transcript):
         return answer
     if isinstance(answer, str):
-        return Transcript(answer)
-    if answer is None:
-        raise Unmeasurable("The agent returned nothing (None). It must return its answer.")
+        return _with_thinking_apart(Transcript(answer))
+    if is_missing(answer):
+        raise Unmeasurable(f"The agent returned nothing ({answer}). It must return its answer.")
     answer = plain(answer)
     if isinstance(answer, dict) and _is_message(answer):
         answer = [answer]
@@ -125,7 +151,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
         own_text = isinstance(answer.get("output"), str) or not others
         in_text = find_structure(transcript.output or "") if own_text else None
         transcript.data = answer if in_text is None else in_text
-    if not transcript.output and not isinstance(answer.get("output"), str):
+    if not (transcript.output or isinstance(answer.get("output"), str) or ends_in_silence(transcript)):
         transcript.output = readable(others) if others else ""
     if isinstance(answer.get("status"), str):
         transcript.status = answer["status"]
@@ -133,6 +159,12 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
         if is_number(answer.get(name)) and answer[name] >= 0:
             setattr(transcript, name, answer[name])
     return transcript
+
+
+def ends_in_silence(transcript: Transcript) -> bool:
+    """Whether the agent's last message was its answer, though an empty one. Its other data then does not stand in."""
+    last = (transcript.messages or [{}])[-1]
+    return last.get("role") == "assistant" and "tool_calls" not in last
 
 
 def _is_message(answer: dict[str, Any]) -> bool:
@@ -145,7 +177,7 @@ def conversation(prompt: Any, transcript: Transcript) -> list[Message]:
     said = transcript.messages
     if said and any(message["role"] == "user" for message in said):
         return said
-    if not (said and last_answer(said)) and transcript.output is not None:
+    if transcript.output is not None and not (said and (last_answer(said) or not transcript.output)):
         said = [*(said or []), {"role": "assistant", "content": transcript.output}]
     return [*as_messages(prompt), *(said or [])]
 
@@ -155,6 +187,7 @@ def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
     last = turns[-1]
     whole = Transcript(last.output, last.data, status=last.status, context=last.context, timestamp=turns[0].timestamp)
     whole.messages = [m for prompt, turn in zip(prompts, turns, strict=False) for m in conversation(prompt, turn)]
+    whole.thinking, whole.reply = thinking_of([turn.thinking or "" for turn in turns]), last.reply
     whole.cut_short = next((turn.cut_short for turn in turns if turn.cut_short), None)
     if all(turn.tool_calls is not None for turn in turns):
         whole.tool_calls = [call for turn in turns for call in turn.tool_calls or []]

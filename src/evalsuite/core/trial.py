@@ -9,10 +9,13 @@ from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, conversation
-from evalsuite.text.looks import comparable
+from evalsuite.text.reading import Reading
 from evalsuite.text.structures import find_structure
+from evalsuite.text.thinking import names_a_tag
 
-ANSWER_NAMES = frozenset((*ANSWER_PARTS, "data", "trial", *SIGNALS))
+YIELDING_NAMES = frozenset(("thinking",))
+"""Parts of an answer that got their names after suites could use them. A column or variable of that name wins."""
+ANSWER_NAMES = frozenset((*ANSWER_PARTS, "data", "trial", *SIGNALS, *YIELDING_NAMES))
 """Names in a template whose values are known only once the agent has answered."""
 
 
@@ -29,13 +32,13 @@ class Result:
 class Trial:
     """One attempt at one sample. Reading a part that the agent did not report makes the check an error."""
 
-    __slots__ = ("_examined", "_folded", "_sample", "_transcript", "number")
+    __slots__ = ("_examined", "_reading", "_sample", "_transcript", "number")
 
     def __init__(self, sample: Sample, transcript: Transcript, number: int = 0) -> None:
         self._sample, self.number = sample, number
         self._transcript = transcript
         self._examined: Any = MISSING
-        self._folded: str | None = None
+        self._reading: Reading | None = None
 
     @property
     def sample(self) -> SampleView:
@@ -53,8 +56,15 @@ class Trial:
     def output(self) -> str:
         """The answer as text; under `field`, that field as text."""
         if (output := self._transcript.output) is None:
+            if self._transcript.reply is not None:
+                raise Unmeasurable("There is no answer: the reply stops while the agent is still thinking.")
             raise Unmeasurable("No answer was recorded: there is no `output` and no `messages`.")
         return output
+
+    @property
+    def thinking(self) -> str | None:
+        """What the agent reasoned on the way, which is no part of its answer."""
+        return self._transcript.thinking
 
     @property
     def data(self) -> Any:
@@ -114,6 +124,9 @@ class Trial:
 
 def scope_value(trial: Trial, name: str) -> Any:
     """The value that a check's template sees under this name, or MISSING."""
+    if name in YIELDING_NAMES:
+        own = trial._sample.lookup(name)
+        return own if own is not MISSING or getattr(trial, name) is None else getattr(trial, name)
     if name in ANSWER_NAMES:
         return trial.number if name == "trial" else getattr(trial, name)
     return trial._sample.lookup(name)
@@ -121,7 +134,7 @@ def scope_value(trial: Trial, name: str) -> Any:
 
 def examining(trial: Trial, value: Any) -> Trial:
     """The same trial with one field in place of the answer."""
-    view = Trial(trial._sample, replace(trial._transcript, output=as_text(value), data=value), trial.number)
+    view = Trial(trial._sample, replace(trial._transcript, output=as_text(value), data=value, reply=None), trial.number)
     view._examined = value
     return view
 
@@ -131,9 +144,18 @@ def examined(trial: Trial) -> Any:
     return trial.output if trial._examined is MISSING else trial._examined
 
 
-def comparable_output(trial: Trial, case_sensitive: bool) -> str:
+def examined_for(trial: Trial, wanted: Any) -> Any:
+    """The same, except that a keyword or pattern that names a thinking tag is given the whole reply."""
+    reply = trial._transcript.reply
+    return reply if reply is not None and isinstance(wanted, str) and names_a_tag(wanted) else examined(trial)
+
+
+def reading_of(trial: Trial, wanted: str, case_sensitive: bool) -> Reading:
+    """The usual reading is made once, and shared by all the checks of a trial."""
+    if (reply := trial._transcript.reply) is not None and names_a_tag(wanted):
+        return Reading(reply, case_sensitive)
     if case_sensitive:
-        return comparable(trial.output, True)
-    if trial._folded is None:
-        trial._folded = comparable(trial.output)
-    return trial._folded
+        return Reading(trial.output, True)
+    if trial._reading is None:
+        trial._reading = Reading(trial.output)
+    return trial._reading

@@ -143,7 +143,7 @@ class ClusterExecutor:
 
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
         whole = job.sample
-        origin = FileOrigin(whole.origin.name, whole.origin.has_cells)
+        origin = FileOrigin(whole.origin.name, whole.origin.has_cells, separator=whole.origin.separator)
         sample = replace(whole, fields=dict(whole.fields), origin=origin, raw=None)
         try:
             # The scheduler runs a lost worker's trials again elsewhere; each future still resolves once.

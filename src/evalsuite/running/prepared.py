@@ -52,7 +52,7 @@ class Prepared:
 
     def _build_agent(self) -> Agent:
         entry, problems = self.config.entry, self.suite.problems
-        own = {"_setup": self.setup} if "_setup" in entry.function.__annotations__ else {}
+        own = {"_setup": self.setup} if entry.takes("_setup") else {}
         try:
             made = entry.function(**self.config.options, **own)
             return made if isinstance(made, Agent) else PythonAgent(made, self.suite.judge_model, self.setup)

@@ -1,8 +1,10 @@
 """Each field of a sample: its schema, its help, and how its value is read."""
 
+import re
 from typing import Any
 
 from evalsuite.core import kinds
+from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.kinds import Schema, about, kind
 from evalsuite.core.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.core.problems import BadValue, suggest
@@ -11,6 +13,18 @@ from evalsuite.core.text import as_text, quote
 from evalsuite.text.structures import structure_or_text
 
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
+
+
+def split_plainly(value: Any) -> list[Any]:
+    """Only on line breaks and semicolons, with nothing shed.
+
+    It suits sentences, such as a conversation's turns. Format 1 split every list so, and fingerprints still do.
+    """
+    if isinstance(parsed := structure_or_literal(value), list):
+        return parsed
+    if isinstance(value, str):
+        return [item.strip() for item in re.split(r"[;；\r\n]", value) if item.strip()]
+    return [] if value is None else [value]
 
 
 def _read_calls(value: Any) -> list[Any]:
@@ -59,11 +73,11 @@ def _read_list(value: Any) -> list[Any]:
 
 
 def _read_turns(value: Any) -> list[Any]:
-    return [turn if isinstance(turn, dict) else {"input": turn} for turn in kinds.split_cell(value)]
+    return [turn if isinstance(turn, dict) else {"input": turn} for turn in split_plainly(value)]
 
 
 def _read_input(value: Any) -> Any:
-    return value if isinstance(value, str | dict | list) else as_text(value)
+    return value if isinstance(value, dict | list) else str(as_text(value))
 
 
 def read_rubric(value: Any) -> str:
@@ -98,7 +112,7 @@ SCHEMAS: dict[str, Schema] = {
         "A scripted conversation. Each turn has an `input`, and may have expectations and `checks` of its own.",
         [{"input": "I am Ada"}, {"input": "Who am I?", "must_mention": ["Ada"]}],
     ),
-    "expected": about(_AS_WRITTEN, "The reference answer.", "30 days"),
+    "expected": about(_AS_WRITTEN, "The reference answer, or a list of acceptable texts.", "30 days"),
     "expected_tool_calls": about(
         kind("expected-calls", _read_expected_calls, ["array", "string", "object"]),
         "The calls that `tool_call_args_match` looks for. An empty list forbids all calls.",
@@ -139,5 +153,7 @@ SCHEMAS: dict[str, Schema] = {
     "output_tokens": about(_COUNT, "Tokens that the model wrote.", 90),
     "timestamp": about(_AS_WRITTEN, "When: ISO text, or epoch seconds or milliseconds.", "2026-03-01T09:30:00Z"),
 }
+WORD_LISTS = ("must_mention", "must_not_mention", "must_call", "must_not_call", "tags")
+CALL_LISTS = ("expected_tool_calls", "tool_calls")
 TURN_FIELDS = ("input", *EXPECTATIONS, "context", "ground_truth", "vars", "description", "checks")
 RECORDED_TURN_FIELDS = ("output", "messages", "tool_calls", "latency_ms")

@@ -20,6 +20,7 @@ from evalsuite.documents.files import as_text_stream, missing_file, reading
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.samples import traces
+from evalsuite.samples.fields import WORD_LISTS
 from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
 from evalsuite.samples.tables import csv_cells, table_rows
@@ -72,6 +73,11 @@ def known_columns(source: Source) -> set[str]:
     return known
 
 
+def _list_columns(source: Source) -> frozenset[str]:
+    columns = (source.fields.get(name, name) for name in WORD_LISTS)
+    return frozenset(header_key(column) for column in columns if isinstance(column, str))
+
+
 def node_rows(nodes: list[Node]) -> Rows:
     for node in nodes:
         fault = Malformed("A sample is a set of `key: value` pairs.", "Write it as `- input: ...`.")
@@ -94,6 +100,7 @@ def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigi
     else:
         origin = FileOrigin(name)
         rows = _text_rows(source, path, kind, origin)
+    origin.separator, origin.list_columns = source.separator, _list_columns(source)
     return origin, read_ahead(_guarded(rows, path, source, name))
 
 

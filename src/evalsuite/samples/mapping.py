@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from evalsuite.core import kinds, paths
 from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import BadValue, Problems, Unmeasurable, nearest, refuse, suggest
-from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample, cell_value, column_value
+from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable, nearest, refuse, suggest
+from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text, header_key, is_blank
 from evalsuite.documents.sheets import unguarded
-from evalsuite.samples.fields import SCHEMAS
-from evalsuite.samples.source import FileOrigin, Source
+from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS, split_plainly
+from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.text.cells import Cell
+from evalsuite.text.lists import split_list
 from evalsuite.text.looks import comparable
-from evalsuite.text.structures import structure_or_text
+from evalsuite.text.structures import NUMBER, is_missing, structure_or_text
 
 Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]
@@ -30,6 +33,9 @@ _SOUNDS_LIKE_A_CHECK = re.compile(
     r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
 )
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
+_LISTS = frozenset((*WORD_LISTS, *CALL_LISTS))
+# These are compared as Excel shows them, or read as the number that it stores. Any other field takes the text.
+_KEEP_THEIR_CELL = {"expected", "must_mention", "must_not_mention", "trial", *SIGNALS} - {"status", "timestamp"}
 # For the busiest fields, the type of value that their readers would hand back unchanged.
 _READY: dict[str, type] = {
     **dict.fromkeys(("id", "status", "input", "output", "expected"), str),
@@ -45,6 +51,15 @@ class _Layout:
     ours: list[tuple[str, str, Reader, type | None]] = field(default_factory=list)
     nested: list[tuple[str, str, str]] = field(default_factory=list)
     others: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Row:
+    """What has been read of one row so far."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+    first_read: dict[str, Any] = field(default_factory=dict)
 
 
 def column_or_path(values: dict[str, Any], name: str) -> Any:
@@ -63,7 +78,7 @@ class RowMapper:
     ) -> None:
         self._source, self._origin, self._variables, self._problems = source, origin, variables, problems
         self._readers = {name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items()}
-        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates) if source.dates else read_timestamp
+        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates, zone=source.timezone)
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
         # Each column, path or name that the suite asks for and that no row has shown yet, with where it was asked.
@@ -76,11 +91,14 @@ class RowMapper:
             self._unseen |= dict.fromkeys(_names_in(where) if isinstance(where, Template) else where, ("where",))
         self._in_use = {*map(header_key, in_use), *map(header_key, self._unseen)}
         self._seen_columns: dict[str, None] = {}
+        self._uncalculated: set[str] = set()
 
     def sample(self, values: dict[str, Any], line: int, raw: Any) -> tuple[Sample, list[Fault]]:
         layout = self._layouts.get(columns := tuple(values)) or self._lay_out(columns, line, raw)
-        fields: dict[str, Any] = {}
-        faults: list[Fault] = []
+        if self._origin.has_uncalculated:
+            self._blank_uncalculated(values, layout)
+        row = _Row()
+        fields, faults = row.fields, row.faults
         for column, name, reader, ready in layout.ours:
             value = values[column]
             if ready is str:
@@ -92,7 +110,7 @@ class RowMapper:
             if is_ready:
                 fields[name] = value
             else:
-                self._read(value, column, name, reader, fields, faults)
+                self._read(value, column, name, reader, row)
         for column, name, key in layout.nested:
             self._nest(values[column], name, key, fields)
         for name, wanted in self._mapped.items():
@@ -103,7 +121,7 @@ class RowMapper:
                 continue
             if name in self._readers:
                 column = wanted if isinstance(wanted, str) else name
-                self._read(value, column, name, self._readers[name], fields, faults)
+                self._read(value, column, name, self._readers[name], row)
             else:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
@@ -111,7 +129,7 @@ class RowMapper:
             self._mind_commas(fields["must_not_mention"], line, raw)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
-        sample = Sample(fields.get("id", ""), fields, others, variables, self._origin, line, raw)
+        sample = Sample(fields.get("id", ""), fields, others, variables, self._origin, line, raw, "", row.first_read)
         if self._unseen:
             for name in list(self._unseen):
                 if column_or_path(values, name) is not MISSING or name in variables or (
@@ -120,33 +138,65 @@ class RowMapper:
                     del self._unseen[name]
         return sample, faults
 
-    def _read(
-        self, value: Any, column: str, name: str, reader: Reader, fields: dict[str, Any], faults: list[Fault]
-    ) -> None:
+    def _read(self, value: Any, column: str, name: str, reader: Reader, row: _Row) -> None:
         if type(value) is str:
             if not value or value.isspace():
                 # An empty answer is an answer, and an empty input that was typed on purpose is an input.
                 if name == "output" or (name == "input" and not self._origin.has_cells):
-                    fields[name] = value
+                    row.fields[name] = value
                 elif name == "tool_calls":
-                    fields[name] = []
+                    row.fields[name] = []
                 return
             if self._origin.has_cells and name in _TRIMMED_CELLS:
                 value = unguarded(value).strip()
-        elif value is None:
+                if name == "expected" and NUMBER.fullmatch(value):
+                    value = Cell(value)
+        elif is_missing(value):
+            if value is not None:
+                _note_first_read(row, name, reader, value)
             return
+        elif isinstance(value, Cell) and name not in _KEEP_THEIR_CELL:
+            value = str(value)
         try:
             if self._origin.has_semicolons and name in ("latency_ms", "cost_usd"):
                 kinds.refuse_grouping_point(value)
-            fields[name] = reader(value)
+            row.fields[name] = reader(self._items(value, name, reader, row) if name in _LISTS else value)
         except BadValue as error:
-            faults.append((column, error))
+            row.faults.append((column, error))
+
+    def _items(self, value: Any, name: str, reader: Reader, row: _Row) -> Any:
+        """The items of a list that was typed as text."""
+        if not isinstance(value, str | Spread):
+            return value
+        if name in CALL_LISTS and isinstance(value, str) and not isinstance(structure_or_text(value), str):
+            return value
+        cells = value if isinstance(value, Spread) else [value]
+        items = [item for cell in cells for item in split_list(cell, self._origin.separator)]
+        if items != (plainly := split_plainly(cells[0])):
+            _note_first_read(row, name, reader, plainly if cells[0].strip() else None)
+        # A lone word, such as "none", may mean that there are no calls.
+        return value if name in CALL_LISTS and len(items) == 1 and items == plainly else items
+
+    def _blank_uncalculated(self, values: dict[str, Any], layout: _Layout) -> None:
+        """A formula with no result stops the run, unless its column is one that the suite does not read."""
+        for column, cell in values.items():
+            for formula in (c for c in (cell if isinstance(cell, Spread) else [cell]) if isinstance(c, Uncalculated)):
+                if column not in layout.others or header_key(column) in self._in_use:
+                    raise SuiteError(formula.problem())
+                if column not in self._uncalculated:
+                    self._uncalculated.add(column)
+                    self._problems.extend([replace(formula.problem(), warning=True)])
+                values[column] = ""
 
     def _mind_commas(self, forbidden: list[str], line: int, raw: Any) -> None:
         """A list typed with commas is one phrase, and a forbidden phrase that never occurs always passes."""
-        if len(forbidden) == 1 and re.search(r"\D[,，、]|[,，、]\D", forbidden[0]):
+        if len(forbidden) == 1 and re.search(r"\D[,，]|[,，]\D", forbidden[0]) and not self._origin.separator:
             message = f'"{forbidden[0]}" is forbidden as one phrase: a comma does not separate words.'
-            self._problems.warn(message, self._origin.place(line, raw), "To forbid each word, put ; between them.")
+            self._problems.warn(
+                message,
+                self._origin.place(line, raw),
+                'To forbid each word, put ; between them, or add `separator: ","` beside `file`.',
+            )
 
     def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
         if not is_blank(value) and isinstance(outer := fields.get(name, {}), dict):
@@ -229,6 +279,11 @@ class RowMapper:
             message = f"No row of {self._origin.name} has `{name}`."
             self._problems.add(message, self._source.node.below(asked_at).place, suggest(name, self._seen_columns))
         return bool(self._unseen and self._seen_columns)
+
+
+def _note_first_read(row: _Row, name: str, reader: Reader, value: Any) -> None:
+    with suppress(BadValue):  # format 1 refused it, and so stored nothing of it
+        row.first_read[name] = None if value is None else reader(value)
 
 
 def _names_in(wanted: str | Template) -> list[str]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.problems import Place
+from evalsuite.core.problems import Place, Problem
 from evalsuite.core.templates import Template
 from evalsuite.documents.node import Node
 
@@ -16,6 +17,20 @@ class Malformed:
 
     message: str
     fix: str = ""
+
+
+class Spread(list[str]):
+    """The cells of one row under a header that is merged across them."""
+
+
+class Uncalculated(str):
+    """Stands in for a formula that has no stored result."""
+
+    place: Place
+
+    def problem(self) -> Problem:
+        fix = "Open the workbook in Excel or LibreOffice, and save it again."
+        return Problem("This formula was never calculated, so it has no stored result.", self.place, fix)
 
 
 Row = tuple[dict[str, Any] | Malformed, int, Any]
@@ -37,6 +52,8 @@ class Source:
     sheet: str | None = None
     encoding: str | None = None
     dates: str | None = None
+    timezone: tzinfo | None = None
+    separator: str | None = None
 
     @classmethod
     def from_flag(cls, flag: str, path: Path) -> "Source":
@@ -52,9 +69,19 @@ class FileOrigin:
     """Spreadsheets separate cells with semicolons where decimals are written with commas."""
     header: list[str] = field(default_factory=list)
     header_place: Place | None = None
+    separator: str | None = None
+    list_columns: frozenset[str] = frozenset()
+    merged_across: dict[tuple[int, int], int] = field(default_factory=dict)
+    """For each line and column that a merged cell covers, the column where that cell starts."""
+    has_uncalculated: bool = False
+    doubts: list[Problem] = field(default_factory=list)
+    """Warnings from reading it."""
 
     def label(self, line: int) -> str:
         return f"{self.name}:{line}"
+
+    def place_of_cell(self, line: int, raw: Any, index: int) -> Place:
+        return self.place(line, raw)
 
     def place(self, line: int, raw: Any, column: str | None = None) -> Place:
         if isinstance(raw, Node):

@@ -42,7 +42,7 @@ class Ids:
 
     def assign(self, sample: Sample) -> None:
         fields = sample.fields
-        name, trial = sample.id or _derived_id(fields), fields.get("trial")
+        name, trial = sample.id or _derived_id(sample.identifying_fields()), fields.get("trial")
         key = (name, trial) if trial else name
         if key in self._lines:
             if sample.id and not self._may_repeat:
@@ -160,6 +160,7 @@ class SampleStream:
             else:
                 self._ids.assign(sample)
             yield sample
+        self._problems.extend(origin.doubts)
         if endless or mapper.report_unseen():
             return
         if unreadable and not (readable or timed):

@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 from evalsuite.core import limits
-from evalsuite.core.problems import refuse
-from evalsuite.core.text import header_key
-from evalsuite.samples.source import FileOrigin, Malformed, Rows
+from evalsuite.core.problems import Problem, SuiteError, refuse
+from evalsuite.core.text import header_key, quote
+from evalsuite.samples.source import FileOrigin, Malformed, Rows, Spread, Uncalculated
 
 Cells = tuple[list[str] | Malformed, int, Any]
 HEADER_SEARCH_ROWS = 30
@@ -34,12 +34,15 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
     start = next(
         (i for i in candidates if widths[i] >= widths[start] and header_strength(candidates[i], known)[0]), start
     )
+    if formula := next((cell for cell in candidates[start] if isinstance(cell, Uncalculated)), None):
+        raise SuiteError(formula.problem())
     header = [cell.strip() for cell in candidates[start]]
     keys = [header_key(name) for name in header]
     if twice := next((name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1), None):
         raise refuse(f"Two columns are called `{twice}`.", "Rename or remove one.", origin.place(*head[start][1:]))
     origin.header, origin.header_place = header, origin.place(*head[start][1:])
     origin.has_semicolons = isinstance(head[start][2], str) and ";" in head[start][2]
+    unnamed = _UnnamedColumns(header, head[start][1], origin)
     while not header[-1]:
         header = header[:-1]
     width = len(header)
@@ -50,9 +53,37 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
             fix = "Put double quotes around a cell that has the separator in it."
             yield Malformed(f"This row has {len(cells)} cells, but the header has {width}.", fix), line, raw
         elif cells[0].strip() != header[0] or [cell.strip() for cell in cells[:width]] != header:
-            values = dict(zip(header, cells, strict=False))
-            values.pop("", None)
+            values: dict[str, Any] = dict(zip(header, cells, strict=False))
+            if values.pop("", None) is not None or len(cells) > width:
+                unnamed.read(cells, line, raw, values)
             yield values, line, raw
+
+
+class _UnnamedColumns:
+    """Cells under a merged header join that column where it holds a list. Any others draw a warning."""
+
+    def __init__(self, header: list[str], line: int, origin: FileOrigin) -> None:
+        self._header, self._line, self._origin = header, line, origin
+        self._reported: set[int] = set()
+
+    def read(self, cells: list[str], line: int, raw: Any, values: dict[str, Any]) -> None:
+        header, origin = self._header, self._origin
+        for index, cell in enumerate(cells):
+            if (index < len(header) and header[index]) or not cell.strip():
+                continue
+            owner = (
+                header[origin.merged_across[self._line, index]] if (self._line, index) in origin.merged_across else ""
+            )
+            if header_key(owner) in origin.list_columns:
+                earlier = values[owner]
+                values[owner] = Spread([*earlier, cell] if isinstance(earlier, Spread) else [earlier, cell])
+            # pandas numbers its rows in a first column with no name.
+            elif index not in self._reported and not (index == 0 and cell.isdecimal()):
+                self._reported.add(index)
+                under = f"the merged header `{owner}`, of which only the first column is read" if owner else "no header"
+                message = f"{quote(cell, 60)} and the rest of its column are not read: they are under {under}."
+                fix = "Give the column a header of its own, or move its values into the column that they belong to."
+                origin.doubts.append(Problem(message, origin.place_of_cell(line, raw, index), fix, warning=True))
 
 
 def csv_cells(lines: Iterable[str], known: set[str], usual: str, live: bool = False) -> Iterator[Cells]:

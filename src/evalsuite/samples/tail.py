@@ -48,6 +48,7 @@ class _Log:
             whole, self.unfinished = [*whole, self.unfinished[:100]], b""
         lines = [line.decode(source.encoding or "utf-8", "replace") + "\n" for line in whole]
         first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)
+        self.origin.separator = source.separator
         if not self.origin.has_cells:
             return jsonl_rows(lines, first)
         known, earlier = known_columns(source), self.header

@@ -1,4 +1,4 @@
-"""Rows from an Excel workbook, with each cell as the text that its author sees."""
+"""Rows from an Excel workbook, where a number or a date keeps both its value and its format."""
 
 import re
 import warnings
@@ -17,11 +17,18 @@ from openpyxl.utils.escape import unescape
 from evalsuite.core import limits
 from evalsuite.core.problems import Place, Problems, SuiteError, refuse, suggest
 from evalsuite.core.text import header_key
-from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source, Uncalculated
 from evalsuite.samples.tables import HEADER_SEARCH_ROWS, Cells, header_strength, table_rows
+from evalsuite.text.cells import Cell
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_NOT_CALCULATED = re.compile(rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_FORMULA = re.compile(
+    rb'<(?:\w+:)?c (?=[^>]*\br="([A-Z]+\d+)")([^>]*)>\s*<(?:\w+:)?f\b[^>]*(?:/>|>[^<]*</(?:\w+:)?f>)\s*'
+    rb"(<(?:\w+:)?v ?/>|<(?:\w+:)?v>([^<]*)</(?:\w+:)?v>)?\s*</(?:\w+:)?c>"
+)
+_ASKS_TO_RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+_WIDEST_MERGE = 200
+Range = tuple[int, int, int, int]
 
 
 @dataclass
@@ -33,16 +40,24 @@ class SheetOrigin(FileOrigin):
         return str(self.place(line, None))
 
     def place(self, line: int, raw: Any, column: str | None = None) -> Place:
-        index = self.header.index(column) if column in self.header else 0
+        return self.place_of_cell(line, raw, self.header.index(column) if column in self.header else 0)
+
+    def place_of_cell(self, line: int, raw: Any, index: int) -> Place:
         return Place(self.name, line, " | ".join(raw or []), f"{self.sheet}!{get_column_letter(index + 1)}{line}")
 
 
-def _shown(cell: Any) -> str:
+def _read(cell: Any) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
         return str(unescape(value or "")).replace("\r\n", "\n")
-    if isinstance(value, bool):
-        return str(value).lower()
+    return (
+        str(value).lower() if isinstance(value, bool) else Cell(_spelling(cell), value, cell.number_format or "General")
+    )
+
+
+def _spelling(cell: Any) -> str:
+    """A number or a date as text. Ids and fingerprints are made from this, so it must not change."""
+    value = cell.value
     if isinstance(value, timedelta):
         hours, seconds = divmod(round(value.total_seconds()), 3600)
         return f"{hours}:{seconds // 60:02}" + f":{seconds % 60:02}" * ("s" in cell.number_format)
@@ -63,28 +78,40 @@ def _shown(cell: Any) -> str:
     return str(value) if isinstance(value, int) else f"{value:.15g}"
 
 
-def _scan(archive: zipfile.ZipFile, sheet: Any, origin: SheetOrigin) -> list[tuple[int, int, int, int]]:
-    """The merged ranges. Streaming mode reads those, and formulas that were never calculated, as blanks."""
-    merged, tail = set(), b""
+def _scan(archive: zipfile.ZipFile, sheet: Any) -> tuple[list[Range], set[str]]:
+    """The merged ranges, and the formulas that were never calculated. Streaming mode tells of neither."""
+    book = next(name for name in archive.namelist() if name.endswith("workbook.xml"))
+    is_unopened = _ASKS_TO_RECALCULATE.search(archive.read(book)) is not None
+    merged, uncalculated, tail = set(), set(), b""
     with archive.open(sheet._worksheet_path) as stream:
         while chunk := stream.read(1 << 20):
-            if formula := _NOT_CALCULATED.search(text := tail + chunk):
-                place = Place(origin.name, cell=f"{sheet.title}!{formula[1].decode()}")
-                raise refuse("This formula has no stored result.", "Open the workbook and save it again.", place)
+            text = tail + chunk
+            for reference, attributes, stored, result in _FORMULA.findall(text) if b"f>" in text else ():
+                is_empty_text = stored and b't="str"' in attributes and not is_unopened
+                # XlsxWriter stores 0 for each formula, and asks whoever opens the workbook to calculate it.
+                if (not result and not is_empty_text) or (result == b"0" and is_unopened):
+                    uncalculated.add(reference.decode())
             merged.update(_MERGED.findall(text))
-            tail = text[-2000:]
-    return [range_boundaries(reference.decode()) for reference in merged]
+            tail = text[-20_000:]
+    return [range_boundaries(reference.decode()) for reference in merged], uncalculated
 
 
-def _cells(sheet: Any, merged: list[tuple[int, int, int, int]]) -> Iterator[Cells]:
+def _cells(sheet: Any, merged: list[Range], uncalculated: set[str], origin: SheetOrigin) -> Iterator[Cells]:
+    origin.has_uncalculated = bool(uncalculated)
     starts: dict[int, list[tuple[int, int]]] = {}
-    for column, top, _, bottom in merged:
-        starts.setdefault(top, []).append((column - 1, bottom))
+    for left, top, right, bottom in merged:
+        starts.setdefault(top, []).append((left - 1, bottom))
+        for line in range(top, min(bottom, top + HEADER_SEARCH_ROWS) + 1) if right > left else ():
+            origin.merged_across |= {(line, index): left - 1 for index in range(left, min(right, left + _WIDEST_MERGE))}
     carried: dict[int, tuple[str, int]] = {}
     width = 0
     sheet.reset_dimensions()
     for line, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_shown(cell) for cell in row]
+        cells = [_read(cell) for cell in row]
+        for index in range(len(cells)) if uncalculated else ():
+            if f"{get_column_letter(index + 1)}{line}" in uncalculated:
+                cells[index] = formula = Uncalculated("=…")
+                formula.place = origin.place_of_cell(line, cells, index)
         if any(cells):
             cells += [""] * (width - len(cells))
             width = len(cells)
@@ -109,7 +136,7 @@ def _choose_sheet(book: Any, source: Source, known: set[str], problems: Problems
 
     def has_header(sheet: Any) -> bool:
         rows = islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)
-        return any(header_strength([_shown(cell) for cell in row], known)[0] for row in rows)
+        return any(header_strength([_read(cell) for cell in row], known)[0] for row in rows)
 
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     first, *others = [sheet for sheet in visible if has_header(sheet)] or visible[:1]
@@ -128,7 +155,7 @@ def workbook_rows(path: Path, source: Source, known: set[str], origin: SheetOrig
                 raise refuse("This workbook unpacks to more than the limit of 1 GB.", "Use CSV.", Place(origin.name))
             sheet = _choose_sheet(load_workbook(stream, read_only=True, data_only=True), source, known, problems)
             origin.sheet = sheet.title
-            yield from table_rows(_cells(sheet, _scan(archive, sheet, origin)), known, origin)
+            yield from table_rows(_cells(sheet, *_scan(archive, sheet), origin), known, origin)
         except SuiteError:
             raise
         except Exception as error:  # a damaged workbook can raise almost anything inside the library

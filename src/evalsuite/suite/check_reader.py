@@ -85,6 +85,8 @@ def read_check(node: Node, suite: Suite) -> Check | None:
         except BadValue:
             problems.add("`when` takes a template.", given["when"].place, _BRACES_FIX)
     check.options = options
+    if check.negate and entry.takes("_negated"):
+        options["_negated"] = True
     for key, child in given.entries():
         if key in schema["properties"] and is_template(child.value):
             _add_template(check, key, child, problems)

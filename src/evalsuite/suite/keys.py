@@ -1,14 +1,24 @@
 """The schema of each part of a suite that does not come from the registry."""
 
+from typing import Any
+
 from evalsuite.core import kinds, limits
 from evalsuite.core.kinds import Schema, about, choice, named, section
 from evalsuite.core.model_config import ModelConfig
+from evalsuite.core.problems import BadValue
 from evalsuite.core.slo import Strictness
 from evalsuite.samples import fields
 from evalsuite.suite.model import Suite
 
 _ANY: Schema = {}
 _POSITIVE = {**kinds.INTEGER, "minimum": 1}
+
+
+def _read_separator(value: Any) -> str:
+    if not (isinstance(value, str) and value):
+        raise BadValue("A separator is a mark in quotes.", 'For example: separator: "," or separator: "|"')
+    return value.strip() or value
+
 
 COMMON_OPTIONS = {
     "name": about(kinds.FILLED_TEXT, "The name in reports, weights and SLOs. Default: the check's type.", "polite"),
@@ -90,6 +100,14 @@ FILE_ENTRY = section(
         "sheet": about(kinds.FILLED_TEXT, "The workbook's sheet. Default: the first that has our columns.", "Refunds"),
         "encoding": about(kinds.FILLED_TEXT, "For text that is not UTF-8, or UTF-16 with its mark.", "gb18030"),
         "dates": about(choice("day-first", "month-first"), "How to read a date like 01/02/2026.", "day-first"),
+        "timezone": about(
+            kinds.FILLED_TEXT, "The zone of times that name none, or only one like CST. Default: UTC.", "Asia/Shanghai"
+        ),
+        "separator": about(
+            kinds.kind("separator", _read_separator, "string"),
+            "What stands between the items of a list in a cell, beside line breaks. Default: any of ; ； 、",
+            ",",
+        ),
     },
     "file",
 )

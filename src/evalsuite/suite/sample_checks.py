@@ -110,7 +110,7 @@ class SampleChecks:
     def turns(self, sample: Sample) -> list[Sample]:
         allowed = {name: SCHEMAS[name] for name in (*TURN_FIELDS, *(RECORDED_TURN_FIELDS if self._recorded else ()))}
         node = self._node(sample, "turns", sample.fields["turns"])
-        origin = FileOrigin(sample.origin.name)
+        origin = FileOrigin(sample.origin.name, separator=sample.origin.separator)
         mapper = RowMapper(Source(node, inline=[node]), origin, sample.variables, set(), self._problems)
         turns = []
         for index, values in enumerate(sample.fields["turns"]):

@@ -3,6 +3,7 @@
 import codecs
 import time
 from dataclasses import replace
+from datetime import tzinfo
 from pathlib import Path
 
 from evalsuite.core import kinds
@@ -16,6 +17,7 @@ from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
 from evalsuite.samples.mapping import NESTABLE
 from evalsuite.samples.source import Source
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.samples.zones import read_zone
 from evalsuite.suite import keys
 from evalsuite.suite.check_reader import read_template
 
@@ -46,6 +48,7 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
     settings = conform(node, keys.FILE_ENTRY, problems, keys.HOMES)
     source = Source(node, settings.get("file", ""), node.document.folder)
     source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
+    source.separator = settings.get("separator")
     for name, origin in node["fields"].entries():
         if name not in FIELDS and name.partition(".")[0] not in NESTABLE:
             swapped = f"Our field comes first: `{origin.value}: {name}`." if origin.value in FIELDS else ""
@@ -62,10 +65,13 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
             problems.add("`where` takes a template.", node["where"].place, f'Write "{{{{ {where} }}}}".')
     else:
         source.where = where
+    key = "timezone"
     try:
-        source.since = read_since(settings["since"]) if "since" in settings else None
+        source.timezone = read_zone(settings[key]) if key in settings else None
+        key = "since"
+        source.since = read_since(settings[key], source.timezone) if key in settings else None
     except BadValue as error:
-        problems.add(error.message, node["since"].place, error.fix)
+        problems.add(error.message, node[key].place, error.fix)
     try:
         "".encode(codecs.lookup(source.encoding or "utf-8").name)
     except LookupError:
@@ -74,11 +80,11 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
     return source if problems.errors == before else None
 
 
-def read_since(text: str) -> float:
+def read_since(text: str, zone: tzinfo | None) -> float:
     if text.replace(".", "").isdecimal() and float(text) < 1e8:
         raise BadValue("`since` needs a unit.", f"Write {text}h or {text}d, or a date such as 2026-03-01.")
     return (
-        read_timestamp(text)
+        read_timestamp(text, zone=zone)
         if text[:4].isdecimal() and text[4:5] in "-/0123456789"
         else time.time() - kinds.read_duration(text)
     )

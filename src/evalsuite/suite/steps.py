@@ -13,6 +13,7 @@ from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.documents.conform import read_value
 from evalsuite.suite.model import Check, Step
+from evalsuite.text.lists import split_list
 
 
 class Lacking(BadValue):
@@ -32,9 +33,17 @@ def lenient(scope: Scope) -> Scope:
     return lambda name: value if (value := scope(name)) is not MISSING else [] if name == "tags" else None
 
 
-def fill_in(check: Check, templates: dict[str, Template], scope: Scope, options: dict[str, Any]) -> dict[str, Any]:
-    schemas = check.entry.options["properties"]
-    return options | {key: read_value(template.render(scope), schemas[key]) for key, template in templates.items()}
+def fill_in(
+    check: Check, templates: dict[str, Template], scope: Scope, options: dict[str, Any], separator: str | None
+) -> dict[str, Any]:
+    """`separator` is that of the sample's file, for a template that hands a cell to an option that takes a list."""
+    filled = dict(options)
+    for key, template in templates.items():
+        value, schema = template.render(scope), check.entry.options["properties"][key]
+        if separator and isinstance(value, str) and schema.get("x-kind") == "texts":
+            value = split_list(value, separator)
+        filled[key] = read_value(value, schema)
+    return filled
 
 
 def vet(check: Check, options: dict[str, Any]) -> None:
@@ -87,7 +96,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
             if key := check.entry.sample_option:
                 options = options | {key: value}
         if check.per_sample:
-            options = fill_in(check, check.per_sample, sample.lookup, options)
+            options = fill_in(check, check.per_sample, sample.lookup, options, sample.origin.separator)
         if check.entry.vet and not check.per_trial and (check.per_sample or check.from_field):
             vet(check, options)
     except Absent as absent:

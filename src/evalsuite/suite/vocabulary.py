@@ -9,7 +9,7 @@ from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Place, Problems, nearest, suggest
 from evalsuite.core.sample import EXPECTATIONS, FIELDS, Sample
 from evalsuite.core.templates import Chain, Template
-from evalsuite.core.trial import ANSWER_NAMES
+from evalsuite.core.trial import ANSWER_NAMES, YIELDING_NAMES
 from evalsuite.suite.model import Check
 
 TARGET_NAMES = frozenset(("history", "conversation_id", "llm_base_url", "trial"))
@@ -19,7 +19,7 @@ _DEFINING = ("input", "turns", *EXPECTATIONS, "ground_truth", "vars", "checks")
 
 class Vocabulary:
     def __init__(self, variables: dict[str, Any]) -> None:
-        self._not_columns = {*ANSWER_NAMES, *FIELDS, *variables}
+        self._not_columns = {*ANSWER_NAMES - YIELDING_NAMES, *FIELDS, *variables}
         self.in_use: set[str] = set()
         self.unseen: dict[Chain, Place] = {}
         self._truth_words: set[str] = set()
@@ -44,7 +44,9 @@ class Vocabulary:
             self.note_check(check.judge.fallback, for_all_samples)
         if for_all_samples:
             # A formula over columns alone reads a recorded result, which is no expectation.
-            expecting = [*check.per_sample.values(), *(t for t in check.per_trial.values() if t.names & ANSWER_NAMES)]
+            is_formula = check.entry.name == "formula"
+            reading = [t for t in check.per_trial.values() if not is_formula or t.names & ANSWER_NAMES - YIELDING_NAMES]
+            expecting = [*check.per_sample.values(), *reading]
             columns = {name for template in expecting for name in template.names} - self._not_columns
             self._expectation_columns = sorted(columns.union(self._expectation_columns))
 
@@ -71,7 +73,7 @@ class Vocabulary:
 
     def fingerprint(self, sample: Sample) -> str:
         """Of the input and expectations. Baselines store it, so what goes into it must never change."""
-        defining = list(map(sample.fields.get, _DEFINING))
+        defining = list(map(sample.identifying_fields().get, _DEFINING))
         if self._expectation_columns:
             values = map(sample.lookup, self._expectation_columns)
             defining += [value for value in values if value is not MISSING and value is not None]

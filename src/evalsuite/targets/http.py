@@ -32,6 +32,7 @@ _SERVICE = kinds.section(
         "messages": about(kinds.FILLED_TEXT, "The path of the messages.", "trace.messages"),
         "tool_calls": about(kinds.FILLED_TEXT, "The path of the tool calls.", "trace.calls"),
         "context": about(kinds.FILLED_TEXT, "The path of the retrieved text.", "sources[*].text"),
+        "thinking": about(kinds.FILLED_TEXT, "The path of the agent's thinking, where it has one.", "trace.reasoning"),
         "retries": keys.MODEL["properties"]["retries"],
     },
     "url",
@@ -58,7 +59,7 @@ class _Service(Agent):
         self._headers = setup.template(settings.get("headers", {}), "http", "headers")
         usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
         self._body = setup.template(structure_or_text(settings.get("body", usual)), "http", "body")
-        self._paths = {part: path for part, path in settings.items() if part in ANSWER_PARTS}
+        self._paths = {part: path for part, path in settings.items() if part in (*ANSWER_PARTS, "thinking")}
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         url, headers, body = (conversation.render(part, turn) for part in (self._url, self._headers, self._body))
@@ -88,6 +89,8 @@ class _Service(Agent):
             holder = paths.follow(reply, tuple(above))
             if value is paths.MISSING and last == "tool_calls" and isinstance(holder, dict) and "role" in holder:
                 value = None
+            if value is paths.MISSING and part == "thinking":
+                value = parts[part] = None
             if value is paths.MISSING:
                 raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
             if value is None and part in ("output", "tool_calls"):

@@ -139,7 +139,7 @@ class ModelAgent(Agent):
             history += reply.native
             said += reply.messages
             transcript = conversation.partial = _transcript(said, replies)
-            if reply.cut_short == "truncated" and not reply.text.strip():
+            if reply.cut_short == "truncated" and not (transcript.output or "").strip():
                 raise Unmeasurable(
                     "The reply was truncated at the token limit before any text. Raise it under `params`."
                 )

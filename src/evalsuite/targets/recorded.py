@@ -2,7 +2,7 @@
 
 from evalsuite.core.registry import target
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample
-from evalsuite.core.transcript import Transcript, from_parts
+from evalsuite.core.transcript import Transcript, ends_in_silence, from_parts
 from evalsuite.targets.agent import Agent
 
 _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
@@ -18,12 +18,16 @@ def recorded_answer(sample: Sample) -> Transcript:
     fields = sample.fields
     if ANSWER_PARTS.isdisjoint(fields):
         return with_signals(Transcript(), sample)
-    transcript = from_parts(fields)
+    transcript = from_parts(
+        fields | {"thinking": sample.columns["thinking"]} if "thinking" in sample.columns else fields
+    )
     # A whole reply saved under `output` reports its tools as it would have live.
     if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _TOOL_KEYS:
         inner = from_parts(output)
         transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
-        transcript.output = inner.output or transcript.output
+        transcript.thinking, transcript.reply = inner.thinking or transcript.thinking, inner.reply
+        if inner.output or ends_in_silence(inner):
+            transcript.output = inner.output
     return transcript if _SIGNALS.isdisjoint(fields) else with_signals(transcript, sample)
 
 

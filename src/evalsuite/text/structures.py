@@ -17,7 +17,7 @@ class WrittenFloat(float):
 
     def __new__(cls, text: str | float) -> "WrittenFloat":
         number = super().__new__(cls, text)
-        number.text = str(text)
+        number.text = text if isinstance(text, str) else str(text)
         return number
 
     def __str__(self) -> str:
@@ -84,3 +84,8 @@ def is_number(value: Any) -> bool:
     return (
         isinstance(value, int | float) and not isinstance(value, bool) and (type(value) is int or math.isfinite(value))
     )
+
+
+def is_missing(value: Any) -> bool:
+    """JSON's null, or the NaN that pandas writes for an empty cell."""
+    return value is None or (isinstance(value, float) and math.isnan(value))

@@ -1,12 +1,17 @@
-"""Building and reading our own messages. They are OpenAI's chat shape, plus `error` on a failed tool's result."""
+"""Building and reading our own messages. They are OpenAI's chat shape, plus `error` on a failed tool's result.
+
+A message that has just been read may also have `thinking`, which a transcript then takes out.
+"""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
 from evalsuite.text.structures import structure_or_text
+from evalsuite.text.thinking import join_thoughts
 
 Message = dict[str, Any]
 _PLAIN_CALL = {"name", "arguments"}
@@ -21,12 +26,38 @@ class ToolCall:
     """A mapping, or the text as the model wrote it when that is not valid JSON."""
     result: Any = None
     error: str | None = None
+    with_previous: bool = False
+    """It was made in the same message as the call before it, so the two have no order."""
 
-    def to_json(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
+        """The call as templates and plugins see it."""
         return {"name": self.name, "arguments": self.arguments, "result": self.result, "error": self.error}
 
+    def to_json(self) -> dict[str, Any]:
+        return self.to_dict() | {"with_previous": True} if self.with_previous else self.to_dict()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "ToolCall":
+        call = cls(**stored)
+        call.error = call.error or error_in(call.result)
+        return call
+
     def __getitem__(self, key: str) -> Any:
-        return self.to_json()[key]
+        return self.to_dict()[key]
+
+
+def says_error(mapping: dict[str, Any]) -> bool:
+    return any(mapping.get(key) in (True, "true") for key in ("isError", "is_error"))
+
+
+def error_in(result: Any) -> str | None:
+    """What went wrong, where a tool's result itself says that it is an error, as an MCP server's does."""
+    if isinstance(result, str) and ("isError" in result or "is_error" in result):
+        result = structure_or_literal(result)
+    if not (isinstance(result, dict) and says_error(result)):
+        return None
+    parts = result["content"] if isinstance(result.get("content"), list) else []
+    return " ".join(as_text(p["text"]) for p in parts if isinstance(p, dict) and p.get("text")) or as_text(result)
 
 
 def first_of(mapping: dict[str, Any], *keys: str) -> Any:
@@ -42,9 +73,12 @@ def read_call(call: Any) -> ToolCall:
         inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         if name := inner.get("name") or inner.get("tool_name") or inner.get("tool"):
             arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)
-            error = call.get("error") or (call.get("is_error") and (call.get("result") or "failed"))
             result = first_of(call, "result", "output")
-            return ToolCall(str(name), structure_or_text(arguments or {}), result, as_text(error) if error else None)
+            error = call.get("error") or (says_error(call) and (result or "failed")) or error_in(result)
+            together = call.get("with_previous") is True
+            return ToolCall(
+                str(name), structure_or_text(arguments or {}), result, as_text(error) if error else None, together
+            )
     raise Unmeasurable(f"{quote(call)} is not a tool call. Write its name, or {{name, arguments}} as JSON.")
 
 
@@ -57,7 +91,12 @@ class MessageBuilder:
         self._open: Message | None = None
 
     def begin(self, role: str) -> None:
-        self._role, self._open = role, None
+        # Thinking that came as an item of its own belongs with what the agent says next.
+        pending = self._open
+        has_only_thought = (
+            pending is not None and pending.keys() == {"role", "content", "thinking"} and not pending["content"]
+        )
+        self._role, self._open = role, pending if has_only_thought and role == "assistant" else None
 
     def _message(self, role: str) -> Message:
         if self._open is None or self._open["role"] != role:
@@ -73,6 +112,10 @@ class MessageBuilder:
             message["content"].append({"type": "text", "text": text})
         else:
             message["content"] += text
+
+    def thinking(self, text: str) -> None:
+        message = self._message(self._role)
+        message["thinking"] = join_thoughts([message.get("thinking", ""), text])
 
     def image(self, url: str) -> None:
         message = self._message(self._role)
@@ -98,7 +141,7 @@ class MessageBuilder:
                     self.image(image_address(part))
         elif content is not None:
             message["content"] = as_text(content)
-        if error:
+        if error := error or error_in(content):
             message["error"] = (text_of(message) or "failed") if error is True else as_text(error)
         self._open = None
 
@@ -123,8 +166,8 @@ def images_in(message: Message) -> list[str]:
 
 
 def last_answer(messages: list[Message]) -> str:
-    texts = (text_of(message) for message in reversed(messages) if message["role"] == "assistant")
-    return next((text for text in texts if text.strip()), "")
+    """The text of the agent's last message. Where that is empty, an earlier "Let me check" does not stand in."""
+    return next((text_of(message) for message in reversed(messages) if message["role"] == "assistant"), "")
 
 
 def calls_in(messages: list[Message]) -> list[ToolCall]:
@@ -134,6 +177,8 @@ def calls_in(messages: list[Message]) -> list[ToolCall]:
     for message in messages:
         if made := [(entry["id"], read_call(entry)) for entry in message.get("tool_calls", ())]:
             calls += [call for _, call in made]
+            for _, call in made[1:]:
+                call.with_previous = True
             waiting = made + waiting
         if message["role"] == "tool":
             if not calls:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from evalsuite.core.messages.chat import Message, MessageBuilder, first_of, image_address
+from evalsuite.core.messages.chat import Message, MessageBuilder, first_of, image_address, says_error
+from evalsuite.core.messages.thinking import as_sent
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
-from evalsuite.text.structures import structure_or_text
+from evalsuite.text.structures import is_missing, structure_or_text
+from evalsuite.text.thinking import join_thoughts
 
 Raw = dict[str, Any]
 
@@ -20,7 +22,8 @@ _TEXT_PARTS = {"text", "input_text", "output_text", "refusal"}
 _IMAGE_PARTS = {"image", "image_url", "input_image", "output_image"}
 _CALL_PARTS = ("tool_use", "tool_call", "function_call")
 _RESULT_PARTS = ("tool_result", "function_result", "tool_call_response")
-_SILENT_WORDS = ("think", "reason", "audio", "video", "file", "document", "usage", "compaction", "search_result")
+THINKING_KEYS = ("reasoning_content", "reasoning", "thinking", "reasoning_details")
+_SILENT_WORDS = ("audio", "video", "file", "document", "usage", "compaction", "search_result")
 _CALL_KEYS = {"tool_calls", "invalid_tool_calls", "tool_call_chunks", "function_call", "tool_call_id", "tool_name"}
 
 
@@ -38,12 +41,22 @@ def _role(value: Any) -> str:
     return role
 
 
+def _thought(value: Any) -> str:
+    """The words of a reasoning part, however its vendor nests them. Signed or encrypted data has none."""
+    if isinstance(value, list):
+        return join_thoughts([_thought(item) for item in value])
+    if isinstance(value, dict):
+        keys = ("thinking", "text", "content", "summary", "reasoningText", *THINKING_KEYS)
+        return next(filter(None, (_thought(value.get(key)) for key in keys)), "")
+    return value if isinstance(value, str) else ""
+
+
 def _content(content: Any, out: MessageBuilder) -> None:
     """Text, or typed parts. The vendors' part types do not collide, so one reader serves them all."""
     if isinstance(content, dict) and "type" in content:
         content = [content]
-    if not isinstance(content, list):
-        out.text("" if content is None else as_text(content))
+    if not (isinstance(content, list) and content):
+        out.text("" if is_missing(content) or content == [] else as_text(content))
         return
     for part in content:
         if isinstance(part, str):
@@ -68,8 +81,10 @@ def _typed_part(part: Raw, out: MessageBuilder) -> None:
         out.call(call_id, {"name": kind.removesuffix("_tool_call"), **{k: v for k, v in part.items() if v}}
                  if kind.endswith("_tool_call") and "tool_name" not in part else part)  # fmt: skip
     elif kind.endswith(_RESULT_PARTS):
-        error = part.get("exception") or part.get("is_error")
+        error = part.get("exception") or says_error(part)
         out.result(call_id, first_of(part, "content", "result", "response", "output"), error)
+    elif "think" in kind or "reason" in kind:
+        out.thinking(_thought(part))
     elif not any(word in kind for word in _SILENT_WORDS):
         raise _unknown("part of a message", part)
 
@@ -81,9 +96,11 @@ def _gemini_part(part: Raw, out: MessageBuilder) -> None:
         out.result(result.get("id"), result.get("response"))
     elif media := first_of(part, "inlineData", "inline_data"):
         _typed_part({**media, "type": "blob", "mime_type": first_of(media, "mimeType", "mime_type")}, out)
+    elif part.get("thought") or "reasoningContent" in part:
+        out.thinking(_thought(part.get("reasoningContent", part)))
     elif "text" not in part:
         raise _unknown("part of a message", part)
-    elif not part.get("thought"):
+    else:
         out.text(part["text"] or "")
 
 
@@ -93,13 +110,15 @@ def _chat(message: Raw, out: MessageBuilder) -> None:
     strange = [
         k for k, v in message.items() if v and k not in _CALL_KEYS and ("tool" in k.lower() or "call" in k.lower())
     ]
-    if (strange and role == "assistant") or not message.keys() & {"content", "refusal", *_CALL_KEYS}:
+    if (strange and role == "assistant") or not message.keys() & {"content", "refusal", *_CALL_KEYS, *THINKING_KEYS}:
         raise _unknown("message", message)
     if role == "tool":
-        error = message.get("error") or message.get("is_error") or message.get("status") == "error"
+        error = message.get("error") or says_error(message) or message.get("status") == "error"
         out.result(message.get("tool_call_id"), message.get("content"), error)
         return
     out.begin(role)
+    if role == "assistant" and (thought := next(filter(None, (_thought(message.get(k)) for k in THINKING_KEYS)), "")):
+        out.thinking(thought)
     _content(message.get("content") or message.get("refusal") or message.get("content"), out)
     legacy = [message["function_call"]] if message.get("function_call") else []
     for call in message.get("tool_calls") or legacy:
@@ -110,12 +129,13 @@ def _langchain(message: Raw, out: MessageBuilder) -> None:
     body = first_of(message, "kwargs", "data") or message
     role = str(message["id"][-1]).removesuffix("Message") if "lc" in message else message.get("type")
     calls: Any = [*(body.get("tool_calls") or []), *(body.get("invalid_tool_calls") or [])]
-    calls = calls or (body.get("additional_kwargs") or {}).get("tool_calls")
+    extras = body.get("additional_kwargs") or {}
+    calls = calls or extras.get("tool_calls")
     content = body.get("content")
     if calls and isinstance(content, list):
         # Providers' own blocks repeat the calls that LangChain has already gathered.
         content = [p for p in content if not (isinstance(p, dict) and p.get("type") in _CALL_PARTS)]
-    kept = {key: body.get(key) for key in ("tool_call_id", "status")}
+    kept = {key: body.get(key) for key in ("tool_call_id", "status")} | {key: extras.get(key) for key in THINKING_KEYS}
     _chat({**kept, "role": body.get("role") or role, "content": content, "tool_calls": calls}, out)
 
 
@@ -127,7 +147,11 @@ def _parts(message: Raw, out: MessageBuilder) -> None:
 
 def _responses_item(item: Raw, out: MessageBuilder) -> None:
     kind, call_id = item["type"], first_of(item, "call_id", "id")
-    if kind.endswith("_call_output"):
+    if kind == "reasoning":
+        if thought := _thought(item):
+            out.begin("assistant")
+            out.thinking(thought)
+    elif kind.endswith("_call_output"):
         out.result(call_id, item.get("output"))
     elif kind.endswith("_call"):
         hosted = {"name": kind.removesuffix("_call"), "arguments": item.get("action")}
@@ -148,6 +172,8 @@ def _pydantic_ai(message: Raw, out: MessageBuilder) -> None:
             out.result(part.get("tool_call_id"), content, part.get("outcome") in ("failed", "denied"))
         elif kind == "retry-prompt" and part.get("tool_name"):
             out.result(part.get("tool_call_id"), content, True)
+        elif kind == "thinking":
+            out.thinking(content or "")
         elif kind == "text":
             out.text(content or "")
         elif kind in ("system-prompt", "user-prompt"):
@@ -208,5 +234,5 @@ def as_messages(prompt: Any) -> list[Message]:
         if all(item.get("type") in (*_TEXT_PARTS, *_IMAGE_PARTS) for item in prompt):
             return read_messages([{"role": "user", "content": prompt}])
         if any("role" in item or item.get("type") in ("human", "ai") for item in prompt):
-            return read_messages(prompt)
+            return list(map(as_sent, read_messages(prompt)))
     return [] if prompt is None else [{"role": "user", "content": as_text(prompt)}]

@@ -4,9 +4,11 @@ import os
 from typing import Any
 
 from evalsuite.core.messages import Message, read_messages
+from evalsuite.core.messages.shapes import THINKING_KEYS
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.llm.apis.reply import Json, Reply, count_in
 
+_SAID = ("role", "content", "refusal", "tool_calls", "function_call", *THINKING_KEYS)
 _CUT_SHORT = {"length": "truncated", "content_filter": "refused", "MAX_TOKENS": "truncated", "SAFETY": "refused"}
 
 
@@ -20,7 +22,7 @@ def headers(model: ModelConfig) -> dict[str, str]:
 
 
 def encode(messages: list[Message]) -> list[Json]:
-    return [{key: value for key, value in message.items() if key != "error"} for message in messages]
+    return [{key: value for key, value in message.items() if key not in ("error", "thinking")} for message in messages]
 
 
 def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
@@ -43,7 +45,7 @@ def assemble(events: list[Json]) -> Json:
         usage = event.get("usage") or usage
         for choice in (choice for choice in event.get("choices") or () if not choice.get("index")):
             delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
-            for key in ("content", "refusal"):
+            for key in ("content", "refusal", "reasoning_content", "reasoning"):
                 message[key] = message.get(key, "") + (delta.get(key) or "")
             for piece in delta.get("tool_calls") or ():
                 empty = {"id": piece.get("id"), "type": "function", "function": {"name": "", "arguments": ""}}
@@ -81,7 +83,5 @@ def read(body: Json) -> Reply:
     written = max(written, total - sent) if sent is not None and written is not None and total else written
     cut_short = "refused" if message.get("refusal") else _CUT_SHORT.get(choice.get("finish_reason"))
     cached = count_in(usage, "prompt_tokens_details", "cached_tokens") or 0
-    said = {
-        key: message[key] for key in ("role", "content", "refusal", "tool_calls", "function_call") if key in message
-    }
+    said = {key: message[key] for key in _SAID if key in message}
     return Reply(read_messages([said]), [message], sent, written, cached, cut_short=cut_short)

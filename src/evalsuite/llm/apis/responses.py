@@ -54,7 +54,9 @@ def read(body: Json) -> Reply:
     filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
     refused = filtered or any(part["type"] == "refusal" for part in parts)
     return Reply(
-        read_messages([item for item in items if item["type"] == "message" or item["type"].endswith("_call")]),
+        read_messages(
+            [item for item in items if item["type"] in ("message", "reasoning") or item["type"].endswith("_call")]
+        ),
         items,
         count_in(usage, "input_tokens"),
         count_in(usage, "output_tokens"),

@@ -105,6 +105,14 @@ function callsView(trial) {
   return rows.length > 0 && table(["", "Expected", "Actual"], rows, "calls");
 }
 
+// The checks say which words of the answer they objected to, as the answer wrote them.
+function withMarks(words, trial) {
+  const marks = trial.checks.flatMap((check) => (check.status === "fail" && check.details?.marked) || []).filter((mark) => typeof mark === "string" && mark);
+  if (!marks.length) return words;
+  const escaped = marks.sort((a, b) => b.length - a.length).map((mark) => mark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return words.split(new RegExp(`(${escaped.join("|")})`)).map((piece, at) => (at % 2 ? el("mark", {}, piece) : piece));
+}
+
 function conversationView(trial) {
   const { messages = [], output } = trial.transcript;
   const asked = Array.isArray(trial.input) && trial.input[0]?.role ? trial.input : [{ role: "user", content: trial.input }];
@@ -115,7 +123,7 @@ function conversationView(trial) {
     const images = parts.map((part) => part.image_url?.url).filter(Boolean)
       .map((url) => (/^data:image\/[\w+]+;base64,[\w+/=]+$/.test(url) ? el("img", { src: url, alt: "An image in the message" }) : " [image]"));
     const words = spoken(message.content), long = words.length > 400 && (message.role === "system" || message.role === "tool");
-    const body = el("div", { dir: "auto" }, words || (message.tool_calls || images.length ? "" : "(empty)"), images);
+    const body = el("div", { dir: "auto" }, (message.role === "assistant" && words ? withMarks(words, trial) : words) || (message.tool_calls || images.length ? "" : "(empty)"), images);
     const calls = (message.tool_calls || []).map((call) => el("pre", {}, `→ ${call.function?.name}(${text(call.function?.arguments)})`));
     return el("div", { class: `message ${message.error ? "error" : message.role === "assistant" ? "assistant" : ""}` },
       el("b", {}, text(message.role)), long ? folded(`${words.slice(0, 90).replace(/\s+/g, " ")}…`, body) : body, calls);
@@ -143,6 +151,7 @@ function openTrial(trial) {
     part("What went wrong", trial.error && [el("div", { class: "message error", dir: "auto" }, trial.error), trial.traceback && folded("For a programmer", el("pre", {}, trial.traceback))]),
     part("Checks", trial.checks.length > 0 && el("div", { class: "scroll" }, checksView(trial))),
     part("Tool calls", callsView(trial)), part("Expected", plain(trial.expected)), part("Conversation", conversationView(trial)),
+    part("Thinking", trial.transcript.thinking && folded("What the agent reasoned, which is no part of its answer", plain(trial.transcript.thinking))),
     part("Data", trial.transcript.data != null && folded("The structured answer", el("pre", {}, text(trial.transcript.data, 2)))),
     part("Context", plain(trial.transcript.context ?? trial.context))));
   if (!byId("trial").open) byId("trial").showModal();

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from evalsuite.analysis.series import rate
+from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.core.jsonio import digest
 from evalsuite.core.messages import as_messages, text_of
@@ -13,13 +14,17 @@ from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, join_turns
+from evalsuite.core.trial import Trial
 from evalsuite.running.attempts import Attempt
 from evalsuite.running.engine import run_each
 from evalsuite.running.inspecting.damage import damaged
 from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import Run
 from evalsuite.suite.model import Job, Step
-from evalsuite.text.looks import comparable
+from evalsuite.text.cells import spellings
+from evalsuite.text.looks import comparable, evened
+from evalsuite.text.phrases import Edges
+from evalsuite.text.reading import Reading
 
 _MOST_DAMAGED = 2000
 _USELESS: dict[str, list[Callable[[str], str]]] = {
@@ -72,20 +77,33 @@ def _useless_answer(job: Job, reply: Callable[[str], str]) -> Attempt:
     return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
 
 
+def _forbids(word: str, text: str) -> bool:
+    return any(Reading(text).has(spelling, Edges.ANYTHING) for spelling in spellings(word))
+
+
+def _as_read(text: str) -> str:
+    return Reading(text).forms()[0].strip()
+
+
 def _conflicts(samples: list[Sample]) -> Iterator[str]:
     """What no one answer could satisfy, among samples that ask the same thing."""
 
     def gathered(name: str) -> list[Any]:
         return [item for sample in samples for item in sample.fields.get(name, ())]
 
-    expected = {comparable(as_text(s.get("expected")).strip()) for s in samples if s.get("expected") is not None}
-    if len(expected) > 1:
+    choices = [
+        [text for option in acceptable_texts(s.get("expected"), Trial(s, Transcript(""))) for text in spellings(option)]
+        for s in samples
+        if s.get("expected") is not None
+    ]
+    if choices and not set.intersection(*({_as_read(text) for text in texts} for texts in choices)):
         yield "the same input has different `expected` answers"
     if len({digest(s.get("expected_tool_calls")) for s in samples if s.get("expected_tool_calls") is not None}) > 1:
         yield "the same input has different `expected_tool_calls`"
-    wanted = [*map(comparable, gathered("must_mention")), *expected]
+    # Each expectation with the texts that would meet it. It conflicts only if all of them are forbidden.
+    wanted = [spellings(word) for word in gathered("must_mention")] + choices
     for word in dict.fromkeys(gathered("must_not_mention")):
-        if any(comparable(word) in text for text in wanted):
+        if any(all(_forbids(word, text) for text in texts) for texts in wanted):
             yield f'"{word}" is both wanted and forbidden'
     calls = {
         comparable(name)
@@ -120,7 +138,7 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
     for name, job in jobs.items():
         sample = job.sample
         asked = [part.input for part in job.turns or [sample]]
-        spelling = [comparable(" ".join(as_text(question).split())) for question in asked]
+        spelling = [evened(as_text(question)).strip() for question in asked]
         alike[
             name
             if asked == [None]
@@ -148,7 +166,7 @@ def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
     if not attempt.turns:
         return Attempt(spoilt)
     *earlier, last = attempt.turns
-    return Attempt(spoilt, [*earlier, replace(last, output=spoilt.output, data=spoilt.data)])
+    return Attempt(spoilt, [*earlier, replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
 
 
 def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:

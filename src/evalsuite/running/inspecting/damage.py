@@ -7,8 +7,12 @@ from typing import Any
 
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript
+from evalsuite.text.looks import plain_characters
+from evalsuite.text.numbers import last_number
 
-_DIGITS = re.compile(r"[0-9]+")
+_MOST_TRIED = 20
+_DIGITS = re.compile(r"\d+|[一二两三四五六七八九十]+")
+_OTHER_DIGITS = str.maketrans("0123456789一二两三四五六七八九", "1234567891二三三四五六七八九一")
 
 
 def _other_value(value: Any) -> Any:
@@ -25,24 +29,34 @@ def _with_other_numbers(value: Any) -> Any:
     return value + 1 if type(value) in (int, float) else value
 
 
+def _with_another_number(text: str) -> str | None:
+    """The text with a change in the number that a check would read from it, rather than in a citation mark."""
+    if (number := last_number(text)) is None:
+        return None
+    for run in reversed(list(_DIGITS.finditer(text))[-_MOST_TRIED:]):
+        other = plain_characters(run[0]).translate(_OTHER_DIGITS) if run[0] != "十" else "二十"
+        changed = text[: run.start()] + other + text[run.end() :]
+        if (read := last_number(changed)) and read.value != number.value:
+            return changed
+    return None
+
+
 def damaged(answer: Transcript, others: Iterable[Transcript]) -> Iterator[tuple[str, Transcript]]:
     """Each kind of damage that this answer can take. Its messages are dropped, as they would tell the old story."""
-    base = replace(answer, messages=None)
+    base = replace(answer, messages=None, reply=None)
     if calls := answer.tool_calls:
         yield "a tool call dropped", replace(base, tool_calls=calls[:-1])
         for index, call in reversed(list(enumerate(calls))):
             if isinstance(call.arguments, dict) and call.arguments:
                 key = next(iter(call.arguments))
-                changed = replace(call, arguments=call.arguments | {key: _other_value(call.arguments[key])})
-                yield "an argument changed", replace(base, tool_calls=[*calls[:index], changed, *calls[index + 1 :]])
+                other_call = replace(call, arguments=call.arguments | {key: _other_value(call.arguments[key])})
+                yield "an argument changed", replace(base, tool_calls=[*calls[:index], other_call, *calls[index + 1 :]])
                 break
     text = answer.output or ""
     if answer.data is not None and text.startswith(("{", "[")):
         if (data := _with_other_numbers(answer.data)) != answer.data:
             yield "a number changed", replace(base, data=data, output=as_text(data))
-    elif numbers := list(_DIGITS.finditer(text)):
-        last = numbers[-1]
-        other_digits = "".join(str(int(digit) % 9 + 1) for digit in last[0])
-        yield "a number changed", replace(base, output=text[: last.start()] + other_digits + text[last.end() :])
+    elif (changed := _with_another_number(text)) is not None:
+        yield "a number changed", replace(base, output=changed)
     if other := next((other for other in others if other.output != answer.output), None):
         yield "another sample's answer", replace(base, output=other.output, data=other.data)

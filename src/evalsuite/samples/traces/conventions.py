@@ -5,10 +5,12 @@ from typing import Any, Literal
 from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.messages import Message, read_messages
 from evalsuite.core.messages.chat import first_of
+from evalsuite.core.messages.shapes import THINKING_KEYS
 from evalsuite.samples.traces.spans import Span
 from evalsuite.text.structures import structure_or_text
 
 REDACTED = "__REDACTED__"
+_THINKING = ("thinking", "reasoning")
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
 _MODEL_KEYS = ("gen_ai.request.model", "gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gen_ai.usage.input_tokens")
 
@@ -43,7 +45,9 @@ def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
 
 
 def _flattened(message: dict[str, Any], role: str) -> dict[str, Any]:
-    parts = [content(part, "message_content.text") or "" for part in _numbered(message, "contents.")]
+    parts: dict[bool, list[str]] = {True: [], False: []}
+    for part in _numbered(message, "contents."):
+        parts[part.get("message_content.type") in _THINKING].append(content(part, "message_content.text") or "")
     calls = [
         {
             "id": call.get("id"),
@@ -52,9 +56,12 @@ def _flattened(message: dict[str, Any], role: str) -> dict[str, Any]:
         }
         for call in _numbered(message, "tool_calls.")
     ]
-    text = content(message, "content") or "".join(parts)
-    answering = message.get("tool_call_id")
-    return {"role": message.get("role") or role, "content": text, "tool_calls": calls, "tool_call_id": answering}
+    text = content(message, "content") or "".join(parts[False])
+    thinking = content(message, *THINKING_KEYS) or "\n\n".join(parts[True])
+    if message.get("role") in _THINKING:  # OpenLLMetry gives thinking a message of its own
+        return {"role": "assistant", "content": "", "tool_calls": calls, "thinking": text}
+    said = {"content": text, "tool_calls": calls, "thinking": thinking, "tool_call_id": message.get("tool_call_id")}
+    return {"role": message.get("role") or role, **said}
 
 
 def messages_of(span: Span, side: Literal["input", "output"]) -> list[Message] | None:
@@ -64,7 +71,7 @@ def messages_of(span: Span, side: Literal["input", "output"]) -> list[Message] |
         return read_messages([{"role": role, **structure_or_text(m)} for m in structure_or_text(listed)])
     old = "gen_ai.prompt." if side == "input" else "gen_ai.completion."
     flat = [_flattened(m, role) for m in _numbered(attributes, old) or _numbered(attributes, f"llm.{side}_messages.")]
-    if any(message["content"] or message["tool_calls"] for message in flat):
+    if any(message["content"] or message["tool_calls"] or message["thinking"] for message in flat):
         return read_messages(flat)
     adk = structure_or_text(attributes.get("gcp.vertex.agent.llm_" + ("request" if side == "input" else "response")))
     if isinstance(adk, dict) and (turns := adk.get("contents") or ([adk["content"]] if adk.get("content") else None)):

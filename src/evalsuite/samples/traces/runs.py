@@ -1,10 +1,14 @@
 """One trace as one recorded answer."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
-from evalsuite.core.messages import calls_in, last_answer, text_of
+from evalsuite.core.messages import Message, calls_in, last_answer, text_of
 from evalsuite.core.messages.chat import first_of
+from evalsuite.core.messages.thinking import thinking_of, thoughts_in
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, role_of, tool_call_of, value_of
 from evalsuite.samples.traces.spans import Span
@@ -38,17 +42,42 @@ def _tool_calls(tools: list[Span], models: list[Span], spans: dict[str, Span]) -
     if tools:
         # A span inside another for the same tool is the same call.
         calls = {span.id: tool_call_of(span) for span in tools}
-        return [
-            calls[span.id]
+        distinct = [
+            span
             for span in tools
             if not any(
                 calls.get(outer.id, {}).get("name") == calls[span.id]["name"] for outer in _ancestors(span, spans)
             )
         ]
+        by_end = sorted(models, key=lambda model: model.end_ns)
+        for earlier, later in pairwise(distinct):
+            calls[later.id]["with_previous"] = _asked_for_together(earlier, later, by_end)
+        return [calls[span.id] for span in distinct]
     replies = [messages_of(span, "output") for span in _counted_once(models, spans)]
     if not any(replies) and any("tool" in str(s.attributes.get("gen_ai.response.finish_reasons")) for s in models):
         return None
-    return [{"name": call.name, "arguments": call.arguments} for reply in replies for call in calls_in(reply or [])]
+    return [call.to_json() for reply in replies for call in calls_in(reply or [])]
+
+
+def _asked_for_together(earlier: Span, later: Span, models_by_end: list[Span]) -> bool:
+    """Whether one reply of the model asked for both, or, where its content was not recorded, they ran side by side."""
+    first, second = (bisect_right(models_by_end, s.start_ns, key=lambda m: m.end_ns) for s in (earlier, later))
+    if first and first == second and (reply := _said_by(models_by_end[first - 1])):
+        asked = Counter(call.name for call in calls_in(reply))
+        return Counter(tool_call_of(span)["name"] for span in (earlier, later)) <= asked
+    return later.start_ns < earlier.end_ns and later.parent == earlier.parent
+
+
+def _thinking(agents: list[Span], models: list[Span]) -> str | None:
+    return thinking_of([thought for span in (*models, *agents) for thought in thoughts_in(_said_by(span))])
+
+
+def _said_by(span: Span) -> list[Message]:
+    """A span that the answer is not taken from may be in a shape that we cannot read, and then shows no thinking."""
+    try:
+        return messages_of(span, "output") or []
+    except Unmeasurable:
+        return []
 
 
 def _question(agents: list[Span], models: list[Span]) -> Any:
@@ -87,6 +116,8 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
     try:
         said = {"input": _question(agents, models), "output": _answer(agents[::-1], models)}
         said["tool_calls"] = _tool_calls(tools, models, spans)
+        if thinking := _thinking(agents, models):
+            said["thinking"] = thinking
     except Unmeasurable as error:
         raise ValueError(error) from error
     model_names = (first_of(span.attributes, "gen_ai.request.model", "llm.model_name") for span in models)

@@ -1,0 +1,119 @@
+"""Checks that look for words in an answer, as a person would read it."""
+
+from typing import Annotated, Any, Literal
+
+from evalsuite.checks.expected import acceptable_texts
+from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, vet_list, vet_negated_all
+from evalsuite.checks.search import Search, listed
+from evalsuite.core import kinds
+from evalsuite.core.registry import register
+from evalsuite.core.slo import TOLERANCE
+from evalsuite.core.text import quote
+from evalsuite.core.trial import Result, Trial
+from evalsuite.text.phrases import Edges
+
+WholeWord = Annotated[
+    bool | None,
+    kinds.about(
+        kinds.BOOLEAN,
+        'With true, "cat" is not found inside "category". With false, text is found anywhere. Left out, a wanted '
+        "number or a wanted word of one or two letters must stand alone, and forbidden text is found anywhere.",
+        True,
+    ),
+]
+
+
+def _edges(whole_word: bool | None, is_forbidden: bool) -> Edges:
+    """A miss is the danger with forbidden text, and a false hit with wanted text."""
+    if whole_word:
+        return Edges.WHOLE_WORD
+    return Edges.ANYTHING if is_forbidden or whole_word is False else Edges.WANTED
+
+
+def _all_found(search: Search, words: list[str], negated: bool) -> Result:
+    if negated:
+        return Result(True, 1.0, f"found {listed(words)}{search.where(words)}", search.marks(words))
+    return Result(True, 1.0, f"found {listed(words)}{search.surprises()}")
+
+
+def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
+    if not options.get("allow_none"):
+        vet_list(options.get("keywords"), "keywords")
+    all_needed = options.get("mode") == "all" and options["min_ratio"] == 1
+    vet_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
+
+
+@register("check", "must_mention", from_sample=("keywords", "must_mention"), vet=_vet_keywords, reads_answer=True)
+@register("check", vet=_vet_keywords, reads_answer=True)
+def keyword_check(
+    trial: Trial,
+    *,
+    keywords: list[str],
+    mode: Literal["all", "any"] = "all",
+    min_ratio: PassingRate = 1,
+    whole_word: WholeWord = None,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = False,
+    allow_none: bool = False,
+    _negated: bool = False,
+) -> Result:
+    """The answer mentions the keywords. The score is the share that it mentions.
+
+    keywords: The words or phrases to look for. Example: [30 days, receipt]
+    mode: With `any`, one keyword is enough.
+    min_ratio: The share of the keywords that must be there. Example: 50%
+    allow_none: Pass when a template gives no keywords, which is otherwise a mistake in the sample. Example: true
+    """
+    if not keywords:
+        return Result(True, 1.0, "no keywords were asked for")
+    search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
+    found = search.among(keywords)
+    if len(found) == len(keywords):
+        return _all_found(search, found, _negated)
+    share, missing = len(found) / len(keywords), [word for word in keywords if word not in found]
+    reason = f"missing {listed(missing)}" + (f"; found {listed(found)}{search.surprises()}" if found else "")
+    reason += search.why_missing(missing)
+    passed = bool(found) if mode == "any" else share >= min_ratio - TOLERANCE
+    return Result(passed, share, reason, search.marks(found) if _negated and found else None)
+
+
+@register("check", from_sample=("keywords", "must_not_mention"), vet=_vet_keywords, reads_answer=True)
+def must_not_mention(
+    trial: Trial,
+    *,
+    keywords: list[str],
+    whole_word: WholeWord = None,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = False,
+    _negated: bool = False,
+) -> Result:
+    """The answer mentions none of the keywords.
+
+    keywords: The words or phrases that must not be there. Example: [guarantee, lawsuit]
+    """
+    search = Search(trial, _edges(whole_word, not _negated), case_sensitive, literal)
+    if not (found := search.among(keywords)):
+        return Result(True, None, f"none of {listed(keywords)}")
+    reason = f"must not mention {listed(found)}, but does" + search.where(found)
+    return Result(False, None, reason, search.marks(found))
+
+
+@register("check", shorthand=False, from_sample=("", "expected"), reads_answer=True)
+def contains_expected(
+    trial: Trial,
+    *,
+    whole_word: WholeWord = None,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = False,
+    _negated: bool = False,
+) -> Result:
+    """The answer contains the sample's `expected`, or any one text of a list there."""
+    search, texts = (
+        Search(trial, _edges(whole_word, _negated), case_sensitive, literal),
+        acceptable_texts(trial.expected, trial),
+    )
+    if found := search.among(texts):
+        return _all_found(search, found, _negated)
+    wanted = f"one of {listed(texts)}" if texts[1:] else listed(texts)
+    reason = f"wanted {wanted} in {quote(trial.output)}" + search.why_missing(texts)
+    return Result(False, None, reason)

@@ -1,0 +1,94 @@
+"""Looks for words in one trial's answer, and explains a result that might surprise."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from evalsuite.core.text import quote, quote_all, shorten
+from evalsuite.core.trial import Trial, reading_of
+from evalsuite.text.cells import Cell, spellings
+from evalsuite.text.looks import comparable
+from evalsuite.text.phrases import Edges
+from evalsuite.text.reading import Reading
+
+_MOST_EXPLAINED, _MOST_MARKED = 3, 20
+_CONTEXT = 24
+
+
+class _Sighting(NamedTuple):
+    written: str
+    """As the answer wrote it."""
+    excerpt: str
+    """With the text around it."""
+
+
+def listed(words: list[str]) -> str:
+    """A cell is named as Excel shows it."""
+    return _quoted(*[word.spellings()[0] if type(word) is Cell else word for word in words])
+
+
+@lru_cache(maxsize=1024)
+def _quoted(*words: str) -> str:
+    return quote_all(words)
+
+
+class Search:
+    __slots__ = ("_case_sensitive", "_edges", "_literal", "_otherwise_written", "_trial")
+
+    def __init__(self, trial: Trial, edges: Edges, case_sensitive: bool, literal: bool) -> None:
+        self._trial, self._edges, self._case_sensitive, self._literal = trial, edges, case_sensitive, literal
+        self._otherwise_written: list[str] = []
+
+    def among(self, words: list[str]) -> list[str]:
+        """Those that the answer has."""
+        found = []
+        for word in words:
+            for text in spellings(word):
+                reading = reading_of(self._trial, text, self._case_sensitive)
+                if reading.has(text, self._edges, self._literal):
+                    found.append(word)
+                    if text not in reading.text and comparable(text, self._case_sensitive) not in reading.exact:
+                        self._otherwise_written.append(word)
+                    break
+        return found
+
+    def surprises(self) -> str:
+        """Where the answer has those of the found words that are not in it as they were typed."""
+        return self.where(self._otherwise_written) if self._otherwise_written else ""
+
+    def where(self, words: list[str]) -> str:
+        excerpts = dict.fromkeys(seen.excerpt for seen in self._sightings(words[:_MOST_EXPLAINED], self._literal))
+        return f"; it says {quote_all(excerpts)}" if excerpts else ""
+
+    def marks(self, words: list[str]) -> dict[str, Any]:
+        """The details from which a report marks these words in the answer."""
+        return {
+            "marked": [shorten(seen.written, 1000) for seen in self._sightings(words[:_MOST_MARKED], self._literal)]
+        }
+
+    def why_missing(self, words: list[str]) -> str:
+        """What might make a person think that these are there."""
+        return "".join(map(self._why_missing, words[:_MOST_EXPLAINED]))
+
+    def _why_missing(self, word: str) -> str:
+        for seen in self._sightings([word], self._literal, inside=True):
+            where = f"only a part of something longer in {quote(seen.excerpt)}"
+            return f"; {listed([word])} is {where}, which `whole_word: false` would accept"
+        for seen in self._sightings([word], literal=False) if self._literal else ():
+            return f"; only the look of {quote(seen.written)} differs, which `literal: false` would accept"
+        if thinking := self._trial.thinking:
+            if any(Reading(thinking, self._case_sensitive).has(text, self._edges) for text in spellings(word)):
+                return f"; {listed([word])} is only in the thinking, which is no part of the answer"
+        return ""
+
+    def _sightings(self, words: list[str], literal: bool, inside: bool = False) -> Iterator[_Sighting]:
+        """The first for each word that has one."""
+        for word in words:
+            for text in spellings(word):
+                reading = reading_of(self._trial, text, self._case_sensitive)
+                if (match := reading.find(text, self._edges, literal)) and match.is_inside == inside:
+                    answer, (start, end) = reading.text, match.span()
+                    low, high = max(0, start - _CONTEXT), end + _CONTEXT
+                    excerpt = "…" * (low > 0) + answer[low:high].replace("\n", " ") + "…" * (high < len(answer))
+                    yield _Sighting(answer[start:end], excerpt)
+                    break

@@ -1,0 +1,176 @@
+"""Numbers as people write them, in an answer, an expected value or a cell."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+from unicodedata import normalize
+
+from evalsuite.text import digits
+from evalsuite.text.looks import plain_characters
+from evalsuite.text.markdown import Shown, has_markup
+
+
+class Number(NamedTuple):
+    value: Decimal
+    written: str
+    is_percent: bool = False
+    """Then `value` is the 15 of 15%."""
+
+
+_PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+# 千克 and 百帕 are units, and 十分 is "very".
+_PLACE = r"(?:[万萬亿億]|千(?![克米瓦卡焦帕赫伏牛]|字节)|百(?![分帕度])|十(?=[万萬亿億]))"
+_SIGN = r"(?:(?<![0-9A-Za-z)\]%-])-[$€£¥]?|(?<![0-9胜欺正抱辜])负|零下)"
+_NUMBER = re.compile(
+    rf"""(?=[-0-9.负零百]) (?P<sign>{_SIGN})? (?P<percent_of>百分之)?
+    (?: (?<![0-9/.,]) (?:(?P<whole>[0-9]{{1,3}})\ )?
+        (?P<above>[1-9][0-9]{{0,14}}|0) (?P<gap>\ ?) / (?P=gap) (?P<below>[1-9][0-9]{{0,14}}) (?![0-9]|[/.,][0-9])
+      | (?P<run>{digits.RUN} | (?<![0-9A-Za-z.])\.[0-9]+)
+        (?: [eE](?P<exponent>[-+]?[0-9]{{1,3}})(?![0-9A-Za-z])
+          | \ ?[×x*]\ ?10\^\{{?(?P<power>[-+]?[0-9]{{1,3}})\}}?
+          | \ ?(?P<places>{_PLACE}{{1,3}} (?:零?[0-9]{{1,4}}{_PLACE}{{1,2}}){{0,8}}
+                         (?:零?[0-9]{{1,4}}(?![0-9.,]*[0-9]))?)
+          | (?P<scales>(?:[\ -](?i:{"|".join(_SCALES)})s?(?![A-Za-z])){{1,2}})
+        )?
+    ) (?P<percent>\ ?%|\ (?i:per\ ?cent)(?![A-Za-z]))?""",
+    re.VERBOSE,
+)
+_AMOUNT_AND_PLACES = re.compile(r"(零?[0-9]*)([^0-9零]*)")
+# Most answers end in a number that has nothing on either side to change its value.
+_BARE = re.compile(
+    rf"(?:\A|(?<=[^/x][ \n]))\$?([0-9]++(?:\.[0-9]++)?+)(?!\W?(?i:%|per|{'|'.join(_SCALES)}))(?=[^0-9]*\Z)"
+)
+_TO_LAST_DIGIT = re.compile(r".*[0-9]", re.DOTALL)
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_DIGIT = re.compile(r"\d")
+# Digits that a reader does not take for the answer: citation marks, web addresses, and the power of a unit.
+_ASIDE = re.compile(
+    r"\[\^?[0-9]{1,3}(?:[,，-] ?[0-9]{1,3}){0,20}\]|【[0-9]{1,3}(?:[:†,，、-][^】\n]{0,80})?】"
+    r"|https?://[!-~]+|\^(?<=[A-Za-z}]\^)\{?[23]\}?"
+)
+_GROUPING = re.compile(r"[\xa0\u2009\u202f'](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_LATEX = (
+    (re.compile(r"\{,\}"), ","),
+    (re.compile(r"\\!|\\,(?<=[0-9]\\,)(?=[0-9]{3})"), ""),
+    (re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,200})\}"), r"\1"),
+    (re.compile(r"\\times|\\cdot"), "×"),
+    (re.compile(r"\\[\[\](),; ]"), " "),
+    (re.compile(r"\\(?=[%$])"), ""),
+)
+_LATEX_FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{\s*(-?[0-9]+)\s*\}|([0-9]))\s*(?:\{\s*([0-9]+)\s*\}|([0-9]))")
+_BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}")
+
+
+def last_number(text: str, decimal: str = ".") -> Number | None:
+    """The number that a text gives as its answer: the last that is boxed, else the last."""
+    if decimal == "." and text.isascii() and (last := _TO_LAST_DIGIT.match(text)) and not has_markup(text):
+        if bare := _BARE.match(text, text.rfind(" ", 0, last.end()) + 1):
+            return Number(Decimal(bare[1]), bare[1])
+    for boxed in reversed(_BOXED.findall(text)) if "\\boxed" in text else ():
+        if number := _last_in(boxed, decimal):
+            return number
+    return _last_in(text, decimal)
+
+
+def whole_number(text: str) -> Number | None:
+    """The number that a text is, with nothing else in it."""
+    if _PLAIN.fullmatch(text):
+        return Number(Decimal(text), text)
+    text = re.sub(r"(?<=[0-9]) (?=[0-9]{3}\b)", "", _in_plain_digits(text)).strip().strip(" $+")
+    if not _DIGIT.search(text):
+        number = _last_numeral(text)
+    else:
+        match = _NUMBER.fullmatch(text := text.removesuffix("."))
+        number = _read(match, ".") if match else None
+    return number if number and number.written == text else None
+
+
+def _last_in(text: str, decimal: str) -> Number | None:
+    text = _in_plain_digits(text)
+    read = plain_characters(Shown(text).text) if has_markup(text) else text
+    prose = _ASIDE.sub(" ", read)
+    return _last_in_digits(prose, decimal) or _last_numeral(prose) or _last_in_digits(read, decimal)
+
+
+def _in_plain_digits(text: str) -> str:
+    if "\\" in text or "{,}" in text:
+        for pattern, replacement in _LATEX:
+            text = pattern.sub(replacement, text)
+        text = _LATEX_FRACTION.sub(lambda parts: _apart(parts, "/".join(filter(None, parts.groups()))), text)
+    if not text.isascii():
+        text = _VULGAR.sub(lambda sign: _apart(sign, normalize("NFKC", sign[0])), plain_characters(text))
+        text = text.replace("⁄", "/")
+    return _GROUPING.sub("", text)
+
+
+def _apart(replaced: re.Match[str], fraction: str) -> str:
+    """1½ must become 1 1/2, not 11/2."""
+    return " " * replaced.string[replaced.start() - 1 : replaced.start()].isdecimal() + fraction
+
+
+def _last_in_digits(text: str, decimal: str) -> Number | None:
+    for line in _lines_from_last(text):
+        if matches := list(_NUMBER.finditer(line)):
+            return _read(matches[-1], decimal)
+    return None
+
+
+def _lines_from_last(text: str) -> Iterator[str]:
+    return filter(_DIGIT.search, reversed(text.split("\n")))
+
+
+def _last_numeral(text: str) -> Number | None:
+    if text.isascii():
+        return None
+    from evalsuite.text.chinese_numerals import numerals_from_last
+
+    return next((Number(*numeral) for numeral in numerals_from_last(text)), None)
+
+
+def _read(match: re.Match[str], decimal: str) -> Number:
+    start, is_percent = match.start(), bool(match["percent"] or match["percent_of"])
+    if match["above"]:
+        value = Decimal(match["above"]) / Decimal(match["below"])
+        if match["whole"] and value < 1:
+            value += int(match["whole"])
+        elif match["whole"]:
+            start = match.start("above")
+    else:
+        value, first_digit = _last_of_run(match, decimal)
+        start = start if first_digit == match.start("run") else first_digit
+        if exponent := match["exponent"] or match["power"]:
+            value = value.scaleb(int(exponent))
+        elif match["places"]:
+            value = _with_places(value, match["places"])
+        for scale in re.findall("|".join(_SCALES), (match["scales"] or "").lower()):
+            value *= _SCALES[scale]
+    is_negative = match["sign"] and start == match.start()
+    return Number(value.copy_negate() if is_negative else value, match.string[start : match.end()], is_percent)
+
+
+def _last_of_run(match: re.Match[str], decimal: str) -> tuple[Decimal, int]:
+    """The last number in a run of digits, and where it starts. A version or a date ends in its last part."""
+    if match["run"][0] == ".":
+        return Decimal(match["run"]), match.start("run")
+    *_, (start, end) = digits.numbers_in_run(match.string, *match.span("run"))
+    if (value := digits.value_of(match.string[start:end], decimal)) is not None:
+        return value, start
+    start = match.string.rindex(".", start, end) + 1
+    return Decimal(match.string[start:end]), start
+
+
+def _with_places(first: Decimal, places: str) -> Decimal:
+    """1.5万, 3亿5000万 and 1万2千, or 1万2 for short. Each place multiplies all before it that is smaller."""
+    parts, place = [first], 1
+    for amount, names in _AMOUNT_AND_PLACES.findall(places):
+        if amount:
+            parts.append(Decimal(amount.lstrip("零")) * (place // 10 if len(amount) == 1 and not names else 1))
+        for name in names:
+            place, smaller = _PLACES[name], parts.pop()
+            while parts and parts[-1] < place:
+                smaller += parts.pop()
+            parts.append(smaller * place)
+    return sum(parts, Decimal(0))
