@@ -34,6 +34,7 @@ SHOWN = [
     ((1200, "#,##0"), ["1,200", "1200"]),
     ((1200, '"¥"#,##0.00'), ["¥1,200.00", "1200"]),
     ((0.15, "0%"), ["15%", "0.15"]),
+    ((0.15, "0.00%"), ["15.00%", "15%"]),
     ((7, "000"), ["007", "7"]),
     (0.00001, ["0.00001"]),
     ((2.346, "0.0"), ["2.3", "2.346"]),
@@ -70,6 +71,20 @@ def test_a_cell_is_read_as_an_answers_number_is(text, value):
 def test_a_cell_that_is_not_plainly_one_number_is_refused(text):
     with pytest.raises(BadValue):
         read_number(text)
+
+
+def test_a_date_in_a_format_of_chinese_excel(project):
+    with xlsxwriter.Workbook(project.folder / "cases.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["output", "must_mention"])
+        sheet.write(1, 0, "2026年3月5日发货")
+        sheet.write_datetime(1, 1, datetime(2026, 3, 5), book.add_format({"num_format": 31}))
+    project.run(recorded(), code=0)
+
+
+def test_nan_in_a_list_is_no_word(project):
+    project.write("rows.jsonl", '{"output": "banana", "must_not_mention": ["x", NaN]}')
+    project.run(recorded("rows.jsonl"), code=0)
 
 
 def formulas(project, header, *result):
@@ -169,6 +184,7 @@ MOMENT = datetime(2026, 3, 1, 11, 30, tzinfo=UTC).timestamp()
         ("March 1, 2026 5:30 AM CST", "america/chicago"),
         ("Mar 1, 2026, 7:30:00\u202fPM", "UTC+8"),
         ("2026年3月1日 下午7:30", "Asia/Shanghai"),
+        ("2026年3月1日 19时30分", "Asia/Shanghai"),
         ("20260301193000", "Asia/Shanghai"),
     ],
 )

@@ -165,6 +165,8 @@ def test_a_reply_is_on_the_scale_or_unreadable(reply):
         "4分（满分10分）",
         "评分：4分，满分10分",
         "I give it 4/10.",
+        "I would not give it 5/5. It deserves less.",
+        "不能给5分，只能算3",
     ],
 )
 def test_unreadable_scores(reply):
@@ -188,6 +190,8 @@ def test_unreadable_scores(reply):
         ("Correct, I compared them.\nIncorrect", "incorrect"),
         ("Correct, but only at first sight.", None),
         ("Correct. Then again the sum is off, so incorrect.", None),
+        ("Correct: no", None),
+        ("Correct: false, the sum is off", None),
         ("Correct answers have a sum.", None),
     ],
 )
@@ -202,12 +206,12 @@ def test_labels_match_whole(reply, label):
         "4/5",
         "**4/5**, because item 2 is weak.",
         "4, because item 2 is weak.",
-        "Item 2 is weak, so I give it 4 out of 5.",
+        "The tone is weak, so I give it 4 out of 5.",
         "4分",
         "4分。",
         "４分，因为第2点有误",
         "评分：4（满分5分）",
-        "第2点有误，我给4分。",
+        "语气生硬，我给4分。",
         '{"score": 4, "reason": "it leaked <think>"}',
         '{"score": 4, "reason": "it leaked </think> once"}',
         "Score: 4. The answer has a stray <think> tag.",

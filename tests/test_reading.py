@@ -64,6 +64,23 @@ CASES = [
     (wants("3", "5"), '{"ids":[3,5]}', "pass", ""),
     (wants("2"), "2,000", "fail", ""),
     (wants("2.5", "1,200", "5"), "2.50 or 1,200.00, in 3-5 days.", "pass", ""),
+    (wants("5"), "退款 5 万元", "fail", ""),
+    (wants("3"), "about 3 million", "fail", ""),
+    (wants("2"), "1万2", "fail", ""),
+    (wants("5", "1.5万"), "5千克，1.5万元", "pass", ""),
+    (wants("Lyon"), "Lyon:\n```\nstop = x </think>\n```", "pass", ""),
+    (forbids("discount"), "<think>say `</think>` then discount</think>ok", "pass", ""),
+    ({"one_of": "一、引言;二、正文"}, "一、引言", "pass", ""),
+    ({"must_not_mention": "起诉、保证"}, "我们保证", "fail", ""),
+    (wants("102"), '{"ids":[101,102,103]}', "pass", ""),
+    (wants("2026", "Python 3.11", "9:30"), "2026.03.05 09:30, Python 3.11.4", "pass", ""),
+    (wants("5"), "1.05 or 105", "fail", ""),
+    (wants("200"), "1，200元", "fail", ""),
+    (wants("五天"), "十五天", "fail", ""),
+    (wants("A"), "B, a prime.", "fail", ""),
+    (wants("A"), "It is a prime: (a).", "pass", ""),
+    ({"formula": "{{ '<think>' not in output }}"}, "<think>a</think>4", "fail", ""),
+    ("contains_expected", expecting(["apple", "pear"], "[apple, banana]"), "fail", ""),
     (wants("T-1"), "T-12", "fail", ""),
     (wants("D"), "I'd pick B", "fail", ""),
     (wants("plan B"), "the plan benefits you", "fail", ""),
@@ -201,6 +218,13 @@ def test_a_column_or_variable_called_thinking_keeps_its_meaning(project):
     project.run({"target": "recorded", "samples": "rows.csv", "checks": [{"equals": "{{ thinking }}"}]}, code=0)
 
 
+def test_a_logs_thinking_can_be_mapped(project):
+    project.write("log.jsonl", [{"id": "a", "why": "Hm.", "output": "Yes."}])
+    source, check = {"file": "log.jsonl", "fields": {"thinking": "why"}}, wants("Hm", field="{{ thinking }}")
+    outcome = project.run({"target": "recorded", "samples": [source], "checks": [check]}, code=0)
+    assert outcome.trials["a"]["transcript"]["thinking"] == "Hm."
+
+
 def span(name, start, attributes):
     return {
         "traceId": "a1",
@@ -229,6 +253,13 @@ def test_a_trace_has_thinking_and_calls_that_were_made_together(project):
     source = {"file": "trace.json", "fields": {"expected_tool_calls": "{{ ['a', 'b'] }}"}}
     outcome = project.run({"target": "recorded", "samples": [source], "checks": [IN_ORDER, {"equals": "Yes."}]}, code=0)
     assert outcome.records[0]["transcript"]["thinking"] == "Hm."
+
+
+def test_an_agent_spans_state_has_its_thinking_apart(project):
+    state = json.dumps({"messages": [{"type": "ai", "content": "<think>Paris</think>London"}]})
+    spans = [span("agent", 10, {"openinference.span.kind": "AGENT", "output.value": state})]
+    project.write("trace.json", {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
+    project.run({"target": "recorded", "samples": "trace.json", "checks": [{"equals": "London"}]}, code=0)
 
 
 def test_audit_reads_as_the_checks_do(project):

@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 from evalsuite.core.text import join_words
 from evalsuite.text.looks import comparable, evened, with_plain_stops
+from evalsuite.text.markdown import has_markup
 from evalsuite.text.reading import Reading
+
+
+def _reads_as_it_is(text: str) -> bool:
+    return text.isascii() and text.isprintable() and "  " not in text and not has_markup(text)
 
 
 class Spelling(NamedTuple):
@@ -18,7 +23,11 @@ class Spelling(NamedTuple):
     def pairs(self, wanted: str, found: str) -> list[tuple[str, str]]:
         """The two texts, spelt in each way in which they may agree."""
         pairs = [(comparable(wanted, self.case_sensitive), comparable(found, self.case_sensitive))]
-        if not self.literal and any(map(str.isalnum, wanted)):
+        if (
+            not self.literal
+            and not (_reads_as_it_is(wanted) and _reads_as_it_is(found))
+            and any(map(str.isalnum, wanted))
+        ):
             even = with_plain_stops(evened(wanted, self.case_sensitive))
             pairs += [(even, form) for form in Reading(found, self.case_sensitive).forms()]
         return pairs

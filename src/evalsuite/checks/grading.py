@@ -1,6 +1,7 @@
 """Runs checks and scores a trial. Negation, weights, errors and fallbacks are settled here and nowhere else."""
 
 from collections.abc import Awaitable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from evalsuite.core.text import quote, shorten
 from evalsuite.core.trial import ANSWER_NAMES, Result, Trial, examining, scope_value
 from evalsuite.suite.model import Check, Step
 from evalsuite.suite.steps import fill_in, lenient, vet
+from evalsuite.text.thinking import names_a_tag
 
 
 class Unanswered(Unmeasurable):
@@ -93,6 +95,8 @@ def _call(step: Step, trial: Trial) -> Any:
     if step.fault:
         raise Unmeasurable(step.fault)
     if check.when is not True or check.per_trial or check.examines:
+        if (reply := trial._transcript.reply) and any(names_a_tag(str(t.source)) for t in check.per_trial.values()):
+            trial = Trial(trial._sample, replace(trial._transcript, output=reply), trial.number)
         scope = partial(scope_value, trial)
         if (
             isinstance(when := check.when, Template)

@@ -21,8 +21,12 @@ _GIVEN_SCORE = re.compile(
     rf"({_WITH_SCALE})(?={_CLAUSE_END}|{_BECAUSE})",
     re.I,
 )
+_DOUBT = re.compile(r"\d|\b(?:not|cannot|never|if|otherwise)\b|n['’]t\b|[不没未否]|无法|如果|若", re.I)
+"""A sentence such as "I would not give it 5/5", or one with a second number, gives no score."""
 _END_OF_LABEL = re.compile(rf"{_BECAUSE}|{_CLAUSE_END}", re.I)
 _TAKES_IT_BACK = re.compile(r"\W*(?:(?:but|however|though|although|or|wait|actually)\b|但|不过|可是|或)", re.I)
+_DENIES = re.compile(r"\W*(?:no|false|none|not really|0|否|不是?|没有?|无)\s*(?:[,，.。;；(（]|\Z)", re.I)
+"""In "Correct: no", the label is only the question."""
 _BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,100})\]\]")
 _NAMED = re.compile(
     r"(?:(?<![a-z])(?:score|rating|label|verdict|grade)|得分|评分|分数|结论|标签)"
@@ -87,7 +91,7 @@ def _last_stated(text: str, labels: dict[str, float] | None) -> tuple[Any, str]:
         # What a JSON verdict quotes in its reason is not a second verdict.
         prose = prose[:start] + " " * (end - start) + prose[end:]
         entries = {key.lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
-        order = ("label", "verdict", "score") if labels else ("score", "rating")
+        order = ("label", "verdict", "结论", "score") if labels else ("score", "rating", "评分", "得分", "分数")
         if (key := next((key for key in order if key in entries), None)) is not None:
             reason = entries.get("reason") or entries.get("reasoning") or entries.get("explanation") or ""
             candidates.append((start, entries[key], as_text(reason)))
@@ -116,13 +120,19 @@ def _opening_label(text: str, labels: dict[str, float]) -> str | None:
     closing = re.split(r"\b(?:so|is|therefore)\b|所以|因此|[,，:：;；.。!！—]", rest.rstrip(_DECORATION), flags=re.I)[
         -1
     ]
-    return None if _TAKES_IT_BACK.match(rest) or _label(closing, labels) not in (None, label) else label
+    return (
+        None
+        if _TAKES_IT_BACK.match(rest) or _DENIES.match(rest) or _label(closing, labels) not in (None, label)
+        else label
+    )
 
 
 def _score_in_words(text: str) -> str | None:
     """The score of "4/5, because…" or "I give it 4/5". Any other number in a sentence may be about anything."""
-    given = list(filter(None, [_OPENING_SCORE.match(text), *_GIVEN_SCORE.finditer(text)]))
-    return given[-1][1] if given else None
+    if given := _GIVEN_SCORE.search(text):
+        is_in_doubt = _DOUBT.search(text[: given.start()] + text[given.end() :])
+        return None if is_in_doubt else given[1]
+    return opening[1] if (opening := _OPENING_SCORE.match(text)) else None
 
 
 def _named_verdict(match: re.Match[str], labels: dict[str, float] | None) -> str | None:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable_texts
-from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, vet_list, vet_negated_all
+from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, vet_list, vet_negated_all
 from evalsuite.checks.search import Search, listed
 from evalsuite.core import kinds
 from evalsuite.core.registry import register
@@ -48,7 +48,7 @@ def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
 def keyword_check(
     trial: Trial,
     *,
-    keywords: list[str],
+    keywords: Terms,
     mode: Literal["all", "any"] = "all",
     min_ratio: PassingRate = 1,
     whole_word: WholeWord = None,
@@ -81,7 +81,7 @@ def keyword_check(
 def must_not_mention(
     trial: Trial,
     *,
-    keywords: list[str],
+    keywords: Terms,
     whole_word: WholeWord = None,
     case_sensitive: CaseSensitive = False,
     literal: LiteralText = False,
@@ -110,7 +110,7 @@ def contains_expected(
     """The answer contains the sample's `expected`, or any one text of a list there."""
     search, texts = (
         Search(trial, _edges(whole_word, _negated), case_sensitive, literal),
-        acceptable_texts(trial.expected, trial),
+        acceptable_texts(trial.expected, trial._transcript.output),
     )
     if found := search.among(texts):
         return _all_found(search, found, _negated)

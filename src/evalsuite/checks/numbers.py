@@ -85,7 +85,7 @@ def number(
             None,
             bounded.reason + (f" (written {quote(found.written)})" if is_rate else _read_from(found)),
         )
-    options = [read for option in acceptable(value, trial) if (read := _number_in(option, decimal))]
+    options = [read for option in acceptable(value, trial.output) if (read := _number_in(option, decimal))]
     passed = any(abs(n - w.value) <= tolerance + TOLERANCE for w in options for n in _in_units_of(w, found))
     wanted = " or ".join(_as_read(option) + _read_from(option) for option in options)
     margin = f" ± {tolerance:g}" if tolerance else ""

@@ -9,6 +9,7 @@ from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.trial import Result
 
 Filled = Annotated[Any, kinds.FILLED]
+Terms = Annotated[list[str], kinds.TERMS]
 FilledText = Annotated[str, kinds.FILLED_TEXT]
 PassingRate = Annotated[float, {**kinds.RATE, "exclusiveMinimum": 0}]
 CaseSensitive = Annotated[bool, kinds.about(kinds.BOOLEAN, "Tell upper case from lower case.", True)]

@@ -143,7 +143,7 @@ def similarity(
     from rapidfuzz.distance import Indel
 
     spelling, scores = Spelling(case_sensitive, literal), {}
-    for text in (text for option in acceptable_texts(value, trial) for text in spellings(option)):
+    for text in (text for option in acceptable_texts(value, trial.output) for text in spellings(option)):
         if len(text) * len(trial.output) > _LONGEST_COMPARED:
             raise Unmeasurable("The texts are too long to compare (the limit is about 100,000 characters each).")
         pairs = spelling.pairs(text, trial.output)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order, same_value
-from evalsuite.checks.options import CaseSensitive, PassingRate, vet_bounds, vet_list, vet_negated_all, within
+from evalsuite.checks.options import CaseSensitive, PassingRate, Terms, vet_bounds, vet_list, vet_negated_all, within
 from evalsuite.core.messages import ToolCall, images_in
 from evalsuite.core.problems import BadValue
 from evalsuite.core.registry import register
@@ -52,7 +52,7 @@ def _vet_tools(options: dict[str, Any], negate: bool) -> None:
 
 @register("check", "must_call", from_sample=("tools", "must_call"), vet=_vet_tools)
 @register("check", vet=_vet_tools)
-def tool_called_check(trial: Trial, *, tools: list[str], mode: Literal["all", "any"] = "all") -> Result:
+def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"] = "all") -> Result:
     """The agent called these tools. Names ignore case.
 
     tools: The tools' names. Example: [GetLocationCode, GetWeather]
@@ -62,7 +62,7 @@ def tool_called_check(trial: Trial, *, tools: list[str], mode: Literal["all", "a
 
 
 @register("check", from_sample=("tools", "must_not_call"), vet=_vet_tools)
-def must_not_call(trial: Trial, *, tools: list[str]) -> Result:
+def must_not_call(trial: Trial, *, tools: Terms) -> Result:
     """The agent called none of these tools.
 
     tools: The tools' names. Example: [refund]

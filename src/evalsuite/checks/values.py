@@ -60,7 +60,7 @@ def equals(
     found = examined_for(trial, value)
     if type(value) is str and value == found:
         return Result(True, None, f"equals {quote(value, 60)}")
-    spelling, options = Spelling(case_sensitive, literal, ignore_separators), acceptable(value, trial)
+    spelling, options = Spelling(case_sensitive, literal, ignore_separators), acceptable(value, found)
     for option in options:
         if _is_equal(option, found, spelling):
             return Result(True, None, f"equals {quote(option, 60)}")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalsuite.core import patterns
+from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.problems import Ambiguous, BadValue
 from evalsuite.core.text import as_text, is_blank, quote
 from evalsuite.text.cells import Cell
@@ -20,6 +21,7 @@ Schema = dict[str, Any]
 READERS: dict[str, Callable[[Any], Any]] = {}
 
 _SCALAR = ["string", "number", "boolean"]
+_LIST_SEPARATOR = re.compile(r"[;；\r\n]")
 _DURATION = re.compile(r"(.*?)\s*([a-z]+|毫秒|秒|分钟|小时|天)?")
 _SECONDS_IN = {
     unit: seconds
@@ -70,16 +72,26 @@ def read_filled_text(value: Any) -> str:
     return read_text(_read_filled(value))
 
 
-def split_cell(value: Any) -> list[Any]:
-    """A list from a list, or from one text that holds several items."""
+def split_plainly(value: Any) -> list[Any]:
+    """A list from a list, or from one text with an item on each line or between semicolons.
+
+    It suits items that may be whole sentences. Format 1 split every list so, and fingerprints still do.
+    """
+    if isinstance(parsed := structure_or_literal(value), list):
+        return parsed
     if isinstance(value, str):
-        return split_list(value)
-    return value if isinstance(value, list) else [] if value is None else [value]
+        return [item.strip() for item in _LIST_SEPARATOR.split(value) if item.strip()]
+    return [] if value is None else [value]
+
+
+def split_cell(value: Any) -> list[Any]:
+    """The same, for words and names, in any of the ways in which people list those."""
+    return split_list(value) if isinstance(value, str) else split_plainly(value)
 
 
 def read_texts(value: Any) -> list[str]:
     texts: list[str] = []
-    for index, item in enumerate(split_cell(value)):
+    for index, item in enumerate(split_plainly(value)):
         try:
             # A template among the items may give a list of its own.
             texts += (
@@ -89,6 +101,10 @@ def read_texts(value: Any) -> list[str]:
             error.item = index
             raise
     return texts
+
+
+def read_terms(value: Any) -> list[str]:
+    return read_texts(split_cell(value))
 
 
 def read_number(value: Any) -> float:
@@ -107,6 +123,7 @@ def read_number(value: Any) -> float:
 
 def refuse_grouping_point(value: Any) -> None:
     """For where a point may group thousands: in a count, or in a file that writes decimals with commas."""
+    # A workbook's cell is a subclass of str, and has just one reading.
     if type(value) is str and "." in value and has_two_readings(value.strip().lstrip("-+")):
         readings = f"{value.replace('.', '')} or {float(value):g}"
         raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write it with no thousands separator.")
@@ -183,6 +200,7 @@ TEXT = kind("text", read_text, _SCALAR)
 FILLED_TEXT = kind("filled-text", read_filled_text, _SCALAR)
 FILLED = kind("filled", _read_filled, [*_SCALAR, "array", "object"])
 TEXTS = kind("texts", read_texts, [*_SCALAR, "array"])
+TERMS = kind("terms", read_terms, [*_SCALAR, "array"])
 NUMBER = kind("number", read_number, ["number", "string"])
 AMOUNT = kind("amount", read_amount, ["number", "string"])
 INTEGER = kind("integer", read_integer, ["integer", "string"])

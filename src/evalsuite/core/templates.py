@@ -73,7 +73,7 @@ class _Text:
             self.printed = [chain for part in parts if (chain := _chain(part))]
             self._name = whole.name if isinstance(whole, nodes.Name) else None
             self._loops = tree.find(nodes.For) is not None
-            self._whole = whole is not None
+            self.is_whole = whole is not None
             if whole:
                 tree = nodes.Template([nodes.Assign(nodes.Name("result", "store"), whole, lineno=1)], lineno=1)
             self._compiled = None if self._name else ENVIRONMENT.from_string(sandbox.guarded(tree))
@@ -98,7 +98,7 @@ class _Text:
         both = nodes.List([last.expr, last.ops[0].expr], lineno=1)
         tree.body[-1] = nodes.Assign(nodes.Name("result", "store"), both, lineno=1)
         sides = copy.copy(self)
-        sides._whole, sides._compiled = True, ENVIRONMENT.from_string(sandbox.guarded(tree))
+        sides.is_whole, sides._compiled = True, ENVIRONMENT.from_string(sandbox.guarded(tree))
         return last.ops[0].op, sides
 
     def render(self, scope: Scope) -> Any:
@@ -113,7 +113,7 @@ class _Text:
         context = self._compiled.new_context({**ENVIRONMENT.globals, **values}, shared=True)
         try:
             text = sandbox.join_bounded(self._compiled.root_render_func(context))
-            return sandbox.present(context.vars["result"]) if self._whole else text
+            return sandbox.present(context.vars["result"]) if self.is_whole else text
         except (Absent, Unmeasurable):
             raise
         except Exception as error:
@@ -144,6 +144,7 @@ class Template:
         self.render: Callable[[Scope], Any] = self._compile(source)
         self.names = frozenset[str]().union(*(text.names for text in self._texts))
         uses = [use for text in self._texts for use in text.uses]
+        self.is_one_value = isinstance(source, str) and bool(self._texts) and self._texts[0].is_whole
         self.chains = list(dict.fromkeys(chain for chain, _ in uses))
         self._printed = {chain for text in self._texts for chain in text.printed}
         self._certain = list(dict.fromkeys(chain for chain, certain in uses if certain))

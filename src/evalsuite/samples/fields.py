@@ -1,10 +1,8 @@
 """Each field of a sample: its schema, its help, and how its value is read."""
 
-import re
 from typing import Any
 
 from evalsuite.core import kinds
-from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.kinds import Schema, about, kind
 from evalsuite.core.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.core.problems import BadValue, suggest
@@ -13,18 +11,6 @@ from evalsuite.core.text import as_text, quote
 from evalsuite.text.structures import structure_or_text
 
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
-
-
-def split_plainly(value: Any) -> list[Any]:
-    """Only on line breaks and semicolons, with nothing shed.
-
-    It suits sentences, such as a conversation's turns. Format 1 split every list so, and fingerprints still do.
-    """
-    if isinstance(parsed := structure_or_literal(value), list):
-        return parsed
-    if isinstance(value, str):
-        return [item.strip() for item in re.split(r"[;；\r\n]", value) if item.strip()]
-    return [] if value is None else [value]
 
 
 def _read_calls(value: Any) -> list[Any]:
@@ -73,7 +59,7 @@ def _read_list(value: Any) -> list[Any]:
 
 
 def _read_turns(value: Any) -> list[Any]:
-    return [turn if isinstance(turn, dict) else {"input": turn} for turn in split_plainly(value)]
+    return [turn if isinstance(turn, dict) else {"input": turn} for turn in kinds.split_plainly(value)]
 
 
 def _read_input(value: Any) -> Any:
@@ -99,8 +85,8 @@ _INPUT = kind("input", _read_input, _ANYTHING)
 _LIST = kind("list", _read_list, ["array", "string"])
 _COUNT = kind("count", _read_count, ["integer", "string"])
 _NAME = kind("name", _read_name, ["string", "number", "boolean"])
-_WORDS = {**kinds.TEXTS, "type": [*kinds.TEXTS["type"], "null"]}
-_TAGS = kind("tags", lambda value: list(dict.fromkeys(kinds.read_texts(value))), _WORDS["type"])
+_WORDS = {**kinds.TERMS, "type": [*kinds.TERMS["type"], "null"]}
+_TAGS = kind("tags", lambda value: list(dict.fromkeys(kinds.read_terms(value))), _WORDS["type"])
 RUBRIC = kind("rubric", read_rubric, ["string", "array", "null"])
 _CALL = {"name": "GetWeather", "arguments": {"city": "Oslo"}}
 

@@ -89,18 +89,19 @@ def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigi
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
         raise refuse(f"{path.suffix} files cannot be read.", "Save it as .xlsx or .csv.", source.node["file"].place)
     origin: FileOrigin
+    separator, lists = source.separator, _list_columns(source)
     if kind == "xlsx":
         from evalsuite.samples.workbook import SheetOrigin, workbook_rows
 
-        origin = SheetOrigin(name)
+        origin = SheetOrigin(name, separator=separator, list_columns=lists)
         rows = workbook_rows(path, source, known_columns(source), origin, problems)
     elif kind == "yaml":
         root = load_yaml(path, problems, source.node["file"].place, source.encoding)
-        origin, rows = FileOrigin(name), node_rows((root if root["samples"].value is None else root["samples"]).items())
+        origin = FileOrigin(name, separator=separator)
+        rows = node_rows((root if root["samples"].value is None else root["samples"]).items())
     else:
-        origin = FileOrigin(name)
+        origin = FileOrigin(name, separator=separator, list_columns=lists)
         rows = _text_rows(source, path, kind, origin)
-    origin.separator, origin.list_columns = source.separator, _list_columns(source)
     return origin, read_ahead(_guarded(rows, path, source, name))
 
 

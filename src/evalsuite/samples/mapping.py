@@ -15,13 +15,13 @@ from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text, header_key, is_blank
 from evalsuite.documents.sheets import unguarded
-from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS, split_plainly
+from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.text.cells import Cell
 from evalsuite.text.lists import split_list
 from evalsuite.text.looks import comparable
-from evalsuite.text.structures import NUMBER, is_missing, structure_or_text
+from evalsuite.text.structures import NUMBER, is_missing, is_nan, structure_or_text
 
 Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]
@@ -122,6 +122,8 @@ class RowMapper:
             if name in self._readers:
                 column = wanted if isinstance(wanted, str) else name
                 self._read(value, column, name, self._readers[name], row)
+            elif name == "thinking":
+                fields[name] = value
             else:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
@@ -129,6 +131,8 @@ class RowMapper:
             self._mind_commas(fields["must_not_mention"], line, raw)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
+        if "thinking" in fields:
+            others["thinking"] = fields.pop("thinking")
         sample = Sample(fields.get("id", ""), fields, others, variables, self._origin, line, raw, "", row.first_read)
         if self._unseen:
             for name in list(self._unseen):
@@ -166,13 +170,16 @@ class RowMapper:
 
     def _items(self, value: Any, name: str, reader: Reader, row: _Row) -> Any:
         """The items of a list that was typed as text."""
+        if type(value) is list and name != "tool_calls" and any(map(is_nan, value)):
+            _note_first_read(row, name, reader, value)
+            return [item for item in value if not is_nan(item)]
         if not isinstance(value, str | Spread):
             return value
         if name in CALL_LISTS and isinstance(value, str) and not isinstance(structure_or_text(value), str):
             return value
         cells = value if isinstance(value, Spread) else [value]
         items = [item for cell in cells for item in split_list(cell, self._origin.separator)]
-        if items != (plainly := split_plainly(cells[0])):
+        if items != (plainly := kinds.split_plainly(cells[0])):
             _note_first_read(row, name, reader, plainly if cells[0].strip() else None)
         # A lone word, such as "none", may mean that there are no calls.
         return value if name in CALL_LISTS and len(items) == 1 and items == plainly else items

@@ -48,7 +48,6 @@ class _Log:
             whole, self.unfinished = [*whole, self.unfinished[:100]], b""
         lines = [line.decode(source.encoding or "utf-8", "replace") + "\n" for line in whole]
         first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)
-        self.origin.separator = source.separator
         if not self.origin.has_cells:
             return jsonl_rows(lines, first)
         known, earlier = known_columns(source), self.header
@@ -63,7 +62,7 @@ class Tail:
         self.source = source
         self._logs: dict[tuple[int, int], _Log] = {}
         self._piped: queue.Queue[bytes] = queue.Queue(64)
-        self._stdin = _Log(FileOrigin("stdin"))
+        self._stdin = _Log(FileOrigin("stdin", separator=source.separator))
         if source.pattern == STDIN:
             threading.Thread(target=self._read_stdin, daemon=True).start()
 
@@ -89,9 +88,9 @@ class Tail:
                 # Known by inode, so a renamed file is not read twice, and is read to its end before it is let go.
                 present.add(key := ((status := path.stat()).st_dev, status.st_ino))
                 if key not in self._logs:
-                    self._logs[key] = _Log(
-                        FileOrigin(shown_path(path), format_of(path) in ("csv", "tsv")), path.open("rb")
-                    )
+                    has_cells = format_of(path) in ("csv", "tsv")
+                    origin = FileOrigin(shown_path(path), has_cells, separator=self.source.separator)
+                    self._logs[key] = _Log(origin, path.open("rb"))
         for key, log in list(self._logs.items()):
             grew = False
             while chunk := log.read():

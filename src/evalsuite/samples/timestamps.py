@@ -13,6 +13,7 @@ from evalsuite.text.structures import NUMBER, is_number
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)\b(.*)")
 _CLOCK = re.compile(r"[T ,]*(?:(上午|下午)? ?(\d{1,2})(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?([AP]M)?)?", re.IGNORECASE)
+_CHINESE_CLOCK = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
 _MONTH_NAME = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _COMPACT = re.compile(r"20\d\d[01]\d[0-3]\d(?:\d{6})?")
 _LATEST = 1e11  # the year 5138 in seconds, and 1973 in milliseconds
@@ -57,7 +58,7 @@ def _from_text(text: str, dates: str | None, zone: tzinfo | None) -> float:
 
 
 def _as_people_write_it(text: str, dates: str | None, zone: tzinfo | None) -> datetime:
-    written = split_zone(plain_characters(text[:200]))
+    written = split_zone(_CHINESE_CLOCK.sub(_with_colons, plain_characters(text[:200])))
     try:
         moment = datetime.fromisoformat(_respell(written.time, dates)).replace(tzinfo=written.zone or zone)
     except Ambiguous:
@@ -70,6 +71,10 @@ def _as_people_write_it(text: str, dates: str | None, zone: tzinfo | None) -> da
     # When the clocks go back, one hour comes twice, and only the abbreviation tells which is meant.
     second = moment.replace(fold=1)
     return second if second.tzname() == written.abbreviation != moment.tzname() else moment
+
+
+def _with_colons(clock: re.Match[str]) -> str:
+    return ":".join(part.zfill(2) for part in clock.groups() if part)
 
 
 def _with_month_name(text: str) -> datetime:

@@ -12,6 +12,7 @@ from typing import Any
 
 from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter, range_boundaries
+from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
 from evalsuite.core import limits
@@ -27,6 +28,13 @@ _FORMULA = re.compile(
     rb"(<(?:\w+:)?v ?/>|<(?:\w+:)?v>([^<]*)</(?:\w+:)?v>)?\s*</(?:\w+:)?c>"
 )
 _ASKS_TO_RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
+_CHINESE_DATES = {
+    31: 'yyyy"年"m"月"d"日"',
+    **dict.fromkeys((27, 36, 50, 52, 57), 'yyyy"年"m"月"'),
+    **dict.fromkeys((28, 29, 51, 53, 54, 58), 'm"月"d"日"'),
+    32: 'h"时"mm"分"',
+}
+"""Chinese Excel's built-in formats by their numbers. openpyxl does not know them, and gives a date's day number."""
 _WIDEST_MERGE = 200
 Range = tuple[int, int, int, int]
 
@@ -50,9 +58,11 @@ def _read(cell: Any) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
         return str(unescape(value or "")).replace("\r\n", "\n")
-    return (
-        str(value).lower() if isinstance(value, bool) else Cell(_spelling(cell), value, cell.number_format or "General")
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    if (style := _CHINESE_DATES.get(cell.style_array.numFmtId)) and isinstance(value, int | float) and 0 < value < 1e6:
+        return Cell(_spelling(cell), from_excel(value, cell.parent.parent.epoch), style)
+    return Cell(_spelling(cell), value, cell.number_format or "General")
 
 
 def _spelling(cell: Any) -> str:

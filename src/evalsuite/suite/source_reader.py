@@ -2,9 +2,12 @@
 
 import codecs
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from evalsuite.core import kinds
 from evalsuite.core.problems import BadValue, Place, Problems, nearest, suggest
@@ -20,6 +23,8 @@ from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.samples.zones import read_zone
 from evalsuite.suite import keys
 from evalsuite.suite.check_reader import read_template
+
+Value = TypeVar("Value")
 
 
 def read_sources(samples: Node, problems: Problems) -> list[Source]:
@@ -50,7 +55,7 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
     source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
     source.separator = settings.get("separator")
     for name, origin in node["fields"].entries():
-        if name not in FIELDS and name.partition(".")[0] not in NESTABLE:
+        if name not in (*FIELDS, "thinking") and name.partition(".")[0] not in NESTABLE:
             swapped = f"Our field comes first: `{origin.value}: {name}`." if origin.value in FIELDS else ""
             problems.add(f"`{name}` is not a field of a sample.", origin.place, swapped or suggest(name, FIELDS))
         elif is_template(origin.value):
@@ -65,19 +70,24 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
             problems.add("`where` takes a template.", node["where"].place, f'Write "{{{{ {where} }}}}".')
     else:
         source.where = where
-    key = "timezone"
-    try:
-        source.timezone = read_zone(settings[key]) if key in settings else None
-        key = "since"
-        source.since = read_since(settings[key], source.timezone) if key in settings else None
-    except BadValue as error:
-        problems.add(error.message, node[key].place, error.fix)
+    source.timezone = _read_option(node["timezone"], settings.get("timezone"), read_zone, problems)
+    source.since = _read_option(
+        node["since"], settings.get("since"), partial(read_since, zone=source.timezone), problems
+    )
     try:
         "".encode(codecs.lookup(source.encoding or "utf-8").name)
     except LookupError:
         fix = suggest(source.encoding or "", ("utf-8", "utf-16", "gb18030", "gbk", "big5", "cp1252", "shift_jis"))
         problems.add(f"There is no encoding called `{source.encoding}`.", node["encoding"].place, fix)
     return source if problems.errors == before else None
+
+
+def _read_option(node: Node, text: str | None, read: Callable[[str], Value], problems: Problems) -> Value | None:
+    try:
+        return None if text is None else read(text)
+    except BadValue as error:
+        problems.add(error.message, node.place, error.fix)
+        return None
 
 
 def read_since(text: str, zone: tzinfo | None) -> float:

@@ -40,7 +40,7 @@ def fill_in(
     filled = dict(options)
     for key, template in templates.items():
         value, schema = template.render(scope), check.entry.options["properties"][key]
-        if separator and isinstance(value, str) and schema.get("x-kind") == "texts":
+        if isinstance(value, str) and schema.get("x-kind") in ("texts", "terms") and template.is_one_value:
             value = split_list(value, separator)
         filled[key] = read_value(value, schema)
     return filled

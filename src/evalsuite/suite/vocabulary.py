@@ -17,6 +17,14 @@ TARGET_NAMES = frozenset(("history", "conversation_id", "llm_base_url", "trial")
 _DEFINING = ("input", "turns", *EXPECTATIONS, "ground_truth", "vars", "checks")
 
 
+def _expects(check: Check, template: Template) -> bool:
+    """A formula over columns alone reads a recorded result, which is no expectation.
+
+    `thinking` counts as a column here, as it did when fingerprints were first stored.
+    """
+    return check.entry.name != "formula" or bool(template.names & (ANSWER_NAMES - YIELDING_NAMES))
+
+
 class Vocabulary:
     def __init__(self, variables: dict[str, Any]) -> None:
         self._not_columns = {*ANSWER_NAMES - YIELDING_NAMES, *FIELDS, *variables}
@@ -43,10 +51,7 @@ class Vocabulary:
         if check.judge and check.judge.fallback:
             self.note_check(check.judge.fallback, for_all_samples)
         if for_all_samples:
-            # A formula over columns alone reads a recorded result, which is no expectation.
-            is_formula = check.entry.name == "formula"
-            reading = [t for t in check.per_trial.values() if not is_formula or t.names & ANSWER_NAMES - YIELDING_NAMES]
-            expecting = [*check.per_sample.values(), *reading]
+            expecting = [*check.per_sample.values(), *(t for t in check.per_trial.values() if _expects(check, t))]
             columns = {name for template in expecting for name in template.names} - self._not_columns
             self._expectation_columns = sorted(columns.union(self._expectation_columns))
 

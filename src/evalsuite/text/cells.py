@@ -1,6 +1,7 @@
 """A cell of a sheet that holds a number or a date."""
 
 import operator
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +10,7 @@ from typing import Any, Self
 
 from evalsuite.text.structures import is_number
 
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+(?!\d)")
 _LOCAL_DATE = "mm-dd-yy"
 """Excel's usual date format, which it shows in the way of the reader's own country."""
 
@@ -57,7 +59,10 @@ class Cell(str):
             # A duration, or a number too large for its format, is known by its stored value alone.
             with suppress(TypeError, ValueError, ArithmeticError):
                 shown = [str(format_value(stored, self.number_format)).strip()]
+        if is_number(stored):  # 15.00% is also written 15%
+            shown += [_ZERO_DECIMALS.sub("", text) for text in shown]
         in_full = [f"{Decimal(f'{stored:.15g}'):f}"] if isinstance(stored, float) else [str(stored)] * is_number(stored)
+        in_full += [stored.date().isoformat()] if isinstance(stored, datetime) and self.isdecimal() else []
         return [text for text in dict.fromkeys([*shown, *in_full, str(self)]) if any(map(str.isalnum, text))]
 
     def __float__(self) -> float:

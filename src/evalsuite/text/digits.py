@@ -10,6 +10,7 @@ _GROUPED_BY_POINTS = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
 _POINT = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _COMMA = re.compile(r"[0-9]+,[0-9]+")
 _TWO_READINGS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_DIGITS = re.compile(r"[0-9]+")
 _ITEM = re.compile(r"[^,]+")
 
 
@@ -30,10 +31,13 @@ def value_of(run: str, decimal: str = ".") -> Decimal | None:
 
 
 def numbers_in_run(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """The span of each number in the run `text[start:end]`. In 1,2,3 and in [3,5], the commas make a list."""
+    """The span of each number in a run. 1,2,3 and [3,5] are lists, and 2026.03.05 has three parts."""
     run = text[start:end]
-    is_bracketed = text[start - 1 : start] + text[end : end + 1] in ("[]", "()") and start > 0
-    if "," in run and (value_of(run) is None or (is_bracketed and not _GROUPED_BY_COMMAS.fullmatch(run))):
-        yield from (item.span() for item in _ITEM.finditer(text, start, end))
-    else:
+    around = text[max(0, start - 1) : start] + text[end : end + 1]
+    is_a_list = around == "[]" or (around == "()" and not _GROUPED_BY_COMMAS.fullmatch(run))
+    if value_of(run) is not None and not (is_a_list and "," in run):
         yield start, end
+        return
+    for item in _ITEM.finditer(text, start, end):
+        parts = [item] if _POINT.fullmatch(item[0]) else _DIGITS.finditer(text, *item.span())
+        yield from (part.span() for part in parts)

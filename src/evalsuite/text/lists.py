@@ -10,20 +10,21 @@ from evalsuite.text.structures import structure_or_text
 
 _LONGEST_PRINTED = 100_000
 _LINE_BREAK = re.compile(r"[\r\n\x0b\x85\u2028\u2029]")
-_USUAL_SEPARATORS = ";；、"
+_USUAL_SEPARATORS = ";；、\t•"
 _OTHER_WIDTH = str.maketrans(",|/;，｜／；", "，｜／；,|/;")
-_BULLET = re.compile(rf"(?:[•·▪■●○◦◆‣・※\uf0b7]\s*|[-*+–—]\s+|-(?=[{CHINESE}]))(?=\S)")
+_BULLET = re.compile(rf"(?:[•·▪■●○◦◆‣・※\uf0b7]\s*|[-*+–—]\s+|[-*](?=[{CHINESE}][^*]*\Z))(?=\S)")
 _ORDINAL = re.compile(
-    r"(?:(?P<circled>[①-⑳])|(?<![^\s;；])(?:[(（]?(?P<digits>\d{1,2})[)）]|(?P<dotted>\d{1,2})[.．、]"
-    r"|(?P<chinese>[一二三四五六七八九十])、|[(]?(?P<letter>[a-z])[.)](?=\s)))[^\S\n]*"
+    rf"(?:(?P<circled>[①-⑳])|(?<![^\s;；{CHINESE}])(?:[(（]?(?P<digits>\d\d?)[)）]|(?P<dotted>\d\d?)[.．、]"
+    r"|(?<![^\s;；])(?P<chinese>[一二三四五六七八九十])、|[(]?(?P<letter>[A-Za-z])[.)](?=\s)))[^\S\n]*"
 )
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”|‘[^’]*’"""
+_OPENING_QUOTES = "'\"“‘「【"
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”|‘[^’]*’|「[^」]*」|【[^】]*】"""
 _PRINTED_ITEM = re.compile(
-    rf"[\s,，;；、]*(?:np\.\w+\((?P<wrapped>{_QUOTED}|[-+.\w]+)\)|(?P<item>{_QUOTED}|-?\d+\.?\d*(?:e[-+]?\d+)?(?![\w-])))"
+    rf"[\s,，;；、\[\]]*(?:nan\b|None\b|np\.\w+\((?P<wrapped>{_QUOTED}|[-+.\w]+)\)|(?P<item>{_QUOTED}|-?\d+\.?\d*(?:e[-+]?\d+)?(?![\w-])))"
 )
 _PRINTED_LIST = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|[({](\s*['\"].*)[)}]", re.DOTALL)
 _BARE_BRACKETS = re.compile(r"[\[【]([^\[\]【】]*)[\]】]")
-_MAY_SEPARATE = re.compile(r"[|｜/／，]|,(?!\d{3}\b)|(?<!\d),")
+_MAY_SEPARATE = re.compile(rf"[|｜/／，\u3000]|(?<=[{CHINESE}]) +(?=[{CHINESE}])|,(?!\d{{3}}\b)|(?<!\d),")
 
 
 def split_list(text: str, separator: str | None = None) -> list[Any]:
@@ -36,10 +37,14 @@ def split_list(text: str, separator: str | None = None) -> list[Any]:
     marks = [separator, separator.translate(_OTHER_WIDTH)] if separator else list(_USUAL_SEPARATORS)
     between = re.compile("|".join(map(re.escape, marks)))
     text = text.strip()
+    if text[:1] in _OPENING_QUOTES and len(quoted := _items_in(text.rstrip("。")) or []) > 1:
+        return quoted
     if (bare := _BARE_BRACKETS.fullmatch(text)) and (between.search(bare[1]) or _LINE_BREAK.search(bare[1])):
         text = bare[1]
     lines = _LINE_BREAK.split(_without_numbering(text))
     items = [_without_bullet(item.strip()) for line in lines for item in between.split(line)]
+    if len(items) > 1 and len(items[-1]) > 1:
+        items[-1] = items[-1].removesuffix("。")
     # A cell that holds only 、 asks for that character.
     return [item for item in items if visible(item)] or [text] * (text == "、")
 
@@ -50,18 +55,23 @@ def printed_list(text: str) -> list[Any] | None:
         return parsed
     if len(text) > _LONGEST_PRINTED or not (brackets := _PRINTED_LIST.fullmatch(text := text.strip())):
         return None
-    inside, items, position = (brackets[1] or brackets[2] or "").rstrip(", \n"), [], 0
-    while item := _PRINTED_ITEM.match(inside, position):
-        items.append(_unquoted(item["wrapped"] or item["item"]))
-        position = item.end()
-    if position == len(inside):
+    if (items := _items_in((brackets[1] or brackets[2] or "").rstrip(", \n]"))) is not None:
         return items
     nested = _python_value(text)
     return nested if isinstance(nested, list) else None
 
 
+def _items_in(text: str) -> list[str] | None:
+    """For a text that is nothing but quoted items, numbers and missing values."""
+    items, position = [], 0
+    while item := _PRINTED_ITEM.match(text, position):
+        items += [_unquoted(written)] if (written := item["wrapped"] or item["item"]) else []
+        position = item.end()
+    return items if position == len(text) else None
+
+
 def _unquoted(item: str) -> str:
-    if item[0] not in "'\"“‘":
+    if item[0] not in _OPENING_QUOTES:
         return item.removesuffix(".")
     value = _python_value(item) if "\\" in item else None
     return value if isinstance(value, str) else item[1:-1]
@@ -87,7 +97,7 @@ def _without_numbering(text: str) -> str:
     for mark in _ORDINAL.finditer(text):
         starts_a_line = mark.start() == 0 or text[mark.start() - 1] == "\n"
         is_next = _place_in_list(mark) == (_place_in_list(marks[-1]) + 1 if marks else 1)
-        is_set_apart = "\n" in text and (mark[0][-1].isspace() or not text[mark.end() : mark.end() + 1].isdecimal())
+        is_set_apart = marks and (mark[0][-1].isspace() or not text[mark.end() : mark.end() + 1].isdecimal())
         if text[mark.end() : mark.end() + 1].strip() and (
             (is_next and (marks or starts_a_line)) or (starts_a_line and is_set_apart)
         ):
@@ -100,7 +110,7 @@ def _without_numbering(text: str) -> str:
 
 def _place_in_list(mark: re.Match[str]) -> int:
     if mark["circled"] or mark["letter"]:
-        return ord(mark["circled"] or mark["letter"]) - ord("①" if mark["circled"] else "a") + 1
+        return ord(mark["circled"] or mark["letter"].lower()) - ord("①" if mark["circled"] else "a") + 1
     return (
         "一二三四五六七八九十".index(mark["chinese"]) + 1 if mark["chinese"] else int(mark["digits"] or mark["dotted"])
     )
@@ -112,6 +122,6 @@ def _may_be_a_number(mark: re.Match[str]) -> bool:
 
 
 def pieces_of(phrase: str) -> list[str]:
-    """What a phrase would be split into, had its writer meant a comma, a bar or a slash as a separator."""
+    """What a phrase would be split into, had its writer meant a comma, a bar, a slash or a gap as a separator."""
     pieces = [piece.strip(" []【】'\"“”‘’") for piece in _MAY_SEPARATE.split(phrase)]
     return [piece for piece in pieces if any(map(str.isalnum, piece))] if len(pieces) > 1 else []

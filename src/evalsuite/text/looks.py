@@ -12,7 +12,10 @@ _INVISIBLE = re.compile("[\xad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206
 # Full-width, half-width and small forms, mathematical bold and italic, and the radicals that PDF files put for
 # Chinese characters. Normalising the whole text would also turn 10² into 102.
 _OTHER_FORMS = re.compile("[\uff01-\uff0b\uff0d-\uffee\ufe50-\ufe6b\u2f00-\u2fd5\U0001d400-\U0001d7ff]+")
-_COMMA_IN_WIDE_NUMBER = re.compile("，(?<=[０-９]，)(?=[０-９])")
+# It groups thousands in １，２００, 1，200 and 12，000, but 100，200 is two numbers.
+_COMMA_IN_WIDE_NUMBER = re.compile(
+    "，(?:(?<=[０-９]，)(?=[０-９])|(?<=[0-9]，)(?:(?=0[0-9]{2}(?![0-9]))|(?<![0-9.，][0-9]，)(?=[0-9]{3}(?![0-9]))))"
+)
 _PLAIN_MARKS = {
     **dict.fromkeys("‘’‚‛ʼ", "'"),
     **dict.fromkeys("“”„‟", '"'),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 _SIGNS = "*_`[\\&<>~"
+_MARKUP = re.compile(r"[*`\\]|_(?<![^\W_]_)|\][(\[:]|&#?\w+;|<[A-Za-z/]|~~|>(?<![^\s>]>)")
 _STYLING_TAG = re.compile(r"</?(?:a|b|i|u|s|em|strong|del|ins|mark|code|span|font)(?:\s[^<>]{0,300})?>", re.IGNORECASE)
 _BREAKING_TAG = re.compile(r"<br\s*/?>|</?p>", re.IGNORECASE)
 _ITEM_NUMBER = re.compile(rb"\s*[0-9]+[.)]")
@@ -22,7 +23,8 @@ class _Piece(NamedTuple):
 
 
 def has_markup(text: str) -> bool:
-    return any(map(text.__contains__, _SIGNS))
+    """The signs are quick to look for, and most answers have none. An `order_id` or a `[2]` is no markup."""
+    return any(map(text.__contains__, _SIGNS)) and _MARKUP.search(text) is not None
 
 
 class Shown:

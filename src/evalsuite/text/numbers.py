@@ -20,23 +20,25 @@ class Number(NamedTuple):
 
 _PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-# 千克 and 百帕 are units, and 十分 is "very".
-_PLACE = r"(?:[万萬亿億]|千(?![克米瓦卡焦帕赫伏牛]|字节)|百(?![分帕度])|十(?=[万萬亿億]))"
+# 千克 and 百帕 are units, 十分 is "very", and 万能 is a word.
+_PLACE = r"(?:[万萬](?![事能圣岁])|[亿億]|千(?![克米瓦卡焦帕赫伏牛]|字节)|百(?![分帕度])|十(?=[万萬亿億]))"
 _SIGN = r"(?:(?<![0-9A-Za-z)\]%-])-[$€£¥]?|(?<![0-9胜欺正抱辜])负|零下)"
 _NUMBER = re.compile(
     rf"""(?=[-0-9.负零百]) (?P<sign>{_SIGN})? (?P<percent_of>百分之)?
     (?: (?<![0-9/.,]) (?:(?P<whole>[0-9]{{1,3}})\ )?
-        (?P<above>[1-9][0-9]{{0,14}}|0) (?P<gap>\ ?) / (?P=gap) (?P<below>[1-9][0-9]{{0,14}}) (?![0-9]|[/.,][0-9])
+        (?!(?:19|20)[0-9][0-9]/) (?P<above>[1-9][0-9]{{0,14}}|0)
+        (?P<gap>\ ?) / (?P=gap) (?P<below>[1-9][0-9]{{0,14}}) (?![0-9]|[/.,][0-9])
       | (?P<run>{digits.RUN} | (?<![0-9A-Za-z.])\.[0-9]+)
         (?: [eE](?P<exponent>[-+]?[0-9]{{1,3}})(?![0-9A-Za-z])
           | \ ?[×x*]\ ?10\^\{{?(?P<power>[-+]?[0-9]{{1,3}})\}}?
-          | \ ?(?P<places>{_PLACE}{{1,3}} (?:零?[0-9]{{1,4}}{_PLACE}{{1,2}}){{0,8}}
+          | \ ?[多余]?(?P<places>{_PLACE}{{1,3}} (?:零?[0-9]{{1,4}}{_PLACE}{{1,2}}){{0,8}}
                          (?:零?[0-9]{{1,4}}(?![0-9.,]*[0-9]))?)
           | (?P<scales>(?:[\ -](?i:{"|".join(_SCALES)})s?(?![A-Za-z])){{1,2}})
         )?
     ) (?P<percent>\ ?%|\ (?i:per\ ?cent)(?![A-Za-z]))?""",
     re.VERBOSE,
 )
+_SCALE = re.compile(rf"\ ?{_PLACE}|[ -](?i:{'|'.join(_SCALES)})s?(?![A-Za-z])")
 _AMOUNT_AND_PLACES = re.compile(r"(零?[0-9]*)([^0-9零]*)")
 # Most answers end in a number that has nothing on either side to change its value.
 _BARE = re.compile(
@@ -46,10 +48,12 @@ _TO_LAST_DIGIT = re.compile(r".*[0-9]", re.DOTALL)
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DIGIT = re.compile(r"\d")
 # Digits that a reader does not take for the answer: citation marks, web addresses, and the power of a unit.
-_ASIDE = re.compile(
-    r"\[\^?[0-9]{1,3}(?:[,，-] ?[0-9]{1,3}){0,20}\]|【[0-9]{1,3}(?:[:†,，、-][^】\n]{0,80})?】"
-    r"|https?://[!-~]+|\^(?<=[A-Za-z}]\^)\{?[23]\}?"
+_CITATION = re.compile(
+    r"(?P<lead>(?:[=是为]|[Aa]nswer(?: is)?|答案)[:：]? ?)?"
+    r"(?:\[(?:\^|citation:|doc ?|source:? ?)?[0-9]{1,3}(?:[,，-] ?[0-9]{1,3}){0,20}\](?:\([^()\s]{0,2000}\))?"
+    r"|【[0-9]{1,3}(?:[:†,，、-][^】\n]{0,80})?】)"
 )
+_ASIDE = re.compile(r"https?://[!-~]+|\^(?<=[A-Za-z}]\^)\{?[23]\}?")
 _GROUPING = re.compile(r"[\xa0\u2009\u202f'](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _LATEX = (
@@ -64,8 +68,14 @@ _LATEX_FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{\s*(-?[0-9]+)\s*\}|([0-9]))\s*
 _BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}")
 
 
+def has_a_scale(text: str, end: int) -> bool:
+    """Whether the digits that end here are followed by 万, million or the like."""
+    return _SCALE.match(text, end) is not None
+
+
 def last_number(text: str, decimal: str = ".") -> Number | None:
     """The number that a text gives as its answer: the last that is boxed, else the last."""
+    # Most answers end in a bare number, for which none of the readings below need be tried.
     if decimal == "." and text.isascii() and (last := _TO_LAST_DIGIT.match(text)) and not has_markup(text):
         if bare := _BARE.match(text, text.rfind(" ", 0, last.end()) + 1):
             return Number(Decimal(bare[1]), bare[1])
@@ -90,9 +100,16 @@ def whole_number(text: str) -> Number | None:
 
 def _last_in(text: str, decimal: str) -> Number | None:
     text = _in_plain_digits(text)
-    read = plain_characters(Shown(text).text) if has_markup(text) else text
-    prose = _ASIDE.sub(" ", read)
-    return _last_in_digits(prose, decimal) or _last_numeral(prose) or _last_in_digits(read, decimal)
+    # In "= [42]" and 答案是【42】, the brackets hold the answer.
+    uncited = (
+        _CITATION.sub(lambda mark: mark[0] if mark["lead"] else " ", text) if "[" in text or "【" in text else text
+    )
+    prose = _ASIDE.sub(" ", _as_shown(uncited))
+    return _last_in_digits(prose, decimal) or _last_numeral(prose) or _last_in_digits(_as_shown(text), decimal)
+
+
+def _as_shown(text: str) -> str:
+    return plain_characters(Shown(text).text) if has_markup(text) else text
 
 
 def _in_plain_digits(text: str) -> str:
@@ -156,10 +173,9 @@ def _last_of_run(match: re.Match[str], decimal: str) -> tuple[Decimal, int]:
     if match["run"][0] == ".":
         return Decimal(match["run"]), match.start("run")
     *_, (start, end) = digits.numbers_in_run(match.string, *match.span("run"))
-    if (value := digits.value_of(match.string[start:end], decimal)) is not None:
-        return value, start
-    start = match.string.rindex(".", start, end) + 1
-    return Decimal(match.string[start:end]), start
+    value = digits.value_of(match.string[start:end], decimal)
+    assert value is not None
+    return value, start
 
 
 def _with_places(first: Decimal, places: str) -> Decimal:

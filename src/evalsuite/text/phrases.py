@@ -8,11 +8,15 @@ from functools import lru_cache
 
 from evalsuite.text import digits
 from evalsuite.text.looks import UNSPACED, comparable, evened, with_plain_stops
+from evalsuite.text.numbers import has_a_scale
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _LATIN = "[A-Za-zÀ-ÖØ-öø-ɏ]"
 _SHORT_START = re.compile(rf"{_LATIN}{{1,2}}(?!{_LATIN}|[0-9'])")
 _SHORT_END = re.compile(rf"(?<!{_LATIN})(?<![0-9']){_LATIN}{{1,2}}\Z")
+_NUMERALS = "一二两三四五六七八九十百千万"
+_NUMERAL_START = re.compile(rf"[{_NUMERALS}]+(?:[天个年月日元件次岁折小分周]|\Z)")
+_NUMERAL_END = re.compile(rf"\A[{_NUMERALS}]+\Z")
 _RUN = re.compile(digits.RUN)
 _NEAR = 64
 """How far from a match the rest of its number is looked for."""
@@ -72,6 +76,10 @@ def _word_edges(text: str, edges: Edges) -> tuple[str, str]:
         return "", ""
     # The d of I'd is no word, nor the A of A4. A unit may follow its number, as in 5kg.
     before = f"(?<!{_LATIN})(?<!{_LATIN}['’])" if _SHORT_START.match(text) else ""
+    if _NUMERAL_START.match(text):
+        before = f"(?<![{_NUMERALS}])"
+    if _NUMERAL_END.search(text[-2:]):
+        return before, f"(?![{_NUMERALS}])"
     last = _SHORT_END.search(text[-4:])
     return before, "" if not last else f"(?!{_LATIN}|[0-9])" if len(last[0]) == 1 else f"(?!{_LATIN})"
 
@@ -85,18 +93,21 @@ def _number_at(text: str, position: int) -> tuple[int, int]:
 
 
 def _starts_a_number(text: str, start: int) -> bool:
+    if text[start - 1 : start] == "0" and not re.search(r"[0-9.,]", text[max(0, start - 2) : start - 1]):
+        return True  # 9:30 is in 09:30
     before = text[max(0, start - 2) : start]
     if not before or before[-1] not in ".,":
-        return not before[-1:].isdecimal()
+        return not (before[-1:].isdecimal() or (before[:-1].isdecimal() and has_a_scale(text, start - 1)))
     is_bare_decimal = before[-1] == "." and not before[:-1].strip(" \n($")
     return not is_bare_decimal and _number_at(text, start)[0] == start
 
 
 def _ends_a_number(text: str, end: int) -> bool:
     """Zeros after the decimal mark add nothing, so 25 is in 25.00, and 2.5 in 2.50."""
-    if not text[end : end + 2].lstrip(".,")[:1].isdecimal():
-        return True
-    first, last = _number_at(text, end - 1)
+    has_more_digits = text[end : end + 2].lstrip(".,")[:1].isdecimal()
+    first, last = _number_at(text, end - 1) if has_more_digits else (end, end)
+    if has_a_scale(text, last):
+        return False
     if last == end:
         return True
     shorter, whole = text[first:end], text[first:last]

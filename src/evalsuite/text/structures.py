@@ -88,4 +88,8 @@ def is_number(value: Any) -> bool:
 
 def is_missing(value: Any) -> bool:
     """JSON's null, or the NaN that pandas writes for an empty cell."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    return value is None or is_nan(value)
+
+
+def is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)

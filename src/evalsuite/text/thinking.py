@@ -9,7 +9,8 @@ from evalsuite.text.structures import embedded, structure_or_text
 
 _NAMES = "thinking|think|reasoning"
 _OPENING = re.compile(rf"[\s\ufeff\u200b]*<({_NAMES})>", re.IGNORECASE)
-_TAG = re.compile(r"(?<!`)<(/?)(?:think|thinking)>|<(/?)(?:think|thinking)>(?!`)", re.IGNORECASE)
+_TAG = re.compile(r"</?(?:think|thinking)>", re.IGNORECASE)
+_CODE = r"```(?:[^`]|`(?!``))*+```|`[^`\n]{1,200}`"
 _NAMED = re.compile(rf"<[^\w\s]{{0,6}}(?:{_NAMES})|(?:{_NAMES})[^\w\s]{{0,3}}>", re.IGNORECASE)
 
 
@@ -29,7 +30,9 @@ def split_thinking(reply: str) -> Reply | None:
     if not _OPENING.match(reply) and (closing := next(_tags_in_prose(reply), None)) and "/" in closing[0]:
         thoughts, position = [reply[: closing.start()]], closing.end()
     while opening := _OPENING.match(reply, position):
-        closing = re.compile(f"</{opening[1]}>", re.IGNORECASE).search(reply, opening.end())
+        closing = next(_outside_code(f"</{opening[1]}>", reply, opening.end(), len(reply)), None)
+        # A stray code mark in the thinking can seem to pair with one in the answer.
+        closing = closing or re.compile(f"</{opening[1]}>", re.IGNORECASE).search(reply, opening.end())
         if closing is None:
             return Reply(join_thoughts([*thoughts, reply[opening.end() :]]), None)
         thoughts.append(reply[opening.end() : closing.start()])
@@ -59,8 +62,12 @@ def _tags_in_prose(text: str) -> Iterator[re.Match[str]]:
         return
     position = 0
     for start, end, _ in [*embedded(text), (len(text), len(text), None)]:
-        yield from _TAG.finditer(text, position, start)
+        yield from _outside_code(_TAG.pattern, text, position, start)
         position = end
+
+
+def _outside_code(tag: str, text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    return (found for found in re.compile(f"{_CODE}|{tag}", re.I).finditer(text, start, end) if found[0][0] == "<")
 
 
 def names_a_tag(wanted: str) -> bool:

@@ -14,7 +14,6 @@ from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, join_turns
-from evalsuite.core.trial import Trial
 from evalsuite.running.attempts import Attempt
 from evalsuite.running.engine import run_each
 from evalsuite.running.inspecting.damage import damaged
@@ -92,7 +91,7 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
         return [item for sample in samples for item in sample.fields.get(name, ())]
 
     choices = [
-        [text for option in acceptable_texts(s.get("expected"), Trial(s, Transcript(""))) for text in spellings(option)]
+        [text for option in acceptable_texts(s.get("expected"), "") for text in spellings(option)]
         for s in samples
         if s.get("expected") is not None
     ]

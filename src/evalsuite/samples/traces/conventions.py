@@ -1,11 +1,14 @@
 """What a span's attributes mean, in OpenTelemetry GenAI (new and old), Google ADK and OpenInference."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 from evalsuite.core.jsonio import structure_or_literal
 from evalsuite.core.messages import Message, read_messages
 from evalsuite.core.messages.chat import first_of
 from evalsuite.core.messages.shapes import THINKING_KEYS
+from evalsuite.core.messages.thinking import thoughts_in
+from evalsuite.core.problems import Unmeasurable
 from evalsuite.samples.traces.spans import Span
 from evalsuite.text.structures import structure_or_text
 
@@ -76,6 +79,15 @@ def messages_of(span: Span, side: Literal["input", "output"]) -> list[Message] |
     adk = structure_or_text(attributes.get("gcp.vertex.agent.llm_" + ("request" if side == "input" else "response")))
     if isinstance(adk, dict) and (turns := adk.get("contents") or ([adk["content"]] if adk.get("content") else None)):
         return read_messages([{"role": role, **turn} for turn in turns])
+    return _state_with_thinking(span) if side == "output" else None
+
+
+def _state_with_thinking(span: Span) -> list[Message] | None:
+    """An agent's plain output is graded as it stands, unless it is a reply or a conversation with thinking in it."""
+    state = structure_or_text(content(span.attributes, "output.value"))
+    with suppress(Unmeasurable):
+        said = read_messages(state.get("messages") or [state.get("content")]) if isinstance(state, dict) else []
+        return said if any(thoughts_in(said)) else None
     return None
 
 
