@@ -5,38 +5,39 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsuite.core.text import as_text, join_words, quote
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.structures import embedded, is_number
 from evalsuite.text.thinking import split_thinking, without_later_blocks
 
 _NUMBER = r"[-+]?(?:\d{1,15}(?:\.\d+)?|\.\d+)"
 _OUT_OF = r"\s*分?\s*(?:[/／]|out of|[，,（(]\s*满分\s*)\s*"
-_RATED = re.compile(rf"({_NUMBER})(?:{_OUT_OF}({_NUMBER}))?\s*(?:分|points?|stars?)?[)）]?")
+_RATED = lazy_pattern(rf"({_NUMBER})(?:{_OUT_OF}({_NUMBER}))?\s*(?:分|points?|stars?)?[)）]?")
 _WITH_SCALE = rf"{_NUMBER}(?:{_OUT_OF}{_NUMBER}(?:\s*分)?[)）]?|\s*分)"
 _CLAUSE_END = r"[*_]*\s*(?:\Z|\n|[,，;；:：。!！(（—]|\.(?!\d)|[-–] (?!\d))"
 _BECAUSE = r"[*_]*(?:\s*[,，]\s*|\s+)(?:(?:because|since|as)\b|因为|由于)"
-_OPENING_SCORE = re.compile(rf"[\s*_#]*({_WITH_SCALE}(?={_CLAUSE_END}|{_BECAUSE})|{_NUMBER}(?={_BECAUSE}))", re.I)
-_GIVEN_SCORE = re.compile(
+_OPENING_SCORE = lazy_pattern(rf"[\s*_#]*({_WITH_SCALE}(?={_CLAUSE_END}|{_BECAUSE})|{_NUMBER}(?={_BECAUSE}))", re.I)
+_GIVEN_SCORE = lazy_pattern(
     rf"(?:\b(?:give|rate|score|award)(?: (?:it|this|the answer))?(?: an?)? |[给打][它这]?|评为|评分为|得分为)[\s*]*"
     rf"({_WITH_SCALE})(?={_CLAUSE_END}|{_BECAUSE})",
     re.I,
 )
-_DOUBT = re.compile(r"\d|\b(?:not|cannot|never|if|otherwise)\b|n['’]t\b|[不没未否]|无法|如果|若", re.I)
+_DOUBT = lazy_pattern(r"\d|\b(?:not|cannot|never|if|otherwise)\b|n['’]t\b|[不没未否]|无法|如果|若", re.I)
 """A sentence such as "I would not give it 5/5", or one with a second number, gives no score."""
-_END_OF_LABEL = re.compile(rf"{_BECAUSE}|{_CLAUSE_END}", re.I)
-_TAKES_IT_BACK = re.compile(r"\W*(?:(?:but|however|though|although|or|wait|actually)\b|但|不过|可是|或)", re.I)
-_DENIES = re.compile(r"\W*(?:no|false|none|not really|0|否|不是?|没有?|无)\s*(?:[,，.。;；(（]|\Z)", re.I)
+_END_OF_LABEL = lazy_pattern(rf"{_BECAUSE}|{_CLAUSE_END}", re.I)
+_TAKES_IT_BACK = lazy_pattern(r"\W*(?:(?:but|however|though|although|or|wait|actually)\b|但|不过|可是|或)", re.I)
+_DENIES = lazy_pattern(r"\W*(?:no|false|none|not really|0|否|不是?|没有?|无)\s*(?:[,，.。;；(（]|\Z)", re.I)
 """In "Correct: no", the label is only the question."""
-_BRACKETS = re.compile(r"\[\[([^\[\]\n]{1,100})\]\]")
-_NAMED = re.compile(
+_BRACKETS = lazy_pattern(r"\[\[([^\[\]\n]{1,100})\]\]")
+_NAMED = lazy_pattern(
     r"(?:(?<![a-z])(?:score|rating|label|verdict|grade)|得分|评分|分数|结论|标签)"
     r"[*_`\"' ]{0,6}[:：=][\s*_`]{0,9}([^\n]{1,200})",
     re.IGNORECASE,
 )
-_BROKEN_VERDICT = re.compile(r'\{\s*"(?:score|label|reason)"[^}]*')
+_BROKEN_VERDICT = lazy_pattern(r'\{\s*"(?:score|label|reason)"[^}]*')
 _DECORATION = " \t\r\n*_`#>\"'“”.。!！[]"
-_LABEL_END = re.compile(r"[(（。]|\.(?:\s|$)| [-–—] (?!\d)|\*\*")
-_SCORE_END = re.compile(rf"[,;](?!\d)|[，；]|{_LABEL_END.pattern}")
+_LABEL_END = lazy_pattern(r"[(（。]|\.(?:\s|$)| [-–—] (?!\d)|\*\*")
+_SCORE_END = lazy_pattern(rf"[,;](?!\d)|[，；]|{_LABEL_END.pattern}")
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """Checks that look for words in an answer, as a person would read it."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, vet_list, vet_negated_all
-from evalsuite.checks.search import Search, listed
+from evalsuite.checks.search import Search, has_as_typed, listed
 from evalsuite.core import kinds
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import quote
+from evalsuite.core.text import quote, quote_all
 from evalsuite.core.trial import Result, Trial
 from evalsuite.text.phrases import Edges
 
@@ -28,6 +29,11 @@ def _edges(whole_word: bool | None, is_forbidden: bool) -> Edges:
     if whole_word:
         return Edges.WHOLE_WORD
     return Edges.ANYTHING if is_forbidden or whole_word is False else Edges.WANTED
+
+
+@lru_cache(maxsize=1024)
+def _found_as_typed(*words: str) -> Result:
+    return Result(True, 1.0, f"found {quote_all(words)}")
 
 
 def _all_found(search: Search, words: list[str], negated: bool) -> Result:
@@ -66,6 +72,8 @@ def keyword_check(
     """
     if not keywords:
         return Result(True, 1.0, "no keywords were asked for")
+    if not _negated and has_as_typed(trial, keywords):
+        return _found_as_typed(*keywords)
     search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
     found = search.among(keywords)
     if len(found) == len(keywords):
@@ -108,10 +116,10 @@ def contains_expected(
     _negated: bool = False,
 ) -> Result:
     """The answer contains the sample's `expected`, or any one text of a list there."""
-    search, texts = (
-        Search(trial, _edges(whole_word, _negated), case_sensitive, literal),
-        acceptable_texts(trial.expected, trial._transcript.output),
-    )
+    texts = acceptable_texts(trial.expected, trial._transcript.output)
+    if not _negated and has_as_typed(trial, texts):
+        return _found_as_typed(*texts)
+    search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
     if found := search.among(texts):
         return _all_found(search, found, _negated)
     wanted = f"one of {listed(texts)}" if texts[1:] else listed(texts)

@@ -8,7 +8,7 @@ from evalsuite.core.text import quote, quote_all, shorten
 from evalsuite.core.trial import Trial, reading_of
 from evalsuite.text.cells import Cell, spellings
 from evalsuite.text.looks import comparable
-from evalsuite.text.phrases import Edges
+from evalsuite.text.phrases import Edges, is_set_off
 from evalsuite.text.reading import Reading
 
 _MOST_EXPLAINED, _MOST_MARKED = 3, 20
@@ -30,6 +30,12 @@ def listed(words: list[str]) -> str:
 @lru_cache(maxsize=1024)
 def _quoted(*words: str) -> str:
     return quote_all(words)
+
+
+def has_as_typed(trial: Trial, words: list[str]) -> bool:
+    """The usual pass, which needs no reading and no explaining: every word is there as typed, between spaces."""
+    answer = trial._transcript.output or ""
+    return all(type(word) is not Cell and is_set_off(word, answer) for word in words)
 
 
 class Search:

@@ -109,7 +109,8 @@ def from_parts(parts: dict[str, Any], prompt: list[Message] | None = None) -> Tr
             transcript.tool_calls = list(map(read_call, calls))
     if isinstance(output, str):
         transcript.output = output
-    transcript = _with_thinking_apart(transcript, parts.get("thinking"))
+    if messages or "thinking" in parts or "<" in (transcript.output or ""):
+        transcript = _with_thinking_apart(transcript, parts.get("thinking"))
     if not (isinstance(output, str) or is_missing(output)):
         transcript.data = output
         transcript.output = transcript.output or as_text(output)

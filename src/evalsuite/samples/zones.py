@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from evalsuite.core.problems import BadValue, suggest
 from evalsuite.core.text import quote
+from evalsuite.text.lazy import lazy_pattern
 
 _OFFSET = r"(?:UTC|GMT)?\s?(?P<sign>[-+−])(?P<hours>\d{1,2}?)(?::?(?P<minutes>\d\d))?(?![\d:.])"
 _CLOCK = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AP]\.?M\b\.?)?"
 # Go writes both an offset and an abbreviation, a browser adds the zone's name in brackets, and `date` the year.
-_ZONE = re.compile(
+_ZONE = lazy_pattern(
     rf"""{_CLOCK}(?P<zone>\s*\(?(?:{_OFFSET})?\)?
         (?:\s*[\[(]?(?P<name>[A-Za-z]+(?:/[A-Za-z_+-]+){{1,2}}|北京时间|[A-Za-z]{{1,5}}\b)[\])]?(?![^()]*\)))?
         (?:\s*[(（](?P<remark>[^()]*)[)）])?(?:\s[-+]\d\d|\sm=[-+][\d.]+)?)(?:\s+\d{{4}})?\Z""",

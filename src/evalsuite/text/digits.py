@@ -1,17 +1,18 @@
 """Runs of digits with points and commas in them: where one number ends, and what it is worth."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from evalsuite.text.lazy import lazy_pattern
+
 RUN = r"[0-9]+(?:[.,][0-9]+)*"
-_GROUPED_BY_COMMAS = re.compile(r"[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?")
-_GROUPED_BY_POINTS = re.compile(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
-_POINT = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_COMMA = re.compile(r"[0-9]+,[0-9]+")
-_TWO_READINGS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-_DIGITS = re.compile(r"[0-9]+")
-_ITEM = re.compile(r"[^,]+")
+_GROUPED_BY_COMMAS = lazy_pattern(r"[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?")
+_GROUPED_BY_POINTS = lazy_pattern(r"[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?")
+_POINT = lazy_pattern(r"[0-9]+(?:\.[0-9]+)?")
+_COMMA = lazy_pattern(r"[0-9]+,[0-9]+")
+_TWO_READINGS = lazy_pattern(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_DIGITS = lazy_pattern(r"[0-9]+")
+_ITEM = lazy_pattern(r"[^,]+")
 
 
 def has_two_readings(run: str) -> bool:

@@ -5,26 +5,27 @@ from contextlib import suppress
 from typing import Any
 
 from evalsuite.text.cells import Cell
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import CHINESE, visible
 from evalsuite.text.structures import structure_or_text
 
 _LONGEST_PRINTED = 100_000
-_LINE_BREAK = re.compile(r"[\r\n\x0b\x85\u2028\u2029]")
+_LINE_BREAK = lazy_pattern(r"[\r\n\x0b\x85\u2028\u2029]")
 _USUAL_SEPARATORS = ";；、\t•"
 _OTHER_WIDTH = str.maketrans(",|/;，｜／；", "，｜／；,|/;")
-_BULLET = re.compile(rf"(?:[•·▪■●○◦◆‣・※\uf0b7]\s*|[-*+–—]\s+|[-*](?=[{CHINESE}][^*]*\Z))(?=\S)")
-_ORDINAL = re.compile(
+_BULLET = lazy_pattern(rf"(?:[•·▪■●○◦◆‣・※\uf0b7]\s*|[-*+–—]\s+|[-*](?=[{CHINESE}][^*]*\Z))(?=\S)")
+_ORDINAL = lazy_pattern(
     rf"(?:(?P<circled>[①-⑳])|(?<![^\s;；{CHINESE}])(?:[(（]?(?P<digits>\d\d?)[)）]|(?P<dotted>\d\d?)[.．、]"
     r"|(?<![^\s;；])(?P<chinese>[一二三四五六七八九十])、|[(]?(?P<letter>[A-Za-z])[.)](?=\s)))[^\S\n]*"
 )
 _OPENING_QUOTES = "'\"“‘「【"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”|‘[^’]*’|「[^」]*」|【[^】]*】"""
-_PRINTED_ITEM = re.compile(
+_PRINTED_ITEM = lazy_pattern(
     rf"[\s,，;；、\[\]]*(?:nan\b|None\b|np\.\w+\((?P<wrapped>{_QUOTED}|[-+.\w]+)\)|(?P<item>{_QUOTED}|-?\d+\.?\d*(?:e[-+]?\d+)?(?![\w-])))"
 )
-_PRINTED_LIST = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|[({](\s*['\"].*)[)}]", re.DOTALL)
-_BARE_BRACKETS = re.compile(r"[\[【]([^\[\]【】]*)[\]】]")
-_MAY_SEPARATE = re.compile(rf"[|｜/／，\u3000]|(?<=[{CHINESE}]) +(?=[{CHINESE}])|,(?!\d{{3}}\b)|(?<!\d),")
+_PRINTED_LIST = lazy_pattern(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|[({](\s*['\"].*)[)}]", re.DOTALL)
+_BARE_BRACKETS = lazy_pattern(r"[\[【]([^\[\]【】]*)[\]】]")
+_MAY_SEPARATE = lazy_pattern(rf"[|｜/／，\u3000]|(?<=[{CHINESE}]) +(?=[{CHINESE}])|,(?!\d{{3}}\b)|(?<!\d),")
 
 
 def split_list(text: str, separator: str | None = None) -> list[Any]:

@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from evalsuite.text.lazy import lazy_pattern
+
 _SIGNS = "*_`[\\&<>~"
-_MARKUP = re.compile(r"[*`\\]|_(?<![^\W_]_)|\][(\[:]|&#?\w+;|<[A-Za-z/]|~~|>(?<![^\s>]>)")
-_STYLING_TAG = re.compile(r"</?(?:a|b|i|u|s|em|strong|del|ins|mark|code|span|font)(?:\s[^<>]{0,300})?>", re.IGNORECASE)
-_BREAKING_TAG = re.compile(r"<br\s*/?>|</?p>", re.IGNORECASE)
+_MARKUP = lazy_pattern(r"[*`\\]|_(?<![^\W_]_)|\][(\[:]|&#?\w+;|<[A-Za-z/]|~~|>(?<![^\s>]>)")
+_STYLING_TAG = lazy_pattern(
+    r"</?(?:a|b|i|u|s|em|strong|del|ins|mark|code|span|font)(?:\s[^<>]{0,300})?>", re.IGNORECASE
+)
+_BREAKING_TAG = lazy_pattern(r"<br\s*/?>|</?p>", re.IGNORECASE)
 _ITEM_NUMBER = re.compile(rb"\s*[0-9]+[.)]")
 _INLINE = ("Emphasis", "Strong", "Link", "Image")
 # CommonMark leaves the marks of 请**“保证”**送达 in the text, though its writer meant bold.
 # 2**3 and 138****5678 keep theirs.
-_UNPAIRED = re.compile(r"\*\*(?<!\*\*\*)\*?(?!\*)|~~|\*(?=[“「《（【])|\*(?<=[”」》）】：，。！？]\*)")
+_UNPAIRED = lazy_pattern(r"\*\*(?<!\*\*\*)\*?(?!\*)|~~|\*(?=[“「《（【])|\*(?<=[”」》）】：，。！？]\*)")
 
 
 class _Piece(NamedTuple):

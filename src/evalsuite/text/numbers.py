@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from evalsuite.text import digits
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import plain_characters
 from evalsuite.text.markdown import Shown, has_markup
 
@@ -23,7 +24,7 @@ _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9,
 # 千克 and 百帕 are units, 十分 is "very", and 万能 is a word.
 _PLACE = r"(?:[万萬](?![事能圣岁])|[亿億]|千(?![克米瓦卡焦帕赫伏牛]|字节)|百(?![分帕度])|十(?=[万萬亿億]))"
 _SIGN = r"(?:(?<![0-9A-Za-z)\]%-])-[$€£¥]?|(?<![0-9胜欺正抱辜])负|零下)"
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     rf"""(?=[-0-9.负零百]) (?P<sign>{_SIGN})? (?P<percent_of>百分之)?
     (?: (?<![0-9/.,]) (?:(?P<whole>[0-9]{{1,3}})\ )?
         (?!(?:19|20)[0-9][0-9]/) (?P<above>[1-9][0-9]{{0,14}}|0)
@@ -38,34 +39,34 @@ _NUMBER = re.compile(
     ) (?P<percent>\ ?%|\ (?i:per\ ?cent)(?![A-Za-z]))?""",
     re.VERBOSE,
 )
-_SCALE = re.compile(rf"\ ?{_PLACE}|[ -](?i:{'|'.join(_SCALES)})s?(?![A-Za-z])")
-_AMOUNT_AND_PLACES = re.compile(r"(零?[0-9]*)([^0-9零]*)")
+_SCALE = lazy_pattern(rf"\ ?{_PLACE}|[ -](?i:{'|'.join(_SCALES)})s?(?![A-Za-z])")
+_AMOUNT_AND_PLACES = lazy_pattern(r"(零?[0-9]*)([^0-9零]*)")
 # Most answers end in a number that has nothing on either side to change its value.
-_BARE = re.compile(
+_BARE = lazy_pattern(
     rf"(?:\A|(?<=[^/x][ \n]))\$?([0-9]++(?:\.[0-9]++)?+)(?!\W?(?i:%|per|{'|'.join(_SCALES)}))(?=[^0-9]*\Z)"
 )
-_TO_LAST_DIGIT = re.compile(r".*[0-9]", re.DOTALL)
-_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
-_DIGIT = re.compile(r"\d")
+_TO_LAST_DIGIT = lazy_pattern(r".*[0-9]", re.DOTALL)
+_PLAIN = lazy_pattern(r"-?[0-9]+(?:\.[0-9]+)?")
+_DIGIT = lazy_pattern(r"\d")
 # Digits that a reader does not take for the answer: citation marks, web addresses, and the power of a unit.
-_CITATION = re.compile(
+_CITATION = lazy_pattern(
     r"(?P<lead>(?:[=是为]|[Aa]nswer(?: is)?|答案)[:：]? ?)?"
     r"(?:\[(?:\^|citation:|doc ?|source:? ?)?[0-9]{1,3}(?:[,，-] ?[0-9]{1,3}){0,20}\](?:\([^()\s]{0,2000}\))?"
     r"|【[0-9]{1,3}(?:[:†,，、-][^】\n]{0,80})?】)"
 )
-_ASIDE = re.compile(r"https?://[!-~]+|\^(?<=[A-Za-z}]\^)\{?[23]\}?")
-_GROUPING = re.compile(r"[\xa0\u2009\u202f'](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
-_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_ASIDE = lazy_pattern(r"https?://[!-~]+|\^(?<=[A-Za-z}]\^)\{?[23]\}?")
+_GROUPING = lazy_pattern(r"[\xa0\u2009\u202f'](?<=[0-9].)(?=[0-9]{3}(?![0-9]))")
+_VULGAR = lazy_pattern("[¼-¾⅐-⅞]")
 _LATEX = (
-    (re.compile(r"\{,\}"), ","),
-    (re.compile(r"\\!|\\,(?<=[0-9]\\,)(?=[0-9]{3})"), ""),
-    (re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,200})\}"), r"\1"),
-    (re.compile(r"\\times|\\cdot"), "×"),
-    (re.compile(r"\\[\[\](),; ]"), " "),
-    (re.compile(r"\\(?=[%$])"), ""),
+    (lazy_pattern(r"\{,\}"), ","),
+    (lazy_pattern(r"\\!|\\,(?<=[0-9]\\,)(?=[0-9]{3})"), ""),
+    (lazy_pattern(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,200})\}"), r"\1"),
+    (lazy_pattern(r"\\times|\\cdot"), "×"),
+    (lazy_pattern(r"\\[\[\](),; ]"), " "),
+    (lazy_pattern(r"\\(?=[%$])"), ""),
 )
-_LATEX_FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{\s*(-?[0-9]+)\s*\}|([0-9]))\s*(?:\{\s*([0-9]+)\s*\}|([0-9]))")
-_BOXED = re.compile(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}")
+_LATEX_FRACTION = lazy_pattern(r"\\[dt]?frac\s*(?:\{\s*(-?[0-9]+)\s*\}|([0-9]))\s*(?:\{\s*([0-9]+)\s*\}|([0-9]))")
+_BOXED = lazy_pattern(r"\\boxed\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}")
 
 
 def has_a_scale(text: str, end: int) -> bool:

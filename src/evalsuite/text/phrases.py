@@ -7,17 +7,19 @@ from enum import Enum
 from functools import lru_cache
 
 from evalsuite.text import digits
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import UNSPACED, comparable, evened, with_plain_stops
 from evalsuite.text.numbers import has_a_scale
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _LATIN = "[A-Za-zÀ-ÖØ-öø-ɏ]"
-_SHORT_START = re.compile(rf"{_LATIN}{{1,2}}(?!{_LATIN}|[0-9'])")
-_SHORT_END = re.compile(rf"(?<!{_LATIN})(?<![0-9']){_LATIN}{{1,2}}\Z")
+_SHORT_START = lazy_pattern(rf"{_LATIN}{{1,2}}(?!{_LATIN}|[0-9'])")
+_SHORT_END = lazy_pattern(rf"(?<!{_LATIN})(?<![0-9']){_LATIN}{{1,2}}\Z")
 _NUMERALS = "一二两三四五六七八九十百千万"
-_NUMERAL_START = re.compile(rf"[{_NUMERALS}]+(?:[天个年月日元件次岁折小分周]|\Z)")
-_NUMERAL_END = re.compile(rf"\A[{_NUMERALS}]+\Z")
-_RUN = re.compile(digits.RUN)
+_NUMERAL_START = lazy_pattern(rf"[{_NUMERALS}]+(?:[天个年月日元件次岁折小分周]|\Z)")
+_NUMERAL_END = lazy_pattern(rf"\A[{_NUMERALS}]+\Z")
+_END_OF_WORD = lazy_pattern(r"[.,;:!?]?(?:[ \n]|\Z)")
+_RUN = lazy_pattern(digits.RUN)
 _NEAR = 64
 """How far from a match the rest of its number is looked for."""
 
@@ -112,6 +114,14 @@ def _ends_a_number(text: str, end: int) -> bool:
         return True
     shorter, whole = text[first:end], text[first:last]
     return not text[end:last].strip(".,0") and digits.value_of(shorter) == digits.value_of(whole) is not None
+
+
+def is_set_off(wanted: str, text: str) -> bool:
+    """Words between spaces stand alone under every rule. Only a number might have a scale after its space."""
+    start = text.find(wanted)
+    if start < 0 or text[start - 1 : start] not in " \n" or wanted[-1].isdecimal():
+        return False
+    return _END_OF_WORD.match(text, start + len(wanted)) is not None
 
 
 def occurrences(wanted: str, text: str) -> Iterator[int]:

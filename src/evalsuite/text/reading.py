@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import comparable, evened, with_plain_stops
 from evalsuite.text.markdown import Shown, has_markup
-from evalsuite.text.phrases import Edges, Phrase, occurrences, phrase_of
+from evalsuite.text.phrases import Edges, Phrase, is_set_off, occurrences, phrase_of
 
 # Text cut between two letters is spelt the same in parts as whole.
-_PART = re.compile(r".{1,256}.*?(?:(?<=\w)(?=\w)|\Z)", re.DOTALL)
-_ARTICLE = re.compile(r"\ba(?=\s+[*_`]*[a-z]{2})")
+_PART = lazy_pattern(r".{1,256}.*?(?:(?<=\w)(?=\w)|\Z)", re.DOTALL)
+_ARTICLE = lazy_pattern(r"\ba(?=\s+[*_`]*[a-z]{2})")
 """The a of "B, a prime" is not the choice A."""
-_END_OF_WORD = re.compile(r"[.,;:!?]?(?:[ \n]|\Z)")
 
 
 @dataclass(slots=True)
@@ -75,10 +75,7 @@ class Reading:
         if text == "A" and edges is not Edges.ANYTHING and (choices := _ARTICLE.sub("", self.text)) != self.text:
             return Reading(choices, self._case_sensitive).has(text, edges, literal)
         wanted = comparable(text, self._case_sensitive)
-        if (start := self.exact.find(wanted)) < 0:
-            if self._surely_lacks(wanted):
-                return False
-        elif edges is Edges.ANYTHING or self._is_set_off(start, start + len(wanted)):
+        if wanted in self.exact and (edges is Edges.ANYTHING or is_set_off(wanted, self.exact)):
             return True
         return (match := self.find(text, edges, literal)) is not None and not match.is_inside
 
@@ -96,13 +93,6 @@ class Reading:
             if inside:
                 break
         return inside
-
-    def _is_set_off(self, start: int, end: int) -> bool:
-        """Words between spaces stand alone under any rule. A number might still have a scale after it."""
-        text = self.exact
-        return (
-            text[start - 1 : start] in " \n" and bool(_END_OF_WORD.match(text, end)) and not text[end - 1].isdecimal()
-        )
 
     def _surely_lacks(self, wanted: str) -> bool:
         """Plain text can differ from its reading only in its spacing, so it must have each word as it is."""

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import visible
 from evalsuite.text.structures import embedded, structure_or_text
 
 _NAMES = "thinking|think|reasoning"
-_OPENING = re.compile(rf"[\s\ufeff\u200b]*<({_NAMES})>", re.IGNORECASE)
-_TAG = re.compile(r"</?(?:think|thinking)>", re.IGNORECASE)
+_OPENING = lazy_pattern(rf"[\s\ufeff\u200b]*<({_NAMES})>", re.IGNORECASE)
+_TAG = lazy_pattern(r"</?(?:think|thinking)>", re.IGNORECASE)
 _CODE = r"```(?:[^`]|`(?!``))*+```|`[^`\n]{1,200}`"
-_NAMED = re.compile(rf"<[^\w\s]{{0,6}}(?:{_NAMES})|(?:{_NAMES})[^\w\s]{{0,3}}>", re.IGNORECASE)
+_NAMED = lazy_pattern(rf"<[^\w\s]{{0,6}}(?:{_NAMES})|(?:{_NAMES})[^\w\s]{{0,3}}>", re.IGNORECASE)
 
 
 class Reply(NamedTuple):
