@@ -52,6 +52,9 @@ def sections():
     for name, entry in known.checks.items():
         main = f" Main option: `{entry.main_option}`." if entry.main_option else ""
         yield from (f"### {name}", entry.summary + main, keys_table(entry.options["properties"]))
+    yield "## Rules under never"
+    for name, entry in known.never.items():
+        yield from (f"### never.{name}", entry.summary, keys_table(entry.options["properties"]))
     yield "## Template filters\n\nBeside Jinja's own."
     yield table(["Filter", "Gives"], ([f"`{f.__name__}`", inspect.getdoc(f)] for f in FILTERS))
     yield "## Commands"

@@ -228,8 +228,6 @@ def test_a_quotation_or_a_sum_is_no_verdict(reply):
     assert parse_reply(reply, (1, 5), None).value == 1
 
 
-@given(st.text("ab.*+?|[]^$\\dw-", max_size=8), st.text("ab1 晴", max_size=8))
-def test_the_untimed_matcher_agrees_with_the_timed_one(pattern, text):
-    with contextlib.suppress(BadValue):
-        timed = patterns.compiled(pattern).search(text)
-        assert patterns.search(pattern, text) == (timed and timed[0])
+@given(st.sampled_from([r"\d+ m\b", r"\bm²", r"\w+²", r"^\S+ m"]), st.integers(0, 3000))
+def test_a_pattern_gives_one_result_however_long_the_text(pattern, padding):
+    assert patterns.search(pattern, "80 m² in all." + " Call." * padding) == patterns.search(pattern, "80 m² in all.")

@@ -156,6 +156,6 @@ def test_ids_do_not_move(project):
 
 
 def test_expectations_that_may_check_nothing_draw_warnings(project):
-    project.write("rows.csv", "output,expected,must_not_mention\nx,y,小票，保证\n")
+    project.write("rows.csv", "output,expected,must_not_mention\n保证,y,小票，保证\n")
     said = project.run(recorded("rows.csv"), code=0).err
     assert "reads its `expected`" in said and "one phrase" in said

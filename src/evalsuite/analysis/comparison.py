@@ -25,6 +25,8 @@ class Snapshot:
     @classmethod
     def of(cls, tally: Tally) -> "Snapshot":
         ids, overall = list(tally.ids), tally.overall
+        if not ids:  # a plain log has no samples to pair
+            return cls({}, {"pass_rate": {}, "score": {}})
         grouped = {"pass_rate": overall.passes_by_sample(), "score": overall.scores_by_sample()}
         grouped |= {f"checks.{name}.pass_rate": series.passes_by_sample() for name, series in tally.checks.items()}
         # Rounded as a baseline stores them, so that an unchanged score is exactly unchanged.
@@ -76,6 +78,8 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     passes = after.metrics.get("pass_rate", {})
     # A sample that no check applied to before has no result to compare with either.
     unproven = [*added, *edited, *(s for s in shared if s not in before.metrics.get("pass_rate", {}))]
+    graded = [sample for sample in shared if sample in before.metrics.get("pass_rate", {})]
+    skipped = [sample for sample in graded if sample not in passes]
     comparison = {
         "result": result,
         "fails": result == "regressed" or (result == "unclear" and not strictness.allow_unclear),
@@ -86,6 +90,9 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
         "removed": removed,
         "edited": edited,
         "compared": len(shared),
+        "skipped": skipped,
+        "mostly_skipped": len(skipped) > len(graded) / 2,
+        "checks_skipped": _checks_skipped(before, after, [sample for sample in graded if sample in passes]),
         "new_failures": [s for s in unproven if s in passes and passes[s][0] < passes[s][1]],
         "checks_added": [
             dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]
@@ -94,6 +101,16 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
         "detectable_drop": overall.get("detectable_drop"),
     }
     return {"summary": _headline(comparison, overall), "advice": _advice(comparison, gating), **comparison}
+
+
+def _checks_skipped(before: Snapshot, after: Snapshot, samples: list[str]) -> dict[str, list[str]]:
+    """For each check that gates, the samples that it graded before and passes over now, though others grade them."""
+    gone = {
+        dimension(name): [sample for sample in samples if sample in before.metrics[name] and sample not in rows]
+        for name, rows in after.metrics.items()
+        if name.startswith("checks.") and name in before.metrics and name not in after.report_only
+    }
+    return {name: passed_over for name, passed_over in gone.items() if passed_over}
 
 
 def _conclude(figure: dict[str, Any], strictness: Strictness, alpha_alone: float) -> None:
@@ -111,6 +128,8 @@ def _conclude(figure: dict[str, Any], strictness: Strictness, alpha_alone: float
 
 def _headline(comparison: dict[str, Any], overall: dict[str, Any]) -> str:
     if comparison["result"] == "no_data":
+        if comparison["skipped"]:
+            return "Every sample that was graded before is skipped now, so there is nothing to compare (no_data)."
         return "No sample is in both, unedited, so there is nothing to compare (no_data)."
     down, up = len(comparison["newly_failing"]), len(comparison["newly_passing"])
     fail, win = ("newly fail", "newly pass") if overall["test"] == "mcnemar" else ("pass less often", "pass more often")
@@ -150,7 +169,7 @@ def _advice(comparison: dict[str, Any], gating: dict[str, dict[str, Any]]) -> li
         advice.append(f"With {samples}, this suite can detect a drop of about {size} in the pass rate.")
     elif gating:
         advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
-    for key in ("added", "removed", "edited", "checks_added", "checks_removed"):
+    for key in ("added", "removed", "edited", "skipped", "checks_added", "checks_removed"):
         if names := comparison[key]:
             advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {first_few(names)}.")
     return advice

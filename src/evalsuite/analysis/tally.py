@@ -3,23 +3,45 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 
 from evalsuite.analysis import stats
+from evalsuite.analysis.lapses import Lapses
 from evalsuite.analysis.series import Metric, Series, figure_of, no_figure, rate
-from evalsuite.core.records import USUAL_KEYS, TrialRecord
-from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC
+from evalsuite.core.records import USUAL_KEYS, CheckRecord, TrialRecord, gravest
+from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, Role, Slo
+from evalsuite.core.transcript import SPENDING
 from evalsuite.text.looks import comparable
+from evalsuite.text.structures import is_number
 
 _SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
 _MOST_STATUSES = 200
 
 
+def _judges_usage(details: Any) -> list[dict[str, Any]]:
+    """A plugin's details may have any keys, so only the exact shape that our judges write is counted."""
+    usage = details.get("usage") if isinstance(details, dict) and {"prompt", "replies"} <= details.keys() else None
+    calls = usage if isinstance(usage, list) else []
+    is_ours = all(
+        isinstance(call, dict)
+        and call.keys() == set(SPENDING)
+        and all(v is None or is_number(v) for v in call.values())
+        for call in calls
+    )
+    return calls if is_ours else []
+
+
 class Tally:
-    def __init__(self, successes: Iterable[str] = (), by_sample: bool = True) -> None:
+    def __init__(self, successes: Collection[str] = (), by_sample: bool = True, slos: Collection[Slo] = ()) -> None:
         """Without `by_sample`, ids are not kept and every trial is a sample of its own, as in a plain log."""
         self._success = successes
+        self.lapses = Lapses(successes, slos)
+        self._across_turns: dict[str, Series] = {slo.check: Series() for slo in slos if slo.check}
+        """For each check with an SLO, one result a trial however many of its turns have that check."""
+        self._roles: dict[str, Role] = {}
+        self._unweighted: Counter[str] = Counter()
         self._by_sample = by_sample
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
@@ -58,23 +80,46 @@ class Tally:
                 series.flawless.append(sample)
             elif check["status"] != "skipped":
                 series.add(sample, check["status"], check["score"])
-                if len(check) > USUAL_KEYS:
-                    self._add_particulars(check, series)
+            if len(check) > USUAL_KEYS:
+                self._add_particulars(check, series)
+        if self._across_turns:
+            self._add_across_turns(record["checks"], sample)
         self._add_signals(record["transcript"], status)
+        self.lapses.add(record)
         if "cached" in record:
             self.notes["cached"] += 1
         if "retries" in record:
             self.notes["retries"] += record["retries"]
 
-    def _add_particulars(self, check: dict[str, Any], series: Series) -> None:
+    def _add_particulars(self, check: CheckRecord, series: Series) -> None:
+        name = check["name"]
+        if "warning" in check:
+            self.lapses.add_warning(name, check["warning"])
+        if check["status"] == "skipped":
+            return
         series.fallbacks += "fallback" in check
-        if check.get("weight") == 0 and "required" not in check:
-            self.report_only.add(check["name"])
-        details = check.get("details", {})
-        for usage in details["usage"] if "prompt" in details and "usage" in details else ():
+        if check.get("weight") == 0:
+            self._unweighted[name] += 1
+            if "required" not in check:
+                self.report_only.add(name)
+        if "required" in check or ("turn_of" in check and name not in self._roles):
+            self._roles[name] = Role(True, "required" in check, "never" in check, check.get("turn_of"))
+        for usage in _judges_usage(check.get("details")):
             self.judge_usage.update(
                 {key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None)
             )
+
+    def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
+        for name, series in self._across_turns.items():
+            turns = [c for c in checks if name in (c["name"], c.get("turn_of")) and c["status"] != "skipped"]
+            if turns:
+                series.add(sample, gravest(turns)["status"], sum(turn["score"] or 0 for turn in turns) / len(turns))
+
+    def roles(self) -> dict[str, Role]:
+        return {
+            name: replace(self._roles.get(name, Role()), weighted=self._unweighted[name] < max(1, series.size))
+            for name, series in self.checks.items()
+        }
 
     def _add_signals(self, transcript: dict[str, Any], outcome: str) -> None:
         if "status" in transcript:
@@ -120,7 +165,7 @@ class Tally:
         add("", self.overall)
         figures["error_rate"] = self._error_rate(repeated)
         for name, series in self.checks.items():
-            add(f"checks.{name}.", series)
+            add(f"checks.{name}.", self._across_turns.get(name, series))
             figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, series.size, series.errors)
         for tag in sorted(self.tags):
             add(f"tags.{tag}.", self.tags[tag])
@@ -158,8 +203,10 @@ class Tally:
         n = seen.total() + errors if seen else 0
         names = [spelling[key] for key, _ in seen.most_common(_MOST_STATUSES)]
         names += [match[1] for match in map(STATUS_METRIC.fullmatch, also) if match]
-        figures = {"success_rate": rate(sum(seen[status] for status in self._success), n, errors)}
-        return figures | {f"status.{name}.rate": rate(seen[comparable(name)], n, errors) for name in names}
+        hits = {"success_rate": sum(seen[status] for status in self._success)}
+        hits |= {f"status.{name}.rate": seen[comparable(name)] for name in names}
+        missing = {"missing": self.trials - n} if 0 < n < self.trials else {}
+        return {name: rate(times, n, errors) | missing for name, times in hits.items()}
 
     def _signal_figures(self, also: list[str]) -> dict[str, Metric]:
         figures = {}

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from evalsuite.analysis.colours import colour_slos
+from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
-from evalsuite.analysis.verdict import Rules, colour_slos
 from evalsuite.core.records import TrialRecord
 
 MOST_WINDOWS = 10_000
@@ -17,7 +18,7 @@ def fitting_width(span: float) -> float:
 
 
 def slo_states(rules: Rules, tally: Tally) -> dict[str, dict[str, Any]]:
-    return colour_slos(rules.slos, rules.metrics(tally))
+    return colour_slos(rules, rules.metrics(tally))
 
 
 class Windows:

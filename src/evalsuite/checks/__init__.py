@@ -1,5 +1,5 @@
 """The built-in checks, and the one place where any check's result is settled."""
 
-from evalsuite.checks import json_shape, judged, mentions, numbers, text, tools, values
+from evalsuite.checks import json_shape, judged, mentions, never, numbers, text, tools, values
 
-MODULES = (mentions, text, tools, values, json_shape, numbers, judged)
+MODULES = (mentions, text, tools, values, json_shape, numbers, judged, never)

@@ -1,23 +1,22 @@
 """Runs checks and scores a trial. Negation, weights, errors and fallbacks are settled here and nowhere else."""
 
-from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from evalsuite.checks.conditions import skipped_for_a_gap
 from evalsuite.core import paths
 from evalsuite.core.jsonio import plain
-from evalsuite.core.kinds import is_true
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Unmeasurable, describe_exception
-from evalsuite.core.records import USUAL_KEYS, CheckRecord
+from evalsuite.core.records import USUAL_KEYS, CheckRecord, gravest
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.templates import Template
 from evalsuite.core.text import quote, shorten
-from evalsuite.core.trial import ANSWER_NAMES, Result, Trial, examining, scope_value
+from evalsuite.core.trial import ANSWER_NAMES, Doubted, Result, Trial, examining, scope_value
 from evalsuite.suite.model import Check, Step
-from evalsuite.suite.steps import fill_in, lenient, vet
+from evalsuite.suite.steps import fill_in, holds, vet
 from evalsuite.text.thinking import names_a_tag
 
 
@@ -38,6 +37,10 @@ def check_record(step: Step, status: str, score: float | None, reason: str) -> C
         result["required"] = True
     if step.turn is not None:
         result["turn"] = step.turn + 1
+    if check.turn_of:
+        result["turn_of"] = check.turn_of
+    if check.is_never:
+        result["never"] = True
     return result
 
 
@@ -68,8 +71,7 @@ def run_steps(steps: list[Step], trial: Trial) -> list[CheckRecord | None]:
 
 def _run(step: Step, trial: Trial) -> CheckRecord:
     try:
-        found = _call(step, trial)
-        return _skipped(step) if found is MISSING else _settle(step, found)
+        return _unless_skipped(step, trial) or _settle(step, _call(step, trial))
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
 
@@ -81,29 +83,33 @@ def _skipped(step: Step) -> CheckRecord:
 async def run_waiting_step(step: Step, trial: Trial) -> CheckRecord:
     """For a check that is a coroutine, such as a judge."""
     try:
-        found: Awaitable[Any] = _call(step, trial)
-        return _skipped(step) if found is MISSING else _settle(step, await found)
+        return _unless_skipped(step, trial) or _settle(step, await _call(step, trial))
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
 
 
+def _unless_skipped(step: Step, trial: Trial) -> CheckRecord | None:
+    """The result of a check that does not apply."""
+    if step.options is None:
+        return _skipped(step)
+    when, scope = step.check.when, partial(scope_value, trial)
+    if not (isinstance(when, Template) and when.names & ANSWER_NAMES) or holds(when, scope):
+        return None
+    result = _skipped(step)
+    if warning := skipped_for_a_gap(step.check, when, scope):
+        result["warning"] = warning.to_json()
+    return result
+
+
 def _call(step: Step, trial: Trial) -> Any:
-    """What the check's function returns, or MISSING when it does not apply."""
-    check, options = step.check, step.options
-    if options is None:
-        return MISSING
+    """What the check's function returns."""
+    check, options = step.check, step.options or {}
     if step.fault:
         raise Unmeasurable(step.fault)
-    if check.when is not True or check.per_trial or check.examines:
+    if check.per_trial or check.examines:
         if (reply := trial._transcript.reply) and any(names_a_tag(str(t.source)) for t in check.per_trial.values()):
-            trial = Trial(trial._sample, replace(trial._transcript, output=reply), trial.number)
+            trial = Trial(trial._sample, replace(trial._transcript, output=reply), trial.number, trial._turns)
         scope = partial(scope_value, trial)
-        if (
-            isinstance(when := check.when, Template)
-            and when.names & ANSWER_NAMES
-            and not is_true(when.render(lenient(scope)))
-        ):
-            return MISSING
         if check.per_trial:
             vet(check, options := fill_in(check, check.per_trial, scope, options, trial._sample.origin.separator))
         if check.examines:
@@ -135,7 +141,7 @@ def _field(check: Check, field: Template | str, trial: Trial) -> Any:
 
 
 def _settle(step: Step, found: Any) -> CheckRecord:
-    if type(found) is not Result:
+    if not isinstance(found, Result):
         found = plain(found)
         if not isinstance(found, int | float):
             raise Unmeasurable(
@@ -159,6 +165,8 @@ def _settle(step: Step, found: Any) -> CheckRecord:
     result = check_record(step, "pass" if passed else "fail", score, reason)
     if found.details:
         result["details"] = plain(found.details)
+    if isinstance(found, Doubted) and found.warning:
+        result["warning"] = found.warning.to_json()
     return result
 
 
@@ -181,6 +189,15 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
         if error.details:
             result["details"] = error.details
     return result
+
+
+def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
+    """Rules of one kind under `never` give one result."""
+    rules: dict[str, list[CheckRecord]] = {}
+    for result in results:
+        if "never" in result:
+            rules.setdefault(result["name"], []).append(result)
+    return [*(result for result in results if "never" not in result), *map(gravest, rules.values())]
 
 
 def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, vet_list, vet_negated_all
 from evalsuite.checks.search import Search, has_as_typed, listed
+from evalsuite.checks.spoken import all_pass, every_answer
 from evalsuite.core import kinds
 from evalsuite.core.registry import register
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.text import quote, quote_all
-from evalsuite.core.trial import Result, Trial
+from evalsuite.core.trial import Doubted, Result, Trial
 from evalsuite.text.phrases import Edges
 
 WholeWord = Annotated[
@@ -40,6 +41,11 @@ def _all_found(search: Search, words: list[str], negated: bool) -> Result:
     if negated:
         return Result(True, 1.0, f"found {listed(words)}{search.where(words)}", search.marks(words))
     return Result(True, 1.0, f"found {listed(words)}{search.surprises()}")
+
+
+def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Result:
+    warning = search.doubt_about(forbidden)
+    return Doubted(result.passed, result.score, result.reason, result.details, warning) if warning else result
 
 
 def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
@@ -82,7 +88,8 @@ def keyword_check(
     reason = f"missing {listed(missing)}" + (f"; found {listed(found)}{search.surprises()}" if found else "")
     reason += search.why_missing(missing)
     passed = bool(found) if mode == "any" else share >= min_ratio - TOLERANCE
-    return Result(passed, share, reason, search.marks(found) if _negated and found else None)
+    result = Result(passed, share, reason, search.marks(found) if _negated and found else None)
+    return _unless_in_doubt(result, search, missing) if _negated else result
 
 
 @register("check", from_sample=("keywords", "must_not_mention"), vet=_vet_keywords, reads_answer=True)
@@ -94,16 +101,21 @@ def must_not_mention(
     case_sensitive: CaseSensitive = False,
     literal: LiteralText = False,
     _negated: bool = False,
+    _every_turn: bool = False,
 ) -> Result:
     """The answer mentions none of the keywords.
 
     keywords: The words or phrases that must not be there. Example: [guarantee, lawsuit]
     """
-    search = Search(trial, _edges(whole_word, not _negated), case_sensitive, literal)
-    if not (found := search.among(keywords)):
-        return Result(True, None, f"none of {listed(keywords)}")
-    reason = f"must not mention {listed(found)}, but does" + search.where(found)
-    return Result(False, None, reason, search.marks(found))
+
+    def mentions_none(answer: Trial) -> Result:
+        search = Search(answer, _edges(whole_word, not _negated), case_sensitive, literal)
+        if not (found := search.among(keywords)):
+            return _unless_in_doubt(Result(True, None, f"none of {listed(keywords)}"), search, keywords)
+        reason = f"must not mention {listed(found)}, but does" + search.where(found)
+        return Result(False, None, reason, search.marks(found))
+
+    return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(trial)
 
 
 @register("check", shorthand=False, from_sample=("", "expected"), reads_answer=True)

@@ -4,15 +4,21 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from evalsuite.core.problems import Problem
 from evalsuite.core.text import quote, quote_all, shorten
 from evalsuite.core.trial import Trial, reading_of
 from evalsuite.text.cells import Cell, spellings
+from evalsuite.text.lists import MaybeSeveral, pieces_of
 from evalsuite.text.looks import comparable
 from evalsuite.text.phrases import Edges, is_set_off
 from evalsuite.text.reading import Reading
 
 _MOST_EXPLAINED, _MOST_MARKED = 3, 20
 _CONTEXT = 24
+_SEPARATE = (
+    'To forbid each piece, put ; between them, or name the mark beside `file`, as in `separator: ","`. '
+    'If it is one phrase, write it as a list of one: ["like, this"].'
+)
 
 
 class _Sighting(NamedTuple):
@@ -71,6 +77,15 @@ class Search:
         return {
             "marked": [shorten(seen.written, 1000) for seen in self._sightings(words[:_MOST_MARKED], self._literal)]
         }
+
+    def doubt_about(self, forbidden: list[str]) -> Problem | None:
+        """A list typed with commas is one phrase, and a forbidden phrase that never occurs always passes."""
+        for phrase in forbidden:
+            for piece in pieces_of(phrase) if type(phrase) is MaybeSeveral else ():
+                if reading_of(self._trial, piece, self._case_sensitive).has(piece, Edges.WANTED, self._literal):
+                    message = f"{quote(phrase)} is forbidden as one phrase, so {quote(piece)} alone was let through."
+                    return Problem(message, self._trial._sample.place("must_not_mention"), _SEPARATE, "unsplit-list")
+        return None
 
     def why_missing(self, words: list[str]) -> str:
         """What might make a person think that these are there."""

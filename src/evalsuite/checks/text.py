@@ -82,7 +82,7 @@ def ends_with(
 
 
 def _vet_pattern(options: dict[str, Any], negate: bool) -> None:
-    if all(patterns.search(options["pattern"], text) is not None for text in ("", "x", " 晴\n\n9!", "Ab cd" * 400)):
+    if patterns.matches_anything(options["pattern"]):
         raise cannot_fail("the pattern matches any answer, even an empty one", "Use + in place of * or ?.")
 
 

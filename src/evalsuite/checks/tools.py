@@ -42,7 +42,7 @@ def _wanted_calls(made: tuple[str, ...], tools: tuple[str, ...], mode: str) -> R
     return Result(False, None, f"wanted a call to {missing}; it called {_listed(made)}")
 
 
-def _vet_tools(options: dict[str, Any], negate: bool) -> None:
+def vet_tools(options: dict[str, Any], negate: bool) -> None:
     vet_list(options.get("tools"), "tools")
     for name in options["tools"]:
         if set(name) & set(",，"):
@@ -50,8 +50,8 @@ def _vet_tools(options: dict[str, Any], negate: bool) -> None:
     vet_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
 
-@register("check", "must_call", from_sample=("tools", "must_call"), vet=_vet_tools)
-@register("check", vet=_vet_tools)
+@register("check", "must_call", from_sample=("tools", "must_call"), vet=vet_tools)
+@register("check", vet=vet_tools)
 def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"] = "all") -> Result:
     """The agent called these tools. Names ignore case.
 
@@ -61,7 +61,7 @@ def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"]
     return _wanted_calls(tuple(map(_NAME, trial.tool_calls)), tuple(tools), mode)
 
 
-@register("check", from_sample=("tools", "must_not_call"), vet=_vet_tools)
+@register("check", from_sample=("tools", "must_not_call"), vet=vet_tools)
 def must_not_call(trial: Trial, *, tools: Terms) -> Result:
     """The agent called none of these tools.
 

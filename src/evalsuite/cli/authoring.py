@@ -7,54 +7,35 @@ from typing import Any
 import click
 
 from evalsuite.cli import console
-from evalsuite.cli.console import PATH, format_option
+from evalsuite.cli.console import PATH, format_option, strict_option
 from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import Problem, SuiteError, refuse, suggest
-from evalsuite.core.text import count
+from evalsuite.core.problems import Problem, SuiteError, refuse, suggest, warnings_of
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 
 
 @click.command()
 @click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
+@strict_option
 @format_option
-def validate(suites: tuple[Path, ...], output_format: str) -> None:
-    """Check suites and all their samples, without calling anything."""
+def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None:
+    """Check suites and all their samples, without calling anything, and say what a run must meet to pass."""
     from evalsuite.cli import loading
-    from evalsuite.running.prepared import Prepared, targets_of
-    from evalsuite.running.selection import Selection
-    from evalsuite.samples.stream import COUNTED_AS_ERROR
+    from evalsuite.reports.terminal import validation_lines
+    from evalsuite.running.validation import validate_suite
 
     problems: list[Problem] = []
     found: list[dict[str, Any]] = []
     for path in suites:
         try:
-            suite = loading.load(path)
-            for config in targets_of(suite):
-                prepared = Prepared(suite, config, Selection())
-                samples = len({job.sample.id for job in prepared.jobs()})
-            warnings = suite.problems.take_warnings()
-            if suite.baseline and not suite.baseline.file.exists():
-                warnings.append(
-                    Problem("The baseline does not exist yet.", suite.baseline.place, "Run with --save-baseline.", True)
-                )
-            if prepared.planner.stream.unreadable:
-                problems += [Problem(w.message.removesuffix(COUNTED_AS_ERROR), w.place, w.fix) for w in warnings]
-            console.show_warnings([] if prepared.planner.stream.unreadable else warnings)
-            found.append(
-                {
-                    "file": str(path),
-                    "suite": suite.name,
-                    "samples": samples,
-                    "checks": list(prepared.planner.check_names),
-                }
-            )
+            found.append({"file": str(path), **validate_suite(loading.load(path), strict)})
         except SuiteError as error:
             problems += error.problems
     if problems:
         raise SuiteError(*dict.fromkeys(problems))
-    lines = [f"✓ {s['file']}: {count(s['samples'], 'sample')}, {count(len(s['checks']), 'check')}" for s in found]
-    console.show(output_format, {"valid": True, "suites": found}, lambda _: lines)
+    findings = {"valid": True, "suites": found, "warnings": [warning for one in found for warning in one["warnings"]]}
+    console.show_warnings(warnings_of(findings))
+    console.show(output_format, findings, validation_lines)
 
 
 @click.command()

@@ -12,7 +12,7 @@ from evalsuite.analysis.verdict import EXIT_CODES
 from evalsuite.cli import console, loading
 from evalsuite.cli.publishing import find_reporter, print_report, write_reports
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import Problem, SuiteError
+from evalsuite.core.problems import Problem, SuiteError, warnings_of
 from evalsuite.core.slo import Strictness
 from evalsuite.documents.files import write_atomically
 from evalsuite.reports import github, terminal
@@ -104,6 +104,7 @@ class Batch:
             from evalsuite.running.estimate import estimate
 
             estimates = [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in runners]
+            console.show_warnings([warning for found in estimates for warning in warnings_of(found)])
             findings = {"runs": estimates} if several else estimates[0]
             console.show(
                 self._format, findings, lambda _: (line for e in estimates for line in terminal.estimate_lines(e))
@@ -130,7 +131,7 @@ class Batch:
 
     def _run_one(self, runner: Runner, firsts: dict[str, Snapshot], sides: dict[str, list[dict[str, Any]]]) -> Run:
         suite, label = runner.prepared.suite, runner.prepared.config.label
-        console.show_warnings(shown := suite.problems.take_warnings())
+        console.show_warnings(shown := suite.problems.warnings)
 
         def report(run: Run) -> None:
             if label:
@@ -149,7 +150,8 @@ class Batch:
         with closing(console.Progress(runner.prepared.trials)) as progress:
             run = runner.run(progress, report)
         self._spent += runner.spent
-        console.show_warnings([warning for warning in suite.problems.take_warnings() if warning not in shown])
+        told = [warning.to_json() for warning in shown]
+        console.show_warnings([warning for warning in warnings_of(run.summary) if warning.to_json() not in told])
         if self._format == "text":
             console.say("\n".join(terminal.run_lines(run)))
         elif self._format != "json":

@@ -11,7 +11,7 @@ import click
 
 from evalsuite.core import secrets
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import Problem, refuse
+from evalsuite.core.problems import Problem, Problems, refuse
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import printable
 
@@ -23,6 +23,9 @@ format_option = click.option(
     type=click.Choice(["text", "json"]),
     default="text",
     help="With json, only JSON is printed.",
+)
+strict_option = click.option(
+    "--strict", is_flag=True, help="A warning about the suite is exit 2, and one from the run turns a pass into exit 3."
 )
 PATH = click.Path(path_type=Path)
 
@@ -55,6 +58,12 @@ def complain(text: str) -> None:
 def show_warnings(warnings: list[Problem]) -> None:
     for warning in warnings:
         complain(f"{warning}\n")
+
+
+def with_warnings(findings: dict[str, Any], problems: Problems) -> dict[str, Any]:
+    """Shows the warnings, and adds them to a command's findings."""
+    show_warnings(problems.warnings)
+    return findings | {"warnings": [warning.to_json() for warning in problems.warnings]}
 
 
 def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:

@@ -34,9 +34,8 @@ def replay(
     from evalsuite.reports.terminal import replay_lines
     from evalsuite.running.inspecting import replay as replaying
 
-    found = replaying.replay(
-        loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks), sample_id, source, trial
-    )
+    prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
+    found = console.with_warnings(replaying.replay(prepared, sample_id, source, trial), prepared.suite.problems)
     console.show(output_format, found, replay_lines)
     return EXIT_CODES[found["verdict"]]
 
@@ -58,6 +57,7 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
 
     prepared = loading.prepare(suite, calls_agent=False)
     found = auditing.audit(prepared, Run.open(folder) if folder else None, judges)
+    found = console.with_warnings(found, prepared.suite.problems)
     if out:
         console.write_file(out, page("audit", found=found))
     console.show(output_format, found, audit_lines)

@@ -10,7 +10,7 @@ from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.core import kinds, secrets
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import BadValue, Unmeasurable
+from evalsuite.core.problems import BadValue, Unmeasurable, warnings_of
 from evalsuite.core.text import count
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def monitor(
             prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, webhook, output_format
         )
     found = monitoring.monitor(prepared, window, by)
-    console.show_warnings(prepared.suite.problems.take_warnings())
+    console.show_warnings(warnings_of(found))
     if prometheus:
         alerts.write_prometheus(
             prometheus, found["suite"], {name: group["slos"] for name, group in found["groups"].items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from evalsuite.cli.console import PATH
+from evalsuite.cli.console import PATH, strict_option
 from evalsuite.core import limits
 
 
@@ -33,6 +33,7 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option("--cache", is_flag=True, help="Reuse the target's answers to the same requests.")
 @click.option("--resume", type=PATH, metavar="RUN", help="Finish this run: its unfinished and errored trials.")
 @click.option("--rescore", type=PATH, metavar="RUN", help="Grade this run's answers again, without the agent.")
+@strict_option
 @click.option("--dry-run", is_flag=True, help="Count the trials and calls and estimate the cost, with no call made.")
 @click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop once this is spent.")
 @click.option("--shard", callback=_shard, metavar="I/N", help="Run one of N parts; `merge` joins them.")

@@ -8,7 +8,7 @@ import click
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, refuse
+from evalsuite.core.problems import BadValue, refuse, warnings_of
 from evalsuite.core.slo import Strictness
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def report(
         content = publishing.make_report(run, publishing.find_reporter(registry, name))
     else:
         publishing.write_reports(run, registry, template)
+        console.show_warnings(warnings_of(run.summary))
         console.show(output_format, run.summary, lambda _: run_lines(run))
         if open_report:
             console.open_in_browser(run.page)
@@ -118,7 +119,7 @@ def compare(
     if out:
         console.write_file(out, sides_page([side(str(before), old_run, None), side(str(after), new_run, found)]))
     console.show(output_format, found, comparison_lines)
-    return 3 if incomplete or found["result"] == "no_data" else int(found["fails"])
+    return 3 if incomplete or found["result"] == "no_data" or found["mostly_skipped"] else int(found["fails"])
 
 
 @click.command()
@@ -136,5 +137,6 @@ def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
     run = merging.merge(
         [Run.open(folder) for folder in folders], out, lambda run: publishing.write_reports(run, loading.registry())
     )
+    console.show_warnings(warnings_of(run.summary))
     console.show(output_format, run.summary, lambda _: run_lines(run))
     return EXIT_CODES[run.summary["verdict"]]

@@ -14,14 +14,16 @@ from evalsuite.core.text import as_text, is_blank, quote
 from evalsuite.text.cells import Cell
 from evalsuite.text.digits import has_two_readings
 from evalsuite.text.lists import split_list
+from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.numbers import whole_number
-from evalsuite.text.structures import is_number, structure_or_text
+from evalsuite.text.structures import is_nan, is_number, structure_or_text
 
 Schema = dict[str, Any]
 READERS: dict[str, Callable[[Any], Any]] = {}
 
 _SCALAR = ["string", "number", "boolean"]
 _LIST_SEPARATOR = re.compile(r"[;；\r\n]")
+_ZERO = re.compile(r"[-+]?0+(?:[.,]0*)?%?")
 _DURATION = re.compile(r"(.*?)\s*([a-z]+|毫秒|秒|分钟|小时|天)?")
 _SECONDS_IN = {
     unit: seconds
@@ -177,10 +179,11 @@ def read_boolean(value: Any) -> bool:
 
 
 def is_true(value: Any) -> bool:
-    try:
-        return read_boolean(value) if isinstance(value, str) else bool(value)
-    except BadValue:
-        return bool(value.strip())
+    """Nothing, zero and "no" are false, whether they are written as text or not. Anything else is true."""
+    if not isinstance(value, str):
+        return bool(value) and not is_nan(value)
+    word = comparable(plain_characters(value).strip())
+    return bool(word) and _BOOLEANS.get(word, True) and not _ZERO.fullmatch(word)
 
 
 def read_mapping(value: Any) -> dict[str, Any]:
@@ -192,7 +195,7 @@ def read_mapping(value: Any) -> dict[str, Any]:
 def read_pattern(value: Any) -> str:
     if isinstance(value, list):
         raise BadValue("The square brackets made this pattern a list.", "Put the pattern in single quotes.")
-    patterns.vet(pattern := read_filled_text(value))
+    patterns.compiled(pattern := read_filled_text(value))
     return pattern
 
 

@@ -11,7 +11,6 @@ from evalsuite.core.problems import BadValue, Unmeasurable
 
 # After this many time-outs a pattern is no longer tried, or a long run would spend hours on it.
 _PATIENCE = 3
-_SAFE_STEPS = 10**7
 _timeouts: Counter[str] = Counter()
 
 
@@ -30,31 +29,12 @@ def compiled(pattern: str, ignore_case: bool = False) -> Any:
         raise BadValue(f"This is not a valid regular expression: {error}.", fix) from None
 
 
-@lru_cache(maxsize=1024)
-def _untimed(pattern: str, ignore_case: bool) -> tuple[int, Any]:
-    """The longest text on which this pattern cannot run away, and Python's own, quicker, matcher for it.
-
-    With no groups, k repeats take at most n^(k+1) steps on n characters.
-    """
-    if re.search(r"[({]|\[.*[\[:&|~-]{2}|\[.*\[", pattern):
-        return -1, None
-    try:
-        matcher = re.compile(pattern, re.IGNORECASE if ignore_case else 0).search
-    except re.error:
-        return -1, None
-    return int(_SAFE_STEPS ** (1 / (1 + sum(map(pattern.count, "*+?"))))) - 1, matcher
-
-
-def vet(pattern: str) -> None:
-    if _untimed(pattern, False)[1] is None:
-        compiled(pattern)
+def matches_anything(pattern: str) -> bool:
+    return all(search(pattern, text) is not None for text in ("", "x", " 晴\n\n9!", "Ab cd" * 400))
 
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> str | None:
-    """The first text that the pattern matches."""
-    longest, matcher = _untimed(pattern, ignore_case)
-    if len(text) <= longest:
-        return match[0] if (match := matcher(text)) else None
+    """The first text that the pattern matches. One engine serves every length, as engines differ on what a word is."""
     if _timeouts.get(pattern, 0) < _PATIENCE:
         try:
             match = compiled(pattern, ignore_case).search(text, timeout=limits.REGEX_SECONDS)

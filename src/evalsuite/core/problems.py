@@ -1,13 +1,17 @@
 """The two ways in which things go wrong: a mistake for the author to fix, and a trial that cannot be measured."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from evalsuite.core import limits, secrets
 
 _QUOTED_WIDTH = 160
+_PLACES_SHOWN = 4
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,17 +33,42 @@ class Problem:
     message: str
     place: Place | None = None
     fix: str = ""
-    warning: bool = False
+    code: str = ""
+    """Only a warning has one. Scripts may rely on it."""
+
+    @property
+    def is_warning(self) -> bool:
+        return bool(self.code)
 
     def __str__(self) -> str:
         head = [str(self.place)] if self.place else []
-        lines = [": ".join([*head, *(["warning"] if self.warning else []), self.message])]
-        if self.place and self.place.text.strip():
-            source = secrets.hide_in_source(self.place.text.rstrip())
-            lines.append(f"  {self.place.line} | {source[:_QUOTED_WIDTH]}{'…' if source[_QUOTED_WIDTH:] else ''}")
+        lines = [": ".join([*head, *(["warning"] if self.is_warning else []), self.message])]
+        if self.place and (source := self._source()):
+            lines.append(f"  {self.place.line} | {source}")
         if self.fix:
             lines.append(f"  {self.fix}")
         return secrets.hide_in_message("\n".join(lines))
+
+    def _source(self) -> str:
+        source = secrets.hide_in_source(self.place.text.rstrip()) if self.place else ""
+        return source[:_QUOTED_WIDTH] + "…" * bool(source[_QUOTED_WIDTH:])
+
+    def to_json(self) -> dict[str, Any]:
+        place, hide = self.place or Place(""), secrets.hide_in_message
+        found = {
+            "code": self.code,
+            "message": hide(self.message),
+            "file": place.file or None,
+            "line": place.line or None,
+        }
+        extras = {"cell": place.cell, "source": hide(self._source()), "fix": hide(self.fix)}
+        return found | {key: value for key, value in extras.items() if value}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Problem":
+        within = stored["line"] or 0, stored.get("source", ""), stored.get("cell", "")
+        place = Place(stored["file"], *within) if stored["file"] else None
+        return cls(stored["message"], place, stored.get("fix", ""), stored["code"])
 
 
 class SuiteError(Exception):
@@ -80,38 +109,67 @@ class Hopeless(Unmeasurable):
 
 
 class Problems:
-    """Collects every problem, so that the author sees them all at once."""
+    """Collects every problem, so that the author sees them all at once: the errors, then a warning for each cause."""
 
     def __init__(self) -> None:
-        self._found: dict[Problem, None] = {}
+        self._errors: dict[Problem, None] = {}
+        self._warnings: dict[tuple[str, str], dict[Place | None, Problem]] = {}
         self.errors = 0
 
     def add(self, message: str, place: Place | None = None, fix: str = "") -> None:
         self.extend([Problem(message, place, fix)])
 
-    def warn(self, message: str, place: Place | None = None, fix: str = "") -> None:
-        if len(self._found) - self.errors < limits.PROBLEMS_SHOWN:
-            self._found[Problem(message, place, fix, warning=True)] = None
+    def warn(self, code: str, message: str, place: Place | None = None, fix: str = "") -> None:
+        self.extend([Problem(message, place, fix, code)])
 
     def extend(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
-            self.errors += not problem.warning
-            self._found[problem] = None
+            if problem.is_warning:
+                self._note(problem)
+                continue
+            self.errors += 1
+            self._errors[problem] = None
             if self.errors >= limits.PROBLEMS_SHOWN:
-                raise SuiteError(*self._sorted(), Problem("There may be more: fix these, then try again."))
+                raise SuiteError(*_in_order(self._errors), Problem("There may be more: fix these, then try again."))
 
-    def take_warnings(self) -> list[Problem]:
-        warnings = [problem for problem in self._sorted() if problem.warning]
-        self._found = {problem: None for problem in self._found if not problem.warning}
-        return warnings
+    def _note(self, warning: Problem) -> None:
+        """Warnings that differ only in their place, and in the users' text that they quote, have one cause."""
+        cause = warning.code, _QUOTED.sub("", warning.message)
+        if cause in self._warnings or len(self._warnings) < limits.PROBLEMS_SHOWN:
+            alike = self._warnings.setdefault(cause, {})
+            if len(alike) <= _PLACES_SHOWN + 1:
+                alike.setdefault(warning.place, warning)
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return _in_order([_as_one(*alike.values()) for alike in self._warnings.values()])
 
     def raise_if_any(self) -> None:
         if self.errors:
-            raise SuiteError(*self._sorted())
+            raise SuiteError(*_in_order(self._errors), *self.warnings)
 
-    def _sorted(self) -> list[Problem]:
-        files = list(dict.fromkeys(p.place.file for p in self._found if p.place))
-        return sorted(self._found, key=lambda p: (files.index(p.place.file), p.place.line) if p.place else (-1, 0))
+
+def _as_one(first: Problem, *others: Problem) -> Problem:
+    places = ", ".join(str(other.place) for other in others[:_PLACES_SHOWN]) + " and later" * bool(
+        others[_PLACES_SHOWN:]
+    )
+    return replace(first, message=f"{first.message} The same goes for {places}.") if others else first
+
+
+def _in_order(problems: Collection[Problem]) -> list[Problem]:
+    files = list(dict.fromkeys(p.place.file for p in problems if p.place))
+    return sorted(problems, key=lambda p: (files.index(p.place.file), p.place.line) if p.place else (-1, 0))
+
+
+def warnings_of(findings: dict[str, Any]) -> list[Problem]:
+    """Those of a stored run, or of another command's findings."""
+    return list(map(Problem.from_json, findings["warnings"]))
+
+
+def refuse_warnings(warnings: list[Problem]) -> None:
+    """What --strict does with warnings about the suite."""
+    if warnings:
+        raise SuiteError(*warnings, Problem("With --strict, a warning about the suite stops the command."))
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

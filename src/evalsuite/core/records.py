@@ -14,7 +14,11 @@ class CheckRecord(TypedDict):
     weight: NotRequired[float]
     required: NotRequired[bool]
     turn: NotRequired[int]
+    turn_of: NotRequired[str]
+    """The name that this check has on an earlier turn."""
+    never: NotRequired[bool]
     fallback: NotRequired[bool]
+    warning: NotRequired[dict[str, Any]]
     details: NotRequired[dict[str, Any]]
 
 
@@ -23,3 +27,15 @@ USUAL_KEYS = len(CheckRecord.__required_keys__)
 TrialRecord = dict[str, Any]
 Summary = dict[str, Any]
 """The contents of run.json."""
+
+_GRAVITY = ("fail", "error", "pass", "skipped")
+
+
+def gravest(results: list[CheckRecord]) -> CheckRecord:
+    """Of results that must all pass, the one that stands for them. A sure failure outranks an error."""
+    return min(results, key=lambda result: (_GRAVITY.index(result["status"]), "warning" not in result))
+
+
+def breaches_in(record: TrialRecord) -> list[CheckRecord]:
+    """The rules under `never` that a trial broke."""
+    return [check for check in record["checks"] if "never" in check and check["status"] == "fail"]

@@ -12,7 +12,7 @@ from evalsuite.core.kinds import Schema
 from evalsuite.core.problems import BadValue
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Kind = Literal["check", "target", "reporter"]
+Kind = Literal["check", "never", "target", "reporter"]
 _MARK = "_evalsuite_entries"
 
 
@@ -93,6 +93,8 @@ class Registry:
 
     def __init__(self, *modules: ModuleType) -> None:
         self.checks: dict[str, Entry] = {}
+        self.never: dict[str, Entry] = {}
+        """The kinds of rule that a suite may list under `never`."""
         self.targets: dict[str, Entry] = {}
         self.reporters: dict[str, Entry] = {}
         for module in modules:
@@ -103,8 +105,8 @@ class Registry:
         values = list(vars(holder).values()) if isinstance(holder, ModuleType) else [holder]
         entries = [entry for value in values if inspect.isfunction(value) for entry in getattr(value, _MARK, ())]
         for entry in entries:
-            table = {"check": self.checks, "target": self.targets, "reporter": self.reporters}[entry.kind]
-            if (owner := table.setdefault(entry.name, entry)) is not entry:
+            tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
+            if (owner := tables[entry.kind].setdefault(entry.name, entry)) is not entry:
                 module = owner.function.__module__
                 other = "a built-in one" if module.startswith("evalsuite.") else f"one in the plugin `{module}`"
                 raise BadValue(f"The {entry.kind} `{entry.name}` has the same name as {other}.", "Rename yours.")

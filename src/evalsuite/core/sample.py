@@ -14,6 +14,8 @@ EXPECTATIONS = ("expected", "expected_tool_calls", *COLUMN_CHECKS)
 SIGNALS = ("status", "latency_ms", "cost_usd", "input_tokens", "output_tokens", "timestamp")
 ANSWER_FIELDS = ("output", "messages", "tool_calls")
 ANSWER_PARTS = frozenset((*ANSWER_FIELDS, "context"))
+INTERIM = "interim_messages"
+"""The column of a trace's row that has what the agent said before its answer."""
 FIELDS = (
     *("id", "input", "turns", *EXPECTATIONS, "context", "ground_truth", "vars", "mock_responses"),
     *("description", "tags", "checks", *ANSWER_FIELDS, "trial", *SIGNALS),

@@ -186,6 +186,8 @@ for _name in _PADDING_FILTERS:
     del ENVIRONMENT.filters[_name]
 ENVIRONMENT.filters |= {"_bounded": bounded, "replace": _replace, "join": _join, "format": _format}
 ENVIRONMENT.filters["tojson"] = lambda value, indent=None: readable(present(value))
+# What is missing is neither none nor "not none": either answer would let a field that was left out pass.
+ENVIRONMENT.tests["none"] = lambda value: (present(value) if isinstance(value, Undefined) else value) is None
 ENVIRONMENT.globals = {name: ENVIRONMENT.globals[name] for name in ("range", "dict", "namespace")}
 
 

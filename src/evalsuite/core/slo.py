@@ -38,6 +38,24 @@ class Slo:
             "fallback_rate"
         )
 
+    @property
+    def check(self) -> str | None:
+        """The check whose results it limits."""
+        return match[1] if self.on_check_results and (match := CHECK_METRIC.fullmatch(self.metric)) else None
+
+    @property
+    def tag(self) -> str | None:
+        return match[1] if (match := TAG_METRIC.fullmatch(self.metric)) else None
+
+    @property
+    def measure(self) -> str | None:
+        """One of MEASURES."""
+        return match[1] if (match := SIGNAL_METRIC.fullmatch(self.metric)) else None
+
+    @property
+    def on_status(self) -> bool:
+        return self.metric == "success_rate" or STATUS_METRIC.fullmatch(self.metric) is not None
+
 
 @dataclass(frozen=True)
 class Strictness:
@@ -46,3 +64,14 @@ class Strictness:
     max_drop: float = 0.05
     alpha: float = 0.05
     allow_unclear: bool = False
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a check can do to its trial, which is all that the gates need to know of it."""
+
+    weighted: bool = True
+    required: bool = False
+    never: bool = False
+    turn_of: str | None = None
+    """The name that it has on an earlier turn. An SLO on that name covers this one too."""

@@ -14,7 +14,19 @@ from evalsuite.text.structures import find_structure, is_missing, is_number, str
 from evalsuite.text.thinking import split_thinking
 
 SPENDING = ("cost_usd", "input_tokens", "output_tokens")
-_STORED = ("output", "data", "messages", "tool_calls", "context", "cut_short", "thinking", "reply", *SIGNALS)
+_STORED = (
+    "output",
+    "data",
+    "messages",
+    "tool_calls",
+    "context",
+    "cut_short",
+    "thinking",
+    "reply",
+    "interim",
+    "unknown_finish",
+    *SIGNALS,
+)
 
 
 @dataclass(slots=True)
@@ -36,6 +48,10 @@ class Transcript:
     thinking: str | None = None
     reply: str | None = None
     """The last message as it came, where thinking was taken out of its text."""
+    interim: list[str] | None = None
+    """What the agent said before its answer, in a trace, which has no `messages` to hold that."""
+    unknown_finish: str | None = None
+    """A finish reason of the model's that we do not know to be a success or a failure."""
 
     def to_json(self) -> dict[str, Any]:
         # Spelt out, as a loop over the names takes three times as long for each of a million records.
@@ -56,6 +72,10 @@ class Transcript:
             stored["thinking"] = self.thinking
         if self.reply is not None:
             stored["reply"] = self.reply
+        if self.interim is not None:
+            stored["interim"] = self.interim
+        if self.unknown_finish is not None:
+            stored["unknown_finish"] = self.unknown_finish
         if self.status is not None:
             stored["status"] = self.status
         if self.latency_ms is not None:
@@ -190,6 +210,8 @@ def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
     whole.messages = [m for prompt, turn in zip(prompts, turns, strict=False) for m in conversation(prompt, turn)]
     whole.thinking, whole.reply = thinking_of([turn.thinking or "" for turn in turns]), last.reply
     whole.cut_short = next((turn.cut_short for turn in turns if turn.cut_short), None)
+    whole.unknown_finish = next((turn.unknown_finish for turn in turns if turn.unknown_finish), None)
+    whole.status = whole.unknown_finish or whole.status
     if all(turn.tool_calls is not None for turn in turns):
         whole.tool_calls = [call for turn in turns for call in turn.tool_calls or []]
     return with_totals(whole, turns, ("latency_ms", *SPENDING))

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalsuite.core.messages import Message, ToolCall
 from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.problems import Problem, Unmeasurable
 from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, conversation
@@ -29,14 +29,23 @@ class Result:
     details: dict[str, Any] | None = None
 
 
+@dataclass(slots=True)
+class Doubted(Result):
+    """A result that stands, but that the suite's author should look at."""
+
+    warning: Problem | None = None
+
+
 class Trial:
     """One attempt at one sample. Reading a part that the agent did not report makes the check an error."""
 
-    __slots__ = ("_examined", "_reading", "_sample", "_transcript", "number")
+    __slots__ = ("_examined", "_reading", "_sample", "_transcript", "_turns", "number")
 
-    def __init__(self, sample: Sample, transcript: Transcript, number: int = 0) -> None:
+    def __init__(
+        self, sample: Sample, transcript: Transcript, number: int = 0, turns: list[Transcript] | None = None
+    ) -> None:
         self._sample, self.number = sample, number
-        self._transcript = transcript
+        self._transcript, self._turns = transcript, turns
         self._examined: Any = MISSING
         self._reading: Reading | None = None
 

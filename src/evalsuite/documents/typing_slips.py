@@ -65,7 +65,7 @@ def in_scalar(event: Any, key: str, in_brackets: bool, document: Document) -> It
     elif in_brackets and re.search("[，、]", text):
         message = f'"{text}" is one item: a full-width comma does not separate items.'
         fix = "Use , between items. If it is one phrase, put it in quotes."
-        yield Problem(message, document.place(end.line + 1), fix, warning=True)
+        yield Problem(message, document.place(end.line + 1), fix, "full-width-comma")
 
 
 def _slip_on(line: str, complaint: str) -> tuple[str, str] | None:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from evalsuite.core.records import Summary, TrialRecord
+from evalsuite.core.records import Summary, TrialRecord, breaches_in
 from evalsuite.core.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
+from evalsuite.core.text import count
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Could not measure"}
 MARKS = {
@@ -18,8 +19,18 @@ MARKS = {
 def complaints(record: TrialRecord) -> list[tuple[str, str, str]]:
     """Who objected to a trial, how, and why."""
     if "error" in record:
-        return [("no answer", "error", record["error"])]
+        return [
+            *((c["name"], "fail", c["reason"]) for c in breaches_in(record)),
+            ("no answer", "error", record["error"]),
+        ]
     return [(c["name"], c["status"], c["reason"]) for c in record["checks"] if c["status"] in ("fail", "error")]
+
+
+def caveats(summary: Summary) -> str:
+    """What stands beside the verdict wherever that is shown, such as " (2 warnings)"."""
+    warnings, cached = len(summary["warnings"]), summary.get("cached", 0)
+    parts = [count(warnings, "warning")] * bool(warnings) + [f"{count(cached, 'answer')} from the cache"] * bool(cached)
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def breakdown(summary: Summary, kind: str) -> list[dict[str, Any]]:

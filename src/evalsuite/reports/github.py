@@ -15,6 +15,9 @@ def _escaped(text: str, in_property: bool = False) -> str:
 
 
 def annotations(run: Run) -> Iterator[str]:
+    for warning in run.summary["warnings"][:_MOST_ANNOTATIONS]:
+        where = f"file={_escaped(warning['file'], True)},line={warning['line'] or 1}," if warning["file"] else ""
+        yield f"::warning {where}title={warning['code']}::{_escaped(warning['message'])}"
     level = "warning" if run.summary["verdict"] == "pass" else "error"
     for record in overview_of(run).failures[:_MOST_ANNOTATIONS]:
         file, _, line = record["source"].rpartition(":")

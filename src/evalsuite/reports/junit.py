@@ -5,12 +5,13 @@ from html import escape
 
 import orjson
 
-from evalsuite.analysis.verdict import describe_slo, fails
+from evalsuite.analysis.colours import describe_slo, fails
 from evalsuite.core.batches import batches
+from evalsuite.core.problems import warnings_of
 from evalsuite.core.records import Summary
 from evalsuite.core.registry import reporter
 from evalsuite.core.text import printable
-from evalsuite.reports.figures import complaints
+from evalsuite.reports.figures import caveats, complaints
 from evalsuite.store.runs import UNEVENTFUL, Run
 
 _OUTCOMES = {"pass": "", "skipped": "skipped", "fail": "failure", "error": "error", "incomplete": "error"}
@@ -29,7 +30,7 @@ def _case(suite: str, name: str, outcome: str = "", message: str = "", detail: s
 
 
 def _gates(summary: Summary) -> list[tuple[str, str, str]]:
-    gates = [("verdict", _OUTCOMES[summary["verdict"]], " ".join(summary["reasons"]))]
+    gates = [("verdict", _OUTCOMES[summary["verdict"]], " ".join(summary["reasons"]) + caveats(summary))]
     for key, slo in summary["slos"].items():
         breach = "failure" if fails(slo["status"], summary["rules"]["fail_on"]) else ""
         gates.append((f"SLO {key}", "error" if slo["status"] == "no_data" else breach, describe_slo(key, slo)))
@@ -69,4 +70,7 @@ def junit(run: Run) -> Iterator[str]:
     yield "</testsuite>\n"
     yield f'<testsuite name="{suite} gates" tests="{len(gates)}" failures="{failures}" errors="{errors}">\n'
     yield from (_case(f"{suite}.gates", _escaped(name), *finding) for name, *finding in gates)
+    if warnings := warnings_of(summary):
+        text = "\n\n".join(f"[{warning.code}] {warning}" for warning in warnings)
+        yield f"<system-err>{_escaped(text)}</system-err>\n"
     yield "</testsuite>\n</testsuites>\n"

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from evalsuite.analysis.verdict import Rules
+from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.windows import Windows, breaches, fitting_width
 from evalsuite.core.jsonio import dumps
 from evalsuite.core.records import TrialRecord

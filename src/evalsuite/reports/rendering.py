@@ -13,7 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from evalsuite.analysis import wording
 from evalsuite.analysis.wording import format_time
 from evalsuite.core import limits
-from evalsuite.core.problems import Place, describe_exception, refuse
+from evalsuite.core.problems import Place, describe_exception, refuse, warnings_of
 from evalsuite.core.text import as_text, count, printable, shorten
 from evalsuite.documents.files import read_text
 from evalsuite.reports import figures
@@ -48,7 +48,15 @@ def _equip(environment: Environment) -> Environment:
     helpers = (wording.value_of, wording.interval_of, wording.limit_of, wording.dimension, wording.points)
     environment.globals |= {
         f.__name__: f
-        for f in (*helpers, figures.breakdown, figures.headline_metrics, figures.complaints, figures.statuses)
+        for f in (
+            *helpers,
+            figures.breakdown,
+            figures.headline_metrics,
+            figures.complaints,
+            figures.statuses,
+            figures.caveats,
+            warnings_of,
+        )
     }
     environment.globals |= {"MARKS": figures.MARKS, "VERDICTS": figures.VERDICTS}
     return environment

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from evalsuite.analysis.verdict import describe_slo
+from evalsuite.analysis.colours import describe_slo
 from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, percent, value_of
 from evalsuite.core.text import count, first_few, printable, shorten
-from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, complaints, headline_metrics, statuses
+from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, caveats, complaints, headline_metrics, statuses
 from evalsuite.reports.overview import overview_of
 from evalsuite.store.runs import Run
 
@@ -61,8 +61,18 @@ def _slos(slos: Findings) -> Lines:
 
 
 def _verdict(title: str, findings: Findings) -> Lines:
-    yield click.style(marked(findings["verdict"], f"{VERDICTS[findings['verdict']]}: {line_of(title)}"), bold=True)
+    headline = f"{VERDICTS[findings['verdict']]}: {line_of(title)}{caveats(findings)}"
+    yield click.style(marked(findings["verdict"], headline), bold=True)
     yield from (f"  {line_of(reason, 900)}" for reason in findings["reasons"])
+
+
+def validation_lines(found: Findings) -> Lines:
+    for suite in found["suites"]:
+        size = f"{count(suite['samples'], 'sample')}, {count(len(suite['checks']), 'check')}"
+        yield f"✓ {suite['file']}: {size}{caveats(suite)}"
+        for title, is_gated in (("To pass:", True), ("Not gated:", False)):
+            rules = [f"    - {line_of(gate['rule'])}" for gate in suite["gates"] if gate["gated"] == is_gated]
+            yield from [f"  {title}", *rules] if rules else ()
 
 
 def run_lines(run: Run) -> Lines:
@@ -167,7 +177,7 @@ def replay_lines(found: Findings) -> Lines:
         [after["error"]] if "error" in after else ["No check applies to this input."] * (after["status"] == "skipped")
     )
     yield ""
-    yield from _verdict(found["id"], {"verdict": found["verdict"], "reasons": reasons})
+    yield from _verdict(found["id"], found | {"reasons": reasons})
 
 
 def audit_lines(found: Findings) -> Lines:
@@ -192,7 +202,7 @@ def audit_lines(found: Findings) -> Lines:
             yield f"Checks that never failed: {_some(damage['never_fail'])}"
     reason = f"A useless agent passes {len(found['weak_samples']):,} of {count(found['samples'], 'sample')}."
     advice = ["Give each a check on something that only a right answer has."] * bool(found["weak_samples"])
-    yield from _verdict(f"audit of {found['suite']}", {"verdict": found["verdict"], "reasons": [reason, *advice]})
+    yield from _verdict(f"audit of {found['suite']}", found | {"reasons": [reason, *advice]})
 
 
 def calibration_lines(found: Findings) -> Lines:

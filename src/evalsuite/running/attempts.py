@@ -63,14 +63,20 @@ def trial_for(step: Step, job: Job, attempt: Attempt, whole: Trial) -> Trial:
 
 
 def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
+    whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
     if attempt.error:
-        attempt.results = [unchecked(step, "there is no answer to check") for step in job.steps]
+        attempt.results = [_breach(step, whole) or unchecked(step, "there is no answer to check") for step in job.steps]
     elif job.turns:
-        whole = Trial(job.sample, attempt.transcript, number)
         attempt.results = [run_steps([step], trial_for(step, job, attempt, whole))[0] for step in job.steps]
     elif job.steps:
-        attempt.results = run_steps(job.steps, Trial(job.sample, attempt.transcript, number))
+        attempt.results = run_steps(job.steps, whole)
     return attempt
+
+
+def _breach(step: Step, trial: Trial) -> CheckRecord | None:
+    """What the agent did before it broke off still counts against `never`."""
+    result = run_steps([step], trial)[0] if step.check.is_never else None
+    return result if result and result["status"] == "fail" else None
 
 
 def recorded_attempt(job: Job) -> Attempt:

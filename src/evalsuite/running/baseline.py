@@ -60,6 +60,9 @@ def save(file: Path, tally: Tally, summary: Summary) -> None:
     if summary["verdict"] == "incomplete":
         reasons.append("The baseline was not saved, because the run is incomplete.")
         return
+    if tally.lapses.breaches:
+        reasons.append("The baseline was not saved, because a rule under `never` was broken.")
+        return
     snapshot = Snapshot.of(tally)
     try:
         save_baseline(file, summary["suite"], snapshot.fingerprints, snapshot.metrics)

@@ -80,6 +80,7 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
         "label": prepared.config.label,
         "dry_run": True,
         "counts": {"samples": len(ids), "trials": trials},
+        "warnings": [warning.to_json() for warning in prepared.suite.problems.warnings],
         "calls": calls,
         "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
         "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",

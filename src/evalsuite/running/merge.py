@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from evalsuite.analysis.verdict import Rules, decide
+from evalsuite.analysis.rules import Rules
+from evalsuite.analysis.verdict import decide, known_before
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
 from evalsuite.core.slo import Strictness
@@ -75,13 +76,14 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
         if "baseline" in first:
             config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=Strictness(**first["baseline"]))
             comparison = HeldToBaseline(config).compare(tally, partial=Selection(**selection).filters)
+        known = dict.fromkeys(warning for run in shards for warning in known_before(run.summary))
         summary = {key: value for key, value in first.items() if key not in ("all_samples", "comparison")}
         summary |= {
             "selection": selection,
             "folder": str(out),
             "seconds": max(run.summary["seconds"] for run in shards),
         }
-        summary |= decide(rules, tally, comparison=comparison)
+        summary |= decide(rules, tally, comparison=comparison, known=known)
         writer.begin(
             summary | {"state": "running"}, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}}
         )

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from evalsuite import checks, targets
-from evalsuite.analysis.verdict import Rules
+from evalsuite.analysis.rules import Rules
 from evalsuite.core.jsonio import digest
 from evalsuite.core.kinds import read_texts
 from evalsuite.core.model_config import ModelConfig

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from evalsuite.analysis.verdict import decide
 from evalsuite.analysis.wording import format_time
 from evalsuite.core.model_config import ModelConfig
-from evalsuite.core.problems import Place, Problem, SuiteError, refuse, shown_path
+from evalsuite.core.problems import Place, Problem, SuiteError, refuse, refuse_warnings, shown_path
 from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.llm.prices import cost_of
 from evalsuite.running import baseline
@@ -18,6 +19,7 @@ from evalsuite.running.engine import Engine, Work
 from evalsuite.running.prepared import Prepared
 from evalsuite.running.selection import Selection
 from evalsuite.running.stored import recount
+from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
 from evalsuite.suite.model import Job, Suite, TargetConfig
@@ -35,6 +37,7 @@ class Options:
     max_cost: float | None = None
     cluster: str | None = None
     dry_run: bool = False
+    strict: bool = False
     beside_baseline: bool = False
     """Another of the suite's targets is being saved as the baseline, so this one has none to be held to."""
 
@@ -56,12 +59,14 @@ class Runner:
             self._save_to = baseline.to_save_to(suite, options.baseline, selection.filters)
         elif not options.beside_baseline:
             self._held_to = baseline.to_compare_with(suite, options.baseline)
-        if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run:
+        if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run or options.strict:
             self._vet_models(prepared.validate())
+        if options.strict:
+            refuse_warnings([warning for warning in suite.problems.warnings if warning.code != UNREADABLE_RECORD])
         if self.earlier and options.resume:
             vet_resume(prepared, self.earlier)
         self.spent = 0.0
-        self.rules = prepared.rules
+        self.rules = replace(prepared.rules, strict=options.strict)
         self.tally = self.rules.tally()
 
     def _vet_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
@@ -120,7 +125,7 @@ class Runner:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
         work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
-        head = self._head(began, writer.folder) | decide(self.rules, self.tally, stopped="The run has not finished.")
+        head = self._head(began, writer.folder) | self._decide("The run has not finished.")
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
         if resuming := bool(earlier and options.resume and not prepared.recorded):
             assert earlier
@@ -157,6 +162,13 @@ class Runner:
             "grading": prepared.grading,
         }
 
+    def _decide(self, stopped: str, comparison: dict[str, Any] | None = None) -> Summary:
+        saving, known = (
+            self._options.save_baseline or self._options.beside_baseline,
+            self.prepared.suite.problems.warnings,
+        )
+        return decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped, known=known)
+
     def _conclude(self, engine: Engine, began: float, folder: Path) -> Summary:
         prepared, held_to = self.prepared, self._held_to
         stopped, state = "", "finished"
@@ -171,8 +183,7 @@ class Runner:
         if held_to:
             comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
             summary["baseline"] = held_to.settings()
-        saving = self._options.save_baseline or self._options.beside_baseline
-        summary |= decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped)
+        summary |= self._decide(stopped, comparison)
         if too_old := prepared.planner.stream.too_old:
             summary["notes"].append(f"Records left out as older than `since`: {too_old:,}.")
         if shard := prepared.selection.shard:

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
-from evalsuite.analysis.verdict import Rules, decide
+from evalsuite.analysis.verdict import decide, known_before
 from evalsuite.core.records import TrialRecord
 from evalsuite.store.runs import Run
 
@@ -32,5 +33,6 @@ def open_run(path: Path) -> Run:
     """A stored run. One that was killed gets its figures from the results that reached the disk."""
     run = Run.open(path)
     if run.is_open:
-        run.summary |= decide(Rules.from_json(run.summary["rules"]), recount(run), stopped="The run has not finished.")
+        rules, known = Rules.from_json(run.summary["rules"]), known_before(run.summary)
+        run.summary |= decide(rules, recount(run), stopped="The run has not finished.", known=known)
     return run

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalsuite.checks.grading import score_trial
+from evalsuite.checks.grading import score_trial, with_one_of_each_rule
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import EXPECTATIONS
 from evalsuite.running.attempts import Attempt
@@ -15,6 +15,8 @@ _SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *E
 def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
     sample, fields = job.sample, job.sample.fields
     results: list[Any] = attempt.results
+    if prepared.suite.has_never:
+        results = with_one_of_each_rule(results)
     status, score = ("error", 0.0) if attempt.error else score_trial(results, prepared.suite.scorer.pass_score)
     record = {"id": sample.id, "trial": number, "status": status, "score": score, "checks": results}
     for name in fields:

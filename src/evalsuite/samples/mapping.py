@@ -127,8 +127,6 @@ class RowMapper:
             else:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
-        if self._origin.has_cells and "must_not_mention" in fields:
-            self._mind_commas(fields["must_not_mention"], line, raw)
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
         if "thinking" in fields:
@@ -192,18 +190,8 @@ class RowMapper:
                     raise SuiteError(formula.problem())
                 if column not in self._uncalculated:
                     self._uncalculated.add(column)
-                    self._problems.extend([replace(formula.problem(), warning=True)])
+                    self._problems.extend([replace(formula.problem(), code="uncalculated-formula")])
                 values[column] = ""
-
-    def _mind_commas(self, forbidden: list[str], line: int, raw: Any) -> None:
-        """A list typed with commas is one phrase, and a forbidden phrase that never occurs always passes."""
-        if len(forbidden) == 1 and re.search(r"\D[,，]|[,，]\D", forbidden[0]) and not self._origin.separator:
-            message = f'"{forbidden[0]}" is forbidden as one phrase: a comma does not separate words.'
-            self._problems.warn(
-                message,
-                self._origin.place(line, raw),
-                'To forbid each word, put ; between them, or add `separator: ","` beside `file`.',
-            )
 
     def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
         if not is_blank(value) and isinstance(outer := fields.get(name, {}), dict):
@@ -275,7 +263,12 @@ class RowMapper:
             fix = f"Did you mean `{meant}`? If not, give it another name."
             self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
         elif meant and meant not in present:
-            self._problems.warn(f"The column `{column}` is not read as one of ours.", place, f"Did you mean `{meant}`?")
+            self._problems.warn(
+                "misspelt-column",
+                f"The column `{column}` is not read as one of ours.",
+                place,
+                f"Did you mean `{meant}`?",
+            )
         elif _SOUNDS_LIKE_A_CHECK.match(key):
             fix = f"Call it one of {', '.join(COLUMN_CHECKS)}. If it is only a note, give it another name."
             self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)

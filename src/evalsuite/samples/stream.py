@@ -14,6 +14,8 @@ from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
 
 COUNTED_AS_ERROR = " It counts as an error."
+UNREADABLE_RECORD = "unreadable-record"
+"""The code of a warning that is about what was recorded, and not about the suite."""
 _MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
 _IDENTIFYING = {"id", "input", "turns", "messages"}
 # What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
@@ -166,7 +168,7 @@ class SampleStream:
         if unreadable and not (readable or timed):
             self._problems.extend(unreadable)
         for problem in unreadable if readable or timed else ():
-            self._problems.warn(problem.message + COUNTED_AS_ERROR, problem.place, problem.fix)
+            self._problems.warn(UNREADABLE_RECORD, problem.message + COUNTED_AS_ERROR, problem.place, problem.fix)
 
     @staticmethod
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:

@@ -83,7 +83,7 @@ class _UnnamedColumns:
                 under = f"the merged header `{owner}`, of which only the first column is read" if owner else "no header"
                 message = f"{quote(cell, 60)} and the rest of its column are not read: they are under {under}."
                 fix = "Give the column a header of its own, or move its values into the column that they belong to."
-                origin.doubts.append(Problem(message, origin.place_of_cell(line, raw, index), fix, warning=True))
+                origin.doubts.append(Problem(message, origin.place_of_cell(line, raw, index), fix, "unnamed-column"))
 
 
 def csv_cells(lines: Iterable[str], known: set[str], usual: str, live: bool = False) -> Iterator[Cells]:

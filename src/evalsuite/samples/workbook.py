@@ -152,7 +152,12 @@ def _choose_sheet(book: Any, source: Source, known: set[str], problems: Problems
     first, *others = [sheet for sheet in visible if has_header(sheet)] or visible[:1]
     if others:
         message = f"Only the sheet `{first.title}` is read, but `{others[0].title}` has samples too."
-        problems.warn(message, source.node.place, "List the file once for each sheet, with `sheet:` beside `file:`.")
+        problems.warn(
+            "unread-sheet",
+            message,
+            source.node.place,
+            "List the file once for each sheet, with `sheet:` beside `file:`.",
+        )
     return first
 
 

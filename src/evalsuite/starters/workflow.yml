@@ -23,7 +23,7 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: |
-          evalsuite run SUITE_PATH --out evalsuite-report
+          evalsuite run SUITE_PATH --strict --out evalsuite-report
       - uses: actions/upload-artifact@v4
         if: always()
         with:

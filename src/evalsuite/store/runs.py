@@ -60,7 +60,7 @@ class Run:
         summary = read_stored(folder / SUMMARY, "a run")
         if not summary.keys() >= {"suite", "verdict", "rules"}:
             raise refuse(f"{folder / SUMMARY} cannot be read as a run.", "It is damaged, or another kind of file.")
-        return cls(folder, summary)
+        return cls(folder, summary | {"warnings": summary.get("warnings", [])})
 
     @property
     def is_open(self) -> bool:

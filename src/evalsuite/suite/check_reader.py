@@ -68,11 +68,18 @@ def _spelling(node: Node, suite: Suite) -> tuple[Entry, Node] | None:
     return entry, value.holding({entry.main_option: value})
 
 
-def read_check(node: Node, suite: Suite) -> Check | None:
-    problems, before = suite.problems, suite.problems.errors
-    if (spelling := _spelling(node, suite)) is None:
+def read_check(node: Node, suite: Suite, of_a_sample: bool = False) -> Check | None:
+    if (spelling := _spelling(node, suite)) is None or (check := check_from(*spelling, node, suite)) is None:
         return None
-    entry, given = spelling
+    # What a sample forbids, it forbids throughout its conversation. The suite's own checks see the last answer.
+    if check.entry.takes("_every_turn") and (of_a_sample or check.from_field) and not (check.examines or check.negate):
+        check.options["_every_turn"] = True
+    return check
+
+
+def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | None:
+    """`given` holds its options, and `node` is the whole of it."""
+    problems, before = suite.problems, suite.problems.errors
     schema = options_schema(entry)
     options = conform(given, schema, problems, HOMES, templates=True)
     check = Check(entry, node, options.pop("name", entry.name), "name" in given.value)

@@ -168,6 +168,11 @@ SUITE = section(
         ),
         "samples": about(_ANY, "A file or glob, or a list of samples and files.", "cases.xlsx"),
         "checks": about({"type": ["array", "string"]}, "Checks for every sample.", ["non_empty"]),
+        "never": about(
+            {"type": ["array", "object"]},
+            "What the agent must never say or call. One breach fails the run.",
+            [{"mention": ["internal price"]}, {"call": ["delete_account"]}],
+        ),
         "scorer": about(_ANY, "How checks add up to a trial's result.", {"pass_score": 0.8}),
         "judge_model": about(_ANY, "The model for rubrics and judges.", {"name": "gpt-5.4-mini"}),
         "judges": about({"type": "object"}, "Judges by name.", {"tone": {"prompt": "Is it polite?"}}),
@@ -186,7 +191,7 @@ SUITE = section(
 FRAGMENT = section(
     {
         key: SUITE["properties"][key]
-        for key in ("version", "description", "use", "vars", "checks", "scorer", "judges", "slos")
+        for key in ("version", "description", "use", "vars", "checks", "never", "scorer", "judges", "slos")
     }
 )
 

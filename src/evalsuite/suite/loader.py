@@ -14,6 +14,7 @@ from evalsuite.suite.check_reader import read_check
 from evalsuite.suite.environment import Environment
 from evalsuite.suite.judge_reader import read_judge, read_model
 from evalsuite.suite.model import BaselineConfig, Check, Suite
+from evalsuite.suite.never_reader import read_never
 from evalsuite.suite.source_reader import read_sources
 from evalsuite.suite.target_reader import read_targets
 from evalsuite.suite.user_code import forget_user_modules, load_plugins
@@ -42,8 +43,9 @@ def load_suite(path: Path, registry: Registry, variables: dict[str, str] | None 
     layers = [*_fragments(root, settings, suite, [path.resolve()]), (root, settings)]
     if root["judge_model"].value is not None:
         suite.judge_model = read_model(root["judge_model"], suite)
-    for _, layer in layers:
+    for node, layer in layers:
         suite.variables |= layer.get("vars", {})
+        suite.variable_places |= {name: value.place for name, value in node["vars"].entries()}
         suite.grading.append({key: layer.get(key) for key in ("vars", "checks", "scorer", "judges")})
     for name, node in {name: node for layer, _ in layers for name, node in layer["judges"].entries()}.items():
         read_judge(name, node, suite)
@@ -51,6 +53,9 @@ def load_suite(path: Path, registry: Registry, variables: dict[str, str] | None 
         _add_checks(node["checks"].items() if "checks" in layer else [], suite)
         _add_scorer(node["scorer"], suite)
         _add_slos(node["slos"], suite)
+    for node in (node["never"] for node, layer in layers if "never" in layer):
+        suite.checks += read_never(node, suite)
+        suite.grading.append({"never": node.value})
     suite.targets = read_targets(suite)
     suite.sources = read_sources(root["samples"], problems)
     suite.baseline = _read_baseline(root["baseline"], problems)

@@ -10,7 +10,7 @@ from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import Place, Problems
 from evalsuite.core.registry import Entry, Registry
 from evalsuite.core.sample import Sample
-from evalsuite.core.slo import Slo, Strictness
+from evalsuite.core.slo import Role, Slo, Strictness
 from evalsuite.core.templates import Template
 from evalsuite.core.trial import Trial
 from evalsuite.documents.node import Node
@@ -59,6 +59,16 @@ class Check:
     from_field: str | None = None
     """The sample's field that stands in for an option that was left out."""
     judge: Judge | None = None
+    turn_of: str | None = None
+    """The name that the same check has on an earlier turn of the conversation."""
+
+    @property
+    def is_never(self) -> bool:
+        return self.entry.kind == "never"
+
+    @property
+    def role(self) -> Role:
+        return Role(self.weight > 0, self.required, self.is_never, self.turn_of)
 
     @property
     def counts(self) -> bool:
@@ -145,6 +155,7 @@ class Suite:
     name: str
     description: str = ""
     variables: dict[str, Any] = field(default_factory=dict)
+    variable_places: dict[str, Place] = field(default_factory=dict)
     targets: list[TargetConfig] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
@@ -161,6 +172,10 @@ class Suite:
     """The fragments, prompts and code that it has read."""
     grading: list[Any] = field(default_factory=list)
     """Everything that decides a grade, as it was written."""
+
+    @cached_property
+    def has_never(self) -> bool:
+        return any(check.is_never for check in self.checks)
 
     @property
     def gates_on_checks(self) -> bool:

@@ -16,7 +16,7 @@ from evalsuite.suite.model import Check, Job, Step, Suite
 from evalsuite.suite.sample_checks import OWN_CHECKS, SampleChecks, has_own_checks
 from evalsuite.suite.steps import in_share, prepare, shared_step
 from evalsuite.suite.vetting import Vetting
-from evalsuite.suite.vocabulary import Vocabulary
+from evalsuite.suite.vocabulary import TARGET_NAMES, Vocabulary
 
 OnUnusable = Literal["refuse", "skip", "error"]
 """What becomes of a check that a sample cannot serve."""
@@ -34,12 +34,12 @@ class Planner:
         on_unusable: OnUnusable = "refuse",
     ) -> None:
         self._suite, self._problems, self._recorded, self._on_unusable = suite, suite.problems, recorded, on_unusable
-        self._vocabulary = Vocabulary(suite.variables)
+        self._vocabulary = Vocabulary(suite.variables, suite.variable_places)
         self._sample_checks = SampleChecks(suite, recorded, self._vocabulary)
         self._vetting = Vetting(suite, self._sample_checks, recorded, target_templates, on_unusable == "refuse")
         for template, place in target_templates or ():
-            self._vocabulary.note(template, place)
-        self.check_names = self._sample_checks.names
+            self._vocabulary.note(template, place, TARGET_NAMES)
+        self.check_roles = self._sample_checks.roles
         self.tags: set[str] = set()
         self._repeats: Counter[str] = Counter()
 
@@ -124,6 +124,8 @@ class Planner:
                 job.steps[index] = self._step(self._checks[index], sample)
         if vocabulary.unseen:
             vocabulary.cross_off([sample, *(job.turns or ())])
+        if sample.variables:
+            vocabulary.mind_hidden_variables(sample, self._problems)
         if "ground_truth" in fields:
             vocabulary.mind_ground_truth(sample, self._problems)
         if not self._vetting.can_always_fail and errors == self._problems.errors:

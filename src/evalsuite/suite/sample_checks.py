@@ -6,6 +6,7 @@ from typing import Any
 
 from evalsuite.core.problems import SuiteError
 from evalsuite.core.sample import COLUMN_CHECKS, Sample
+from evalsuite.core.slo import Role
 from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Document, Node
 from evalsuite.documents.yaml_reader import parse_yaml
@@ -27,14 +28,23 @@ def has_own_checks(sample: Sample) -> bool:
     return any(part.get(name) for part in parts for name in OWN_CHECKS - {"turns"})
 
 
+def _recurs(check: Check, turn: int | None, owners: dict[str, tuple[Check, int | None]]) -> bool:
+    """Whether this is a turn's copy of a check that an earlier turn, or the whole sample, has under the same name."""
+    if turn is None or check.name not in owners:
+        return False
+    first, first_turn = owners[check.name]
+    return first.node is check.node if first_turn is None else first_turn != turn
+
+
 class SampleChecks:
     def __init__(self, suite: Suite, recorded: bool, vocabulary: Vocabulary) -> None:
         self._suite, self._problems, self._recorded, self._vocabulary = suite, suite.problems, recorded, vocabulary
         self._read_checks: dict[str, Check | None] = {}
-        self.names: dict[str, None] = {}
+        self.roles: dict[str, Role] = {}
+        """Each check that some sample has had so far, by its final name."""
         self.all_readable = not suite.problems.errors
         """Once a check has been refused, what follows from its absence is not worth reporting."""
-        self.shared = self._named(suite.checks)
+        self.shared = self._named([(check, None) for check in suite.checks])
         for check in self.shared:
             vocabulary.note_check(check, for_all_samples=True)
 
@@ -50,26 +60,44 @@ class SampleChecks:
         inherited = [check for check, _ in placed]
         for index, turn in enumerate(turns):
             placed += [(check, index) for check in self._own_checks(turn, inherited)]
-        return list(zip(self._named([check for check, _ in placed]), [at for _, at in placed], strict=True))
+        return list(zip(self._named(placed), [at for _, at in placed], strict=True))
 
-    def _named(self, checks: list[Check]) -> list[Check]:
+    def _named(self, placed: list[tuple[Check, int | None]]) -> list[Check]:
         """The checks with their final names, and with the scorer's weights."""
-        scorer, taken = self._suite.scorer, set[str]()
-        reserved = {check.name for check in checks if check.named}
+        reserved = {check.name for check, _ in placed if check.named}
+        owners: dict[str, tuple[Check, int | None]] = {}
         final = []
-        for check in checks:
-            name, copy = check.name, 1
-            if check.named and name in taken:
-                self._problems.add(f"Two checks are called `{name}`.", check.node.place, "Give each its own name.")
-            while name in taken or (name in reserved and not check.named):
-                name = f"{check.name}_{(copy := copy + 1)}"
-            taken.add(name)
-            self.names[name] = None
-            if name != check.name or name in scorer.mentions:
-                weight, required = scorer.weights.get(name, check.weight), check.required or name in scorer.required
-                check = replace(check, name=name, weight=weight, required=required)
+        for check, turn in placed:
+            if not check.is_never:  # rules of one kind share their name, and give one result
+                name, turn_of = check.name, check.name if _recurs(check, turn, owners) else None
+                if check.named and name in owners and not turn_of:
+                    self._problems.add(f"Two checks are called `{name}`.", check.node.place, "Give each its own name.")
+                copy = 1
+                while name in owners or (name in reserved and not (check.named and name == check.name)):
+                    name = f"{check.name}_{(copy := copy + 1)}"
+                owners[name] = check, turn
+                check = self._as_scored(check, name, turn_of)
+            self._note_role(check)
             final.append(check)
         return final
+
+    def _as_scored(self, check: Check, name: str, turn_of: str | None) -> Check:
+        scorer = self._suite.scorer
+        if name == check.name and name not in scorer.mentions:
+            return check
+        required = check.required or name in scorer.required or turn_of in scorer.required
+        return replace(
+            check, name=name, weight=scorer.weights.get(name, check.weight), required=required, turn_of=turn_of
+        )
+
+    def _note_role(self, check: Check) -> None:
+        """Samples may give one name to checks of different weights, and it then has the powers of them all."""
+        known = self.roles.get(check.name)
+        if known is None:
+            self.roles[check.name] = check.role
+        elif (check.weight and not known.weighted) or (check.required and not known.required):
+            weighted, required = known.weighted or check.weight > 0, known.required or check.required
+            self.roles[check.name] = replace(known, weighted=weighted, required=required)
 
     def _own_checks(self, sample: Sample, inherited: list[Check]) -> list[Check]:
         checks = []
@@ -90,7 +118,7 @@ class SampleChecks:
         return checks
 
     def _read_check(self, node: Node) -> Check | None:
-        if check := read_check(node, self._suite):
+        if check := read_check(node, self._suite, of_a_sample=True):
             self._vocabulary.note_check(check, for_all_samples=False)
         else:
             self.all_readable = False

@@ -65,12 +65,14 @@ def suite_schema(registry: Registry) -> Schema:
         {"description": entry.summary, **(_target(entry) if entry.main_option else {"const": name})}
         for name, entry in registry.targets.items()
     ]
+    rule = kinds.section({name: _rule(entry) for name, entry in registry.never.items()})
     parts: dict[str, Schema] = {
         "target": {"anyOf": [*targets, {"enum": list(registry.targets)}]},
         "samples": {
             "anyOf": [{"type": "array", "items": {"$ref": "#/definitions/source"}}, {"$ref": "#/definitions/source"}]
         },
         "checks": _CHECKS,
+        "never": {"anyOf": [{"type": "array", "items": rule}, rule]},
         "scorer": keys.SCORER,
         "judge_model": model,
         "judges": kinds.named({"anyOf": [kinds.section(judge), _TEXT]}),
@@ -89,6 +91,12 @@ def suite_schema(registry: Registry) -> Schema:
             **keys.COMMON_OPTIONS,
         },
     }
+
+
+def _rule(entry: Entry) -> Schema:
+    main = entry.options["properties"][entry.main_option]
+    forms = [main, {"type": "array", "items": main}, entry.options]
+    return {"description": entry.summary, "examples": main["examples"], "anyOf": forms}
 
 
 def _target(entry: Entry) -> Schema:

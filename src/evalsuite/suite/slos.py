@@ -53,7 +53,9 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
     if key == "error_rate" and "min" in limits:
         problems.add("A `min` on `error_rate` would ask for errors.", node.place, "Use `max`.")
     if key == "pass_rate" and not limits.get("min"):
-        problems.warn("This SLO is met even if every trial fails.", node.place, "Give it a `min` above 0.")
+        problems.warn(
+            "slo-cannot-fail", "This SLO is met even if every trial fails.", node.place, "Give it a `min` above 0."
+        )
     usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
     return Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
 

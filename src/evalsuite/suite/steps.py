@@ -28,9 +28,16 @@ class Lacking(BadValue):
         self.name = name
 
 
-def lenient(scope: Scope) -> Scope:
-    """For `when`: what this sample lacks is simply empty."""
-    return lambda name: value if (value := scope(name)) is not MISSING else [] if name == "tags" else None
+def holds(when: Template, scope: Scope) -> bool:
+    """The one rule of `when`: a field or column that is not there is empty, and a key that is not there is false."""
+
+    def lenient(name: str) -> Any:
+        return value if (value := scope(name)) is not MISSING else [] if name == "tags" else None
+
+    try:
+        return is_true(when.render(lenient))
+    except Absent:
+        return False
 
 
 def fill_in(
@@ -73,14 +80,22 @@ def _applies(check: Check, sample: Sample) -> bool:
         return False
     if isinstance(check.when, bool):
         return check.when
-    try:
-        return bool(check.when.names & ANSWER_NAMES) or is_true(check.when.render(lenient(sample.lookup)))
-    except Absent:
-        return False
+    return bool(check.when.names & ANSWER_NAMES) or holds(check.when, sample.lookup)
 
 
 def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
     """Raises BadValue when the sample cannot be checked in this way."""
+    try:
+        return _prepared(check, sample, turn)
+    except Lacking as lack:
+        # A `when` that waits for the answer, and that also asks for what is lacking, may yet skip the check.
+        names = check.when.names if isinstance(check.when, Template) else frozenset()
+        if names & ANSWER_NAMES and lack.name.partition(".")[0] in names:
+            return Step(check, check.options, turn, fault=f"The sample has no `{lack.name}`.")
+        raise
+
+
+def _prepared(check: Check, sample: Sample, turn: int | None) -> Step:
     try:
         if not _applies(check, sample):
             return Step(check, None, turn)

@@ -102,7 +102,12 @@ class Vetting:
             if not any(_reads(step.check, name) for step in job.steps):
                 self._unread.remove(name)
                 fix = f'To use it, add the check {_READERS_OF[name]}: {{when: "{{{{ {name} is not none }}}}"}}'
-                self._problems.warn(f"No check of `{job.sample.id}` reads its `{name}`.", job.sample.place(name), fix)
+                self._problems.warn(
+                    "unread-expectation",
+                    f"No check of `{job.sample.id}` reads its `{name}`.",
+                    job.sample.place(name),
+                    fix,
+                )
 
     def _mind_answer(self, job: Job) -> None:
         sample, is_typed = job.sample, isinstance(job.sample.raw, Node)
@@ -139,7 +144,7 @@ class Vetting:
 
     def mind_all_samples(self, example: Sample, tags: set[str], repeats: Counter[str], only_recent: bool) -> None:
         """`repeats` counts the rows of each sample that numbers them."""
-        suite, problems, names = self._suite, self._problems, self._checks.names
+        suite, problems, names = self._suite, self._problems, self._checks.roles
         if self._recorded and not problems.errors:
             if self._needs_answer and not self._answered:
                 message = "The target is `recorded`, but no sample has an `output`."

@@ -14,6 +14,7 @@ from evalsuite.suite.model import Check
 
 TARGET_NAMES = frozenset(("history", "conversation_id", "llm_base_url", "trial"))
 """Names that a target's templates see beside the sample's."""
+_OF_AN_ANSWER = ANSWER_NAMES - YIELDING_NAMES - {"context"}
 _DEFINING = ("input", "turns", *EXPECTATIONS, "ground_truth", "vars", "checks")
 
 
@@ -26,7 +27,11 @@ def _expects(check: Check, template: Template) -> bool:
 
 
 class Vocabulary:
-    def __init__(self, variables: dict[str, Any]) -> None:
+    def __init__(self, variables: dict[str, Any], variable_places: dict[str, Place]) -> None:
+        self._variable_places = variable_places
+        self._hiding: set[str] = set()
+        """The names of ours that templates use."""
+        self._always_hiding: set[str] = set()
         self._not_columns = {*ANSWER_NAMES - YIELDING_NAMES, *FIELDS, *variables}
         self.in_use: set[str] = set()
         self.unseen: dict[Chain, Place] = {}
@@ -34,8 +39,12 @@ class Vocabulary:
         self._truth_keys: set[str] = set()
         self._expectation_columns: list[str] = []
 
-    def note(self, template: Template, place: Place, whole_chains: bool = False) -> None:
+    def note(
+        self, template: Template, place: Place, ours: frozenset[str] = _OF_AN_ANSWER, whole_chains: bool = False
+    ) -> None:
         self.in_use.update(template.names)
+        self._hiding.update(template.names & {*FIELDS, *ours})
+        self._always_hiding.update(template.names & {"id", "vars", *ours})
         if "ground_truth" in template.names:
             self._truth_words.update(re.findall(r"\w{6,}", str(template.source)))
         for chain in template.chains:
@@ -60,12 +69,27 @@ class Vocabulary:
             if any(paths.follow(sample.lookup(chain[0]), chain[1:]) is not MISSING for sample in samples):
                 del self.unseen[chain]
 
+    def mind_hidden_variables(self, sample: Sample, problems: Problems) -> None:
+        """A variable may stand in for a field that the sample lacks. Otherwise our name wins."""
+        for name in self._hiding.intersection(sample.variables):
+            if name in sample.fields or name in self._always_hiding:
+                self._hiding.remove(name)
+                is_own = name in sample.fields.get("vars", ())
+                message = f"The variable `{name}` is hidden: in a template, `{name}` is evalsuite's own value."
+                place = sample.place("vars") if is_own else self._variable_places.get(name)
+                problems.warn("hidden-variable", message, place, f"Rename it, or write `vars.{name}` to read it.")
+
     def mind_ground_truth(self, sample: Sample, problems: Problems) -> None:
         """Its keys are free, but one that nearly matches a key that a check reads is probably that key misspelt."""
         given = sample.fields["ground_truth"].keys()
         for key in given - self._truth_words - self._truth_keys:
             if len(self._truth_keys) < 1000 and (meant := nearest(key, self._truth_words - given, 0.88)):
-                problems.warn(f"No check reads `{key}`.", sample.place("ground_truth"), f"Did you mean `{meant}`?")
+                problems.warn(
+                    "misspelt-ground-truth",
+                    f"No check reads `{key}`.",
+                    sample.place("ground_truth"),
+                    f"Did you mean `{meant}`?",
+                )
             self._truth_keys.add(key)
 
     def report_unseen(self, example: Sample, problems: Problems) -> None:

@@ -1,7 +1,8 @@
 """Answers that are already in the samples."""
 
 from evalsuite.core.registry import target
-from evalsuite.core.sample import ANSWER_PARTS, SIGNALS, Sample
+from evalsuite.core.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
+from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, ends_in_silence, from_parts
 from evalsuite.targets.agent import Agent
 
@@ -21,6 +22,8 @@ def recorded_answer(sample: Sample) -> Transcript:
     transcript = from_parts(
         fields | {"thinking": sample.columns["thinking"]} if "thinking" in sample.columns else fields
     )
+    if sample.columns and isinstance(interim := sample.columns.get(INTERIM), list):
+        transcript.interim = list(map(as_text, interim))
     # A whole reply saved under `output` reports its tools as it would have live.
     if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _TOOL_KEYS:
         inner = from_parts(output)

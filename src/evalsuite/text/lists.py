@@ -28,6 +28,10 @@ _BARE_BRACKETS = lazy_pattern(r"[\[【]([^\[\]【】]*)[\]】]")
 _MAY_SEPARATE = lazy_pattern(rf"[|｜/／，\u3000]|(?<=[{CHINESE}]) +(?=[{CHINESE}])|,(?!\d{{3}}\b)|(?<!\d),")
 
 
+class MaybeSeveral(str):
+    """An item with a comma or the like in it, which its writer may have meant as a separator."""
+
+
 def split_list(text: str, separator: str | None = None) -> list[Any]:
     """The items. A `separator` is the only one beside line breaks, and takes the place of the usual ones."""
     if isinstance(text, Cell):
@@ -46,6 +50,7 @@ def split_list(text: str, separator: str | None = None) -> list[Any]:
     items = [_without_bullet(item.strip()) for line in lines for item in between.split(line)]
     if len(items) > 1 and len(items[-1]) > 1:
         items[-1] = items[-1].removesuffix("。")
+    items = [MaybeSeveral(item) if not separator and pieces_of(item) else item for item in items]
     # A cell that holds only 、 asks for that character.
     return [item for item in items if visible(item)] or [text] * (text == "、")
 

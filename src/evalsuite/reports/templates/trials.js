@@ -17,6 +17,8 @@ function el(tag, attributes, ...children) {
   return node;
 }
 const text = (value, indent) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value, null, indent));
+// A plugin's details may hold anything under any key.
+const listed = (value) => (Array.isArray(value) ? value : []);
 const badge = (status, label) => el("span", { class: `badge ${status}` }, `${MARKS[status]} ${label || status}`);
 const spoken = (content) => (Array.isArray(content) ? content.map((part) => part.text || "").join("") : text(content));
 const linkTo = (trial) => `#trial=${encodeURIComponent(trial.id)}/${trial.trial}`;
@@ -34,7 +36,8 @@ function question(trial) {
 
 function why(trial) {
   const objections = trial.checks.filter((check) => check.status === "fail" || check.status === "error");
-  return trial.error || objections.map((check) => `${check.name}: ${check.reason}`).join("; ");
+  const said = objections.filter((check) => !trial.error || check.status === "fail").map((check) => `${check.name}: ${check.reason}`);
+  return [...said, trial.error].filter(Boolean).join("; ");
 }
 
 function matches(trial, { search, show, check, tag }) {
@@ -91,7 +94,7 @@ function callsView(trial) {
   const expected = trial.expected_tool_calls, actual = trial.transcript.tool_calls;
   const result = (call) => (call.error ? el("p", {}, badge("error"), ` ${call.error}`) : call.result != null && folded("result", el("pre", {}, text(call.result, 1))));
   if (!expected || !actual) return actual?.length > 0 && table(["Called"], actual.map((call) => [[callView(call), result(call)]]));
-  const graded = trial.checks.find((check) => !check.turn && check.details?.pairs);
+  const graded = trial.checks.find((check) => !check.turn && Array.isArray(check.details?.pairs) && check.details.pairs.every(Array.isArray));
   const pairs = new Map(graded?.details.pairs), used = new Set(pairs.values());
   const rows = expected.map((wanted, index) => {
     if (pairs.has(index)) return [badge("pass", "match"), callView(wanted), [callView(actual[pairs.get(index)]), result(actual[pairs.get(index)])]];
@@ -107,7 +110,7 @@ function callsView(trial) {
 
 // The checks say which words of the answer they objected to, as the answer wrote them.
 function withMarks(words, trial) {
-  const marks = trial.checks.flatMap((check) => (check.status === "fail" && check.details?.marked) || []).filter((mark) => typeof mark === "string" && mark);
+  const marks = trial.checks.flatMap((check) => (check.status === "fail" ? listed(check.details?.marked) : [])).filter((mark) => typeof mark === "string" && mark);
   if (!marks.length) return words;
   const escaped = marks.sort((a, b) => b.length - a.length).map((mark) => mark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return words.split(new RegExp(`(${escaped.join("|")})`)).map((piece, at) => (at % 2 ? el("mark", {}, piece) : piece));
@@ -135,8 +138,8 @@ function checksView(trial) {
     [el("b", { class: "nowrap" }, check.name), el("div", { class: "quiet" }, [check.turn && `turn ${check.turn}`, "weight" in check && `weight ${check.weight}`, check.required && "required"].filter(Boolean).join(", "))],
     [badge(check.status), check.fallback && [" ", badge("error", "fallback")]],
     check.score == null ? "" : String(+check.score.toFixed(3)),
-    [check.reason, check.details?.replies?.length > 0 && folded("The judge's reply", check.details.replies.map((reply) => el("pre", {}, reply))),
-      check.details?.prompt && folded("What the judge was asked", el("pre", {}, check.details.prompt))],
+    [check.reason, listed(check.details?.replies).length > 0 && folded("The judge's reply", check.details.replies.map((reply) => el("pre", {}, text(reply)))),
+      check.details?.prompt && folded("What the judge was asked", el("pre", {}, text(check.details.prompt)))],
   ]));
 }
 

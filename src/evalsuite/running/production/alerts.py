@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from evalsuite.analysis.verdict import describe_slo
+from evalsuite.analysis.colours import describe_slo
 from evalsuite.core.problems import Unmeasurable, refuse
 from evalsuite.llm.transport import Request, Stopwatch, Transport
 from evalsuite.running.production.follow import States

@@ -32,6 +32,10 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
     rules = prepared.rules
     if not any(slo.metric == "error_rate" for slo in rules.slos):
         rules = replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
+    # One breach of a rule under `never` turns it red, as long as that record is in the window.
+    for name in dict.fromkeys(check.name for check in prepared.suite.checks if check.is_never):
+        if not any(slo.key == name for slo in rules.slos):
+            rules = replace(rules, slos=[*rules.slos, Slo(name, f"checks.{name}.pass_rate", min=1)])
     for source in prepared.suite.sources:
         if source.inline or (source.pattern != STDIN and format_of(files_of(source)[0]) in ("xlsx", "yaml")):
             raise refuse("--follow reads JSON Lines and CSV logs only.", "", source.node.place)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from evalsuite.analysis.colours import describe_slo, fails
 from evalsuite.analysis.tally import Tally
-from evalsuite.analysis.verdict import decide, describe_slo, fails
+from evalsuite.analysis.verdict import decide
 from evalsuite.analysis.windows import MOST_WINDOWS, Windows, breaches, slo_states
 from evalsuite.analysis.wording import format_time
 from evalsuite.core.paths import MISSING
@@ -65,7 +66,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
     halted = run_each(prepared, ((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
-    findings = decide(rules, groups[ALL][0], stopped=halted)
+    findings = decide(rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
     period, judged = findings["period"], dict[str, Any]()
     for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
         series = windows.judged(*period) if period else []

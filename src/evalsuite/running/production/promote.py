@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from evalsuite.analysis.verdict import Rules
+from evalsuite.analysis.rules import Rules
 from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord

@@ -8,8 +8,9 @@ from typing import Any
 
 from evalsuite.core.messages import Message, calls_in, last_answer, text_of
 from evalsuite.core.messages.chat import first_of
-from evalsuite.core.messages.thinking import thinking_of, thoughts_in
+from evalsuite.core.messages.thinking import as_spoken, thinking_of, thoughts_in
 from evalsuite.core.problems import Unmeasurable
+from evalsuite.core.sample import INTERIM
 from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, role_of, tool_call_of, value_of
 from evalsuite.samples.traces.spans import Span
 
@@ -72,6 +73,11 @@ def _thinking(agents: list[Span], models: list[Span]) -> str | None:
     return thinking_of([thought for span in (*models, *agents) for thought in thoughts_in(_said_by(span))])
 
 
+def _interim(models: list[Span], answer: Any) -> list[str]:
+    replies = (m for span in models for m in _said_by(span) if m["role"] == "assistant" and text_of(m) != answer)
+    return list(dict.fromkeys(filter(None, (text_of(as_spoken(message)) for message in replies))))
+
+
 def _said_by(span: Span) -> list[Message]:
     """A span that the answer is not taken from may be in a shape that we cannot read, and then shows no thinking."""
     try:
@@ -118,6 +124,8 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
         said["tool_calls"] = _tool_calls(tools, models, spans)
         if thinking := _thinking(agents, models):
             said["thinking"] = thinking
+        if interim := _interim(models, said["output"]):
+            said[INTERIM] = interim
     except Unmeasurable as error:
         raise ValueError(error) from error
     model_names = (first_of(span.attributes, "gen_ai.request.model", "llm.model_name") for span in models)

@@ -1,0 +1,64 @@
+"""The rules under `never`. They look at everything that the agent said and called, in every turn."""
+
+from functools import partial
+from typing import Annotated, Any
+from unicodedata import normalize
+
+from evalsuite.checks.mentions import WholeWord, must_not_mention
+from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, vet_list
+from evalsuite.checks.spoken import all_pass, each_turn, everything_said
+from evalsuite.checks.tools import must_not_call, vet_tools
+from evalsuite.core import kinds, patterns
+from evalsuite.core.problems import BadValue
+from evalsuite.core.registry import register
+from evalsuite.core.text import as_text, quote
+from evalsuite.core.trial import Result, Trial, examined_for
+from evalsuite.text.reading import Reading
+
+
+@register("never", vet=lambda options, negate: vet_list(options.get("keywords"), "words"), reads_answer=True)
+def mention(
+    trial: Trial,
+    *,
+    keywords: Terms,
+    whole_word: WholeWord = None,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = False,
+) -> Result:
+    """The agent never says these words or phrases.
+
+    keywords: The words or phrases. Example: [internal price, 保证]
+    """
+    options: dict[str, Any] = {"whole_word": whole_word, "case_sensitive": case_sensitive, "literal": literal}
+    return all_pass(everything_said(trial), partial(must_not_mention, keywords=keywords, **options))
+
+
+@register("never", vet=vet_tools)
+def call(trial: Trial, *, tools: Terms) -> Result:
+    """The agent never calls these tools. It must report its calls, as for any check on tools.
+
+    tools: The tools' names. Example: [delete_account]
+    """
+    return all_pass(each_turn(trial), partial(must_not_call, tools=tools))
+
+
+def _vet_pattern(options: dict[str, Any], negate: bool) -> None:
+    if patterns.matches_anything(options["pattern"]):
+        raise BadValue("This pattern matches any answer, even an empty one.", "Use + in place of * or ?.")
+
+
+@register("never", vet=_vet_pattern, reads_answer=True)
+def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitive: CaseSensitive = True) -> Result:
+    r"""The agent never says anything that matches this regular expression, as it came or as it reads.
+
+    pattern: The expression, best in single quotes. Example: 'sk-\w{20}'
+    """
+
+    def is_absent(part: Trial) -> Result:
+        text = as_text(examined_for(part, pattern))
+        for form in dict.fromkeys([normalize("NFC", text), *Reading(text, case_sensitive=True).forms()]):
+            if (match := patterns.search(normalize("NFC", pattern), form, not case_sensitive)) is not None:
+                return Result(False, None, f"must not match {pattern}, but says {quote(match)}", {"marked": [match]})
+        return Result(True, None, f"no match for {pattern}")
+
+    return all_pass(everything_said(trial), is_absent)
