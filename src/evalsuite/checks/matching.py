@@ -1,7 +1,8 @@
 """Comparing values, and pairing expected tool calls with actual ones."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -21,11 +22,23 @@ def same_value(wanted: Any, found: Any, same_text: Callable[[str, str], bool]) -
     return bool(is_number(found) and wanted == found) if is_number(wanted) else wanted is found
 
 
+def value_key(value: Any, spelling: Callable[[str], str]) -> Hashable:
+    """Equal for two values just when `same_value` holds, so that calls can be looked up and not compared in pairs."""
+    if isinstance(value, dict):
+        return frozenset((key, value_key(item, spelling)) for key, item in value.items())
+    if isinstance(value, list):
+        return "list", *(value_key(item, spelling) for item in value)
+    return spelling(value) if isinstance(value, str) else (is_number(value), value)
+
+
 def best_pairing(fits: list[list[int]]) -> dict[int, int]:
     """The most expectations that can each have a call of their own. `fits[e]` lists the calls that suit `e`."""
     pairing = _Pairing(dict(enumerate(fits)))
-    for expectation in range(len(fits)):
-        pairing.add(expectation)
+    # Alike expectations share one list. Once one of them finds no call, none of the rest will.
+    exhausted: set[int] = set()
+    for expectation, calls in enumerate(fits):
+        if id(calls) not in exhausted and not pairing.add(expectation):
+            exhausted.add(id(calls))
     return pairing.call_of
 
 
@@ -34,9 +47,15 @@ class _Pairing:
         self._fits = fits
         self.call_of: dict[int, int] = {}
         self._owner: dict[int, int] = {}
+        self._untried: dict[int, Iterator[int]] = {}
 
     def add(self, newcomer: int) -> bool:
         """Looks for a chain of swaps that ends at a free call, so that no earlier expectation loses its own."""
+        calls = self._fits[newcomer]
+        for call in self._untried.setdefault(id(calls), iter(calls)):
+            if call not in self._owner:  # a call that has an owner never loses it, so none is tried twice here
+                self._swap(call, {call: newcomer})
+                return True
         reached_from: dict[int, int] = {}
         queue = [newcomer]
         for expectation in queue:
@@ -64,14 +83,24 @@ class _Chain(NamedTuple):
     earlier: "_Chain | None"
 
 
+def _in_step(fits: list[list[int]], message_of: Sequence[int]) -> int:
+    """How many of the first calls, each alone in its message, are just what is expected there."""
+    for index, calls in enumerate(fits):
+        is_alone = index < len(message_of) and message_of[index] not in message_of[index + 1 : index + 2]
+        if not is_alone or bisect_left(calls, index) == bisect_right(calls, index):
+            return index
+    return len(fits)
+
+
 def best_pairing_in_order(fits: list[list[int]], message_of: Sequence[int]) -> dict[int, int]:
     """The same, where the calls must come in the expectations' order. Those of one message have no order.
 
     It is a longest common subsequence: `chains[n]` is the chain of n pairs that uses the earliest expectations.
     """
+    in_step = _in_step(fits, message_of)
     suited: dict[int, dict[int, list[int]]] = {}
-    for expectation, calls in enumerate(fits):
-        for call in calls:
+    for expectation, calls in islice(enumerate(fits), in_step, None):
+        for call in calls[bisect_left(calls, in_step) :]:
             suited.setdefault(message_of[call], {}).setdefault(expectation, []).append(call)
     chains = [_Chain(-1, {}, None)]
     for message in sorted(suited):
@@ -87,7 +116,7 @@ def best_pairing_in_order(fits: list[list[int]], message_of: Sequence[int]) -> d
                         chains[length : length + 1] = [_Chain(expectation, dict(pairing.call_of), base)]
                     if len(pairing.call_of) == room:
                         break
-    pairs: dict[int, int] = {}
+    pairs = {index: index for index in range(in_step)}
     chain: _Chain | None = chains[-1]
     while chain:
         pairs, chain = pairs | chain.pairs, chain.earlier

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from operator import attrgetter
 from typing import Any, Literal
 
-from evalsuite.checks.matching import best_pairing, best_pairing_in_order, same_value
+from evalsuite.checks.call_comparer import CallComparer
+from evalsuite.checks.matching import best_pairing, best_pairing_in_order
 from evalsuite.checks.options import CaseSensitive, PassingRate, Terms, vet_bounds, vet_list, vet_negated_all, within
 from evalsuite.core.messages import ToolCall, images_in
 from evalsuite.core.problems import BadValue
@@ -16,6 +17,7 @@ from evalsuite.core.text import count, quote, shorten
 from evalsuite.core.trial import Result, Trial
 from evalsuite.text.looks import comparable
 
+_MOST_COMPLAINTS = 30  # more than fit in a reason
 _NAME = attrgetter("name")
 
 
@@ -104,42 +106,13 @@ def tool_call_args_match(
     expected, calls, ignored = _expected, trial.tool_calls, ignore_arguments or []
     if not expected:
         return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
-
-    def same_text(wanted: str, found: str) -> bool:
-        return comparable(wanted, case_sensitive) == comparable(found, case_sensitive)
-
-    def differences(wanted: dict[str, Any], call: ToolCall) -> list[str]:
-        if "arguments" not in wanted or ignored == ["true"]:
-            return []
-        if not isinstance(given := call.arguments, dict):
-            return [f"its arguments are not valid JSON: {quote(given)}"]
-        found = [
-            f"`{key}` should be {quote(value)} but is {quote(given[key]) if key in given else 'missing'}"
-            for key, value in wanted["arguments"].items()
-            if key not in ignored and not (key in given and same_value(value, given[key], same_text))
-        ]
-        extra = [] if extra_arguments else [key for key in given if key not in (*wanted["arguments"], *ignored)]
-        return found + [f"`{key}` was not asked for" for key in extra]
-
-    namesakes = [
-        [i for i, call in enumerate(calls) if comparable(call.name) == comparable(w["name"])] for w in expected
-    ]
-    fits = [[i for i in named if not differences(w, calls[i])] for w, named in zip(expected, namesakes, strict=True)]
+    comparer = CallComparer(calls, ignored, extra_arguments, case_sensitive)
+    fits = [comparer.fitting(wanted) for wanted in expected]
     message_of = list(accumulate(not call.with_previous for call in calls))
     pairs = best_pairing_in_order(fits, message_of) if order == "in_order" else best_pairing(fits)
-    spare = [i for i in range(len(calls)) if i not in pairs.values()]
-    complaints = []
-    for index, wanted in enumerate(expected):
-        if index not in pairs:
-            closest = min(
-                (differences(wanted, calls[i]) for i in namesakes[index] if i in spare), key=len, default=None
-            )
-            absent = "was called too few times" if namesakes[index] else "was not called"
-            complaints.append(
-                f"{wanted['name']} {absent}"
-                if closest is None
-                else f"{wanted['name']}: {', '.join(closest) or 'out of order'}"
-            )
+    spare = dict.fromkeys(sorted(set(range(len(calls))).difference(pairs.values())))
+    unpaired = (wanted for index, wanted in enumerate(expected) if index not in pairs)
+    complaints = [comparer.complaint(wanted, spare) for wanted in islice(unpaired, _MOST_COMPLAINTS)]
     if spare and not extra_calls:
         complaints.append(f"calls that were not expected: {_names([calls[i] for i in spare])}")
     reason = shorten("; ".join(complaints), 600) or f"made {count(len(expected), 'expected call')}"

@@ -11,16 +11,18 @@ from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.verdict import EXIT_CODES
 from evalsuite.cli import console, loading
 from evalsuite.cli.publishing import find_reporter, print_report, write_reports
+from evalsuite.core import secrets
 from evalsuite.core.jsonio import stored
 from evalsuite.core.problems import Problem, SuiteError, warnings_of
 from evalsuite.core.slo import Strictness
 from evalsuite.documents.files import write_atomically
 from evalsuite.reports import github, terminal
+from evalsuite.running.options import Options, refuse_rescoring_in_place, starting_like
 from evalsuite.running.prepared import targets_of
-from evalsuite.running.runner import Options, Runner
+from evalsuite.running.runner import Runner
 from evalsuite.running.selection import Selection
 from evalsuite.store.runs import REPORTS, SUMMARY, Run
-from evalsuite.store.writer import folder_name, new_folder
+from evalsuite.store.writer import clear_runs, folder_name, new_folder, was_stopped_while_clearing
 from evalsuite.suite.model import Suite
 
 
@@ -40,6 +42,8 @@ class Batch:
         self._samples, self._concurrency = flags.pop("samples"), flags.pop("concurrency")
         chosen = {key: flags.pop(key) for key in ("limit", "shard", "repeats", "no_mocks")}
         self._options = Options(Selection(list(flags.pop("only")), list(flags.pop("tags")), **chosen), **flags)
+        if (root := self._options.resume) and was_stopped_while_clearing(root):
+            self._options = replace(self._options, resume=None, out=root)
 
     def _load(self, path: Path) -> Suite:
         suite = loading.load(path, self._samples)
@@ -78,22 +82,27 @@ class Batch:
         """For one of several runs, each in a subfolder."""
         shared = self._options
         options = replace(shared, out=Path(name), rescore=shared.rescore and shared.rescore / name)
-        if shared.resume:
+        if root := shared.resume:
+            options.resume = options.out = root / name
             # The interruption may have come before this one's turn.
-            never_began = shared.resume.is_dir() and not (shared.resume / name).exists()
-            options.resume = None if never_began else shared.resume / name
+            if root.is_dir() and not (root / name / SUMMARY).exists():
+                begun = next((Run.open(found).summary for found in sorted(root.glob(f"*/{SUMMARY}"))), None)
+                options = starting_like(options, begun, sibling=name)
         if options.save_baseline and not is_first_target:
             options.beside_baseline, options.save_baseline = True, False
         return options
 
     def _in_turn(self, planned: list[_Planned]) -> Iterator[Runner]:
         root = self._options.resume or self._options.out
+        if root and not (self._options.resume or self._options.dry_run):
+            refuse_rescoring_in_place(self._options.rescore, root)
+            clear_runs(root, [root / plan.options.out for plan in planned if plan.options.out])
         for plan in planned:
             # Loaded afresh, as another suite's Python files may have had the same names.
             suite = self._load(plan.path)
             if plan.options.max_cost is not None:
                 plan.options.max_cost -= self._spent
-            if not plan.options.dry_run and plan.options.out:
+            if plan.options.out and not (plan.options.dry_run or self._options.resume):
                 root = root or new_folder(suite.name if len(self._paths) == 1 else "suites")
                 plan.options.out = root / plan.options.out
             yield Runner(suite, next(config for config in suite.targets if config.label == plan.label), plan.options)
@@ -141,6 +150,7 @@ class Batch:
                 first = firsts.setdefault(run.summary["file"], snapshot)
                 # Variants are for choosing between, so this comparison informs and gates nothing.
                 comparison = None if first is snapshot else compare(first, snapshot, Strictness()) | {"fails": False}
+                comparison = secrets.hide_within(comparison)
                 sides.setdefault(run.summary["file"], []).append(side(label, run, comparison))
                 if comparison and "comparison" not in run.summary:
                     run.summary["comparison"] = comparison

@@ -11,9 +11,10 @@ import click
 
 from evalsuite.core import secrets
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import Problem, Problems, refuse
+from evalsuite.core.problems import Problem, Problems
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import printable
+from evalsuite.documents.files import replacing, writing
 
 _result: IO[str] = sys.stdout
 
@@ -44,7 +45,8 @@ def result_stream() -> IO[str]:
 
 
 def say(text: str) -> None:
-    click.echo(secrets.hide(text), _result, color=False if os.environ.get("NO_COLOR") else None)
+    """Secrets are masked in the findings that the text was made from, so that our own words stay whole."""
+    click.echo(text, _result, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def say_bytes(content: bytes) -> None:
@@ -63,26 +65,21 @@ def show_warnings(warnings: list[Problem]) -> None:
 def with_warnings(findings: dict[str, Any], problems: Problems) -> dict[str, Any]:
     """Shows the warnings, and adds them to a command's findings."""
     show_warnings(problems.warnings)
-    return findings | {"warnings": [warning.to_json() for warning in problems.warnings]}
+    masked: dict[str, Any] = secrets.hide_within(findings)
+    return masked | {"warnings": [warning.to_json() for warning in problems.warnings]}
 
 
 def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:
     if output_format == "json":
         say_bytes(stored(findings, indent=True))
     else:
-        say("\n".join(lines(findings)))
+        say("\n".join(lines(secrets.hide_within(findings))))
 
 
 def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, bytes):
-            path.write_bytes(content)
-            return
-        with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-            file.writelines([secrets.hide(content)] if isinstance(content, str) else content)
-    except OSError as error:
-        raise refuse(f"{path} cannot be written: {error.strerror}.") from None
+    with writing(path), replacing(path) as file:
+        for part in [content] if isinstance(content, str | bytes) else content:
+            file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
 
 
 def open_in_browser(page: Path) -> None:

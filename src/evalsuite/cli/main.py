@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
+from evalsuite.cli.exits import exit_at_once, guard_against_exits
 from evalsuite.core.problems import SuiteError, describe_exception
 
 _HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
@@ -21,6 +22,7 @@ Exit codes: 0 passed, 1 a gate failed, 2 the suite or the call is wrong, 3 could
 @click.version_option(package_name="evalsuite")
 def cli() -> None:
     console.reserve_stdout()
+    guard_against_exits()
 
 
 for _command in (
@@ -42,7 +44,9 @@ def _exit_code() -> int:
     except (KeyboardInterrupt, click.Abort):
         console.complain("Interrupted.")
         return 130
-    except Exception as error:
+    except (Exception, SystemExit) as error:
+        if isinstance(error, SystemExit) and "_EVALSUITE_COMPLETE" in os.environ:
+            raise  # click ends a shell's completion so
         if "--debug" in sys.argv:
             console.complain(traceback.format_exc())
         if isinstance(error, SuiteError):
@@ -63,6 +67,6 @@ def main() -> NoReturn:
     code = _exit_code()
     if (threads := sys.modules.get("evalsuite.targets.threads")) and threads.abandoned.is_set():
         sys.stderr.flush()
-        os._exit(code)  # a normal exit would wait for the agent that hung
+        exit_at_once(code)  # a normal exit would wait for the agent that hung
     gc.freeze()
     sys.exit(code)

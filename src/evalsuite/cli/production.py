@@ -107,7 +107,7 @@ def _announce(
             if output_format == "json":
                 console.say_bytes(stored(change))
             else:
-                console.say(marked(change["status"], line_of(change["text"])))
+                console.say(marked(change["status"], line_of(secrets.hide(change["text"]))))
         try:
             while webhook and unsent:
                 alerts.post(webhook, unsent[0])

@@ -22,7 +22,7 @@ def make_report(run: Run, reporter: Entry) -> bytes:
         return content if isinstance(content, bytes) else "".join(content).encode(errors="replace")
     except SuiteError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise refuse(f"The reporter `{reporter.name}` failed ({describe_exception(error)}).") from error
 
 

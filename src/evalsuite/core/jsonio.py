@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from hashlib import blake2b
@@ -12,13 +13,15 @@ import orjson
 
 from evalsuite.core import limits, secrets
 from evalsuite.core.problems import BadValue
-from evalsuite.text.structures import WrittenFloat, structure_or_text
+from evalsuite.text.structures import NUMBER, WrittenFloat, decoder, structure_or_text
 
 _PAGE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
 
 
 def plain(value: Any, depth: int = 0) -> Any:
     """A JSON-like copy of any value: models and dataclasses become mappings, the rest text."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None  # as it will be stored
     if value is None or type(value) in (bool, float, WrittenFloat):
         return value
     if depth > 2 * limits.NESTING:
@@ -49,17 +52,37 @@ def _encode_other(value: Any) -> Any:
     return float(value) if isinstance(value, float) else plain(value)
 
 
+def _as_written(value: Any) -> Any:
+    if isinstance(value, WrittenFloat) and NUMBER.fullmatch(value.text):
+        return orjson.Fragment(value.text.encode())
+    return _encode_other(value)
+
+
+def _with_long_integers(value: Any, spell: Callable[[int], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_long_integers(item, spell) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_long_integers(item, spell) for item in value]
+    return spell(value) if type(value) is int and not -(10**17) < value < 10**18 else value
+
+
+def _as_number(integer: int) -> Any:
+    """Past the largest float, no reader of JSON takes it as a number."""
+    return orjson.Fragment(str(integer)) if integer.bit_length() < 1000 else str(integer)
+
+
 def dumps(value: Any, option: int = 0) -> bytes:
+    """Numbers keep their digits, so that a stored answer grades as it did live."""
     try:
-        return orjson.dumps(value, _encode_other, option)
+        return orjson.dumps(value, _as_written, option)
     except TypeError:
         # orjson refuses half an emoji, keys that are not text and integers past 64 bits. Agents produce all three.
-        text = json.dumps(plain(value), ensure_ascii=False, sort_keys=bool(option & orjson.OPT_SORT_KEYS))
-        return orjson.dumps(json.loads(text, parse_int=_storable_integer), None, option)
+        return orjson.dumps(_with_long_integers(plain(value), _as_number), _as_written, option)
 
 
-def _storable_integer(digits: str) -> int | str:
-    return int(digits) if len(digits) < 19 else digits
+def loads(stored: bytes | bytearray) -> Any:
+    """The way back from `dumps`. orjson is quicker, but would round a long integer and drop the 0 of 1.10."""
+    return decoder.decode(stored.decode())
 
 
 def _holds_a_secret(encoded: bytes | bytearray) -> bool:
@@ -70,7 +93,7 @@ def stored(value: Any, *, indent: bool = False) -> bytes:
     """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
     option = _PAGE if indent else orjson.OPT_APPEND_NEWLINE
     encoded = dumps(value, option)
-    return dumps(secrets.hide_within(orjson.loads(encoded)), option) if _holds_a_secret(encoded) else encoded
+    return dumps(secrets.hide_within(loads(encoded)), option) if _holds_a_secret(encoded) else encoded
 
 
 def stored_lines(values: Sequence[Any]) -> bytearray:
@@ -87,7 +110,22 @@ def readable(value: Any) -> str:
 
 
 def digest(value: Any, size: int = 6) -> str:
-    return blake2b(dumps(value, orjson.OPT_SORT_KEYS), digest_size=size).hexdigest()
+    """Ids and fingerprints are made with this, so the bytes that it hashes must never change."""
+    try:
+        encoded = orjson.dumps(value, _encode_other, orjson.OPT_SORT_KEYS)
+    except TypeError:
+        encoded = orjson.dumps(_with_long_integers(plain(value), str), _encode_other, orjson.OPT_SORT_KEYS)
+    return blake2b(encoded, digest_size=size).hexdigest()
+
+
+def nests_too_deeply(text: str) -> bool:
+    """Whether a text is JSON that is nested past the limit."""
+    if not (limits.may_be_too_deep(text) and text.lstrip()[:1] in "[{"):
+        return False
+    try:
+        return limits.is_too_deep(decoder.decode(text))
+    except (ValueError, RecursionError) as error:
+        return isinstance(error, RecursionError)
 
 
 def structure_or_literal(value: Any) -> Any:

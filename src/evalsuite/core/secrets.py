@@ -13,6 +13,18 @@ _SECRET_LINE = re.compile(
 )
 _KEY_LIKE = re.compile(r"(?<=Bearer )[\w.-]{8,}|\bsk-[\w-]{8,}")
 
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z_. -]{1,24}")
+_OUR_TEXTS = {
+    *("verdict", "state", "role", "type", "name", "turn_of", "metric", "key", "code", "test", "fail_on", "cut_short"),
+    *("reasons", "notes", "summary", "advice", "rule", "message", "fix", "success_statuses"),
+}
+"""Keys whose values we write. Whatever these quote of the user's was masked when it was put in."""
+_OUR_WORDS = {
+    *("skipped", "success", "truncated", "refused", "yellow", "no_data"),
+    *("regressed", "unclear", "improved", "unchanged"),
+}
+_THEIR_DATA = {"expected", "vars", "context", "data", "arguments", "result", "details", "description"}
+
 known: list[str] = []
 
 
@@ -31,15 +43,28 @@ def hide(text: str) -> str:
     return text
 
 
-def hide_within(value: Any) -> Any:
-    """A copy of JSON-like data with every secret masked."""
+def hide_within(value: Any, key: str = "", is_theirs: bool = False) -> Any:
+    """A copy of JSON-like data with every secret masked.
+
+    A header's value may be a plain word, such as `status`. That is masked in what users and agents wrote, but never in
+    a key or in our own words. Any other secret is masked wherever it stands.
+    """
     if isinstance(value, str):
-        return hide(value)
+        is_ours = not is_theirs and (key in _OUR_TEXTS or (key in ("status", "result") and value in _OUR_WORDS))
+        return _hide_all_but_words(value) if is_ours else hide(value)
+    is_theirs = is_theirs or key in _THEIR_DATA
     if isinstance(value, dict):
-        return {hide(key): hide_within(item) for key, item in value.items()}
+        return {_hide_all_but_words(name): hide_within(item, name, is_theirs) for name, item in value.items()}
     if isinstance(value, list):
-        return [hide_within(item) for item in value]
+        return [hide_within(item, key, is_theirs) for item in value]
     return value
+
+
+def _hide_all_but_words(text: str) -> str:
+    for secret in known:
+        if secret in text and not _PLAIN_WORD.fullmatch(secret):
+            text = text.replace(secret, MASK)
+    return text
 
 
 def hide_in_source(line: str) -> str:

@@ -54,7 +54,7 @@ def count(number: float, noun: str, plural: str = "") -> str:
 
 def first_few(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most:,} more" if names[most:] else ""
-    return ", ".join(shorten(name, 40) for name in names[:most]) + rest
+    return ", ".join(shorten(secrets.hide(name), 40) for name in names[:most]) + rest
 
 
 def is_blank(value: Any) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evalsuite.core import limits
 from evalsuite.core.jsonio import plain, readable
 from evalsuite.core.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
 from evalsuite.core.messages.thinking import as_spoken, thinking_of, thoughts_in
@@ -159,7 +160,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
         return _with_thinking_apart(Transcript(answer))
     if is_missing(answer):
         raise Unmeasurable(f"The agent returned nothing ({answer}). It must return its answer.")
-    answer = plain(answer)
+    answer = _within_limit(plain(answer))
     if isinstance(answer, dict) and _is_message(answer):
         answer = [answer]
     if isinstance(answer, list):
@@ -170,7 +171,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
     others = {key: value for key, value in answer.items() if key not in ANSWER_PARTS}
     if transcript.data is None:
         own_text = isinstance(answer.get("output"), str) or not others
-        in_text = find_structure(transcript.output or "") if own_text else None
+        in_text = _within_limit(find_structure(transcript.output or "")) if own_text else None
         transcript.data = answer if in_text is None else in_text
     if not (transcript.output or isinstance(answer.get("output"), str) or ends_in_silence(transcript)):
         transcript.output = readable(others) if others else ""
@@ -180,6 +181,12 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
         if is_number(answer.get(name)) and answer[name] >= 0:
             setattr(transcript, name, answer[name])
     return transcript
+
+
+def _within_limit(answer: Any) -> Any:
+    if limits.is_too_deep(answer):
+        raise Unmeasurable(f"The answer is nested more than {limits.NESTING} levels deep.")
+    return answer
 
 
 def ends_in_silence(transcript: Transcript) -> bool:

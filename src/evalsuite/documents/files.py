@@ -1,10 +1,11 @@
-"""Opening users' files, and replacing our own whole or not at all."""
+"""Opening users' files, and replacing any file whole or not at all."""
 
 import codecs
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
@@ -50,17 +51,52 @@ def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
 
 def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encoding: str | None = None) -> str:
     with reading(path, asked_at), path.open("rb") as binary:
-        text = as_text_stream(binary, encoding).read(most_bytes + 1)
-    if len(text) > most_bytes:
+        is_too_large = path.stat().st_size > most_bytes
+        text = "" if is_too_large else as_text_stream(binary, encoding).read(most_bytes + 1)
+    if is_too_large or len(text) > most_bytes:
         fix = "Keep large sets of samples in JSONL or CSV files, which may be of any size."
         raise refuse(f"{shown_path(path)} is larger than the limit of {most_bytes // 10**6} MB.", fix, asked_at)
     return text
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+def content_hash(path: Path) -> str:
+    """Empty for a file that cannot be read."""
     try:
-        draft.write_bytes(content)
+        with path.open("rb") as file:
+            return file_digest(file, "blake2b").hexdigest()
+    except OSError:
+        return ""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """What is written takes the file's place only once it is whole. A link stays a link, and permissions stay."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        with path.open("wb") as device:
+            yield device
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        with suppress(FileNotFoundError):
+            draft.chmod(path.stat().st_mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a failure to write a user's file into a message."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise refuse(f"{path} cannot be written: {error.strerror}.", "Nothing in it was changed.") from None

@@ -1,5 +1,6 @@
 """Writing spreadsheets in which users' text stays text."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,6 +13,8 @@ from evalsuite.core.text import as_text, header_key, printable, shorten
 from evalsuite.text.structures import is_number
 
 _LONGEST_CELL = 32_767  # Excel's limit
+_FORMULA_CELL = re.compile(rb"<(?:\w+:)?f[ />]")
+_UNKEPT_PART = re.compile(r"xl/(?:media|charts|drawings/drawing|threadedComments|slicer|ctrlProps|embeddings|richData)")
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -27,9 +30,11 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
 
 
-def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",") -> str:
+def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",", line_end: str = "\r\n") -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, delimiter=delimiter).writerows([_csv_cell(value) for value in row] for row in rows)
+    csv.writer(buffer, delimiter=delimiter, lineterminator=line_end).writerows(
+        [_csv_cell(value) for value in row] for row in rows
+    )
     return buffer.getvalue()
 
 
@@ -67,8 +72,8 @@ def write_sheet(suffix: str, header: list[str], rows: Iterable[list[Any]]) -> by
     return _saved(book)
 
 
-def append_rows(path: Path, rows: list[dict[str, Any]]) -> None:
-    """Adds to a sheet that a person may have edited, under its own columns."""
+def with_rows_added(path: Path, rows: list[dict[str, Any]]) -> bytes:
+    """The content of a sheet that a person may have edited, with more rows under its own columns."""
 
     def arranged(header: list[Any]) -> list[list[Any]]:
         names = [header_key(str(name)) for name in header]
@@ -79,13 +84,29 @@ def append_rows(path: Path, rows: list[dict[str, Any]]) -> None:
     if path.suffix.lower() == ".xlsx":
         from openpyxl import load_workbook
 
-        sheet = (book := load_workbook(path)).worksheets[0]
+        _refuse_what_saving_loses(path)
+        sheet = (book := load_workbook(path, rich_text=True)).worksheets[0]
         for row in arranged([cell.value for cell in sheet[1]]):
             sheet.append(_workbook_cells(sheet, row))
-        path.write_bytes(_saved(book))
-        return
-    text = path.read_bytes().decode("utf-8-sig", errors="replace")
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    added = _csv_text(arranged(next(csv.reader(io.StringIO(text), delimiter=delimiter), [])), delimiter)
-    with path.open("ab") as file:
-        file.write(("" if text.endswith("\n") else "\r\n").encode() + added.encode())
+        return _saved(book)
+    before = path.read_bytes()
+    encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(before[:2], "utf-8")
+    text = before.decode(encoding).removeprefix("\ufeff")
+    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
+    line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
+    added = _csv_text(arranged(next(csv.reader(io.StringIO(text), delimiter=delimiter), [])), delimiter, line_end)
+    return before + (("" if text.endswith("\n") else line_end) + added).encode(encoding, "replace")
+
+
+def _refuse_what_saving_loses(path: Path) -> None:
+    """openpyxl cannot keep a formula's stored result, nor the parts of a workbook that it does not know."""
+    import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        sheets = [archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        has_formulas = any(map(_FORMULA_CELL.search, sheets))
+        has_more = any(map(_UNKEPT_PART.match, archive.namelist())) or any(b"<x14:" in sheet for sheet in sheets)
+    if has_formulas or has_more:
+        lost = "the stored results of its formulas" if has_formulas else "its pictures, charts or other extras"
+        fix = f"Use a new file, such as --out {path.with_stem(f'{path.stem}-new')}, and list both under `samples`."
+        raise refuse(f"Adding to {path} would lose {lost}, so it was left as it is.", fix)

@@ -5,10 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from evalsuite.core import secrets
-from evalsuite.core.jsonio import digest, stored
+from evalsuite.core.jsonio import digest, loads, stored
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.records import FORMAT
 from evalsuite.documents.files import write_atomically
@@ -27,7 +25,7 @@ class Cache:
 
     def get(self, key: str) -> Any:
         try:
-            return orjson.loads((self._folder / key[:2] / key).read_bytes())
+            return loads((self._folder / key[:2] / key).read_bytes())
         except (OSError, ValueError):
             return None
 

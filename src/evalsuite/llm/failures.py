@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evalsuite.core.problems import Hopeless, Unmeasurable
-from evalsuite.core.text import as_text, shorten
+from evalsuite.core.text import as_text, quote, shorten
 from evalsuite.text.structures import structure_or_text
 
 _OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "credit balance is too low")
@@ -19,6 +19,10 @@ class Retryable(Unmeasurable):
 
 class UnknownModel(Hopeless):
     """Other models at the same address may still work."""
+
+
+def broke_off(finish_reason: Any) -> Retryable:
+    return Retryable(f"The model broke off its reply, with the finish reason {quote(finish_reason, 60)}.")
 
 
 def server_message(body: Any) -> str:

@@ -2,11 +2,25 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
+from evalsuite.core.jsonio import readable
 from evalsuite.core.model_config import ModelConfig
 
+ANSWER_TOKENS, VERDICT_TOKENS = 300, 80
+"""What an estimate takes a reply to have."""
 _HOSTED_ONLY = re.compile(r"gpt-\d|o\d|claude-|gemini-")
+
+
+def likely_tokens(value: Any) -> int:
+    # Three bytes a token is near the mark for Chinese, and on the safe side for English.
+    return len(readable(value).encode(errors="replace")) // 3
+
+
+def likely_output(model: ModelConfig, usual: int) -> int:
+    caps = (model.params.get(key) for key in ("max_tokens", "max_completion_tokens", "max_output_tokens"))
+    return min([usual, *(cap for cap in caps if isinstance(cap, int))])
 
 
 def cost_of(

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from contextvars import ContextVar
-from functools import partial
+from dataclasses import dataclass, field
 
 from evalsuite.core.messages import Message
 from evalsuite.core.model_config import ModelConfig
@@ -11,10 +11,33 @@ from evalsuite.core.problems import Hopeless, Unmeasurable
 from evalsuite.llm.apis import APIS, build_request, read_reply
 from evalsuite.llm.apis.reply import Json, Reply
 from evalsuite.llm.cache import Cache
-from evalsuite.llm.prices import cost_of
+from evalsuite.llm.failures import broke_off
+from evalsuite.llm.prices import VERDICT_TOKENS, cost_of, likely_output, likely_tokens
 from evalsuite.llm.transport import Stopwatch, Transport
 
 _ABOUT_THE_SCHEMA = re.compile(r"response_format|json_schema|output_config|text\.format|structured output", re.I)
+
+
+class BrokenOff(Unmeasurable):
+    """Every try ended in a finish reason that means failure."""
+
+    def __init__(self, message: str, reply: Reply) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+@dataclass
+class Tab:
+    """Calls that are probably billed, though no answer came of them."""
+
+    unanswered: list[tuple[ModelConfig, list[Json]]] = field(default_factory=list)
+    wasted: float = 0
+
+    def estimate(self, usual_output: int) -> float:
+        costs = (
+            cost_of(model, likely_tokens(sent), likely_output(model, usual_output)) for model, sent in self.unanswered
+        )
+        return self.wasted + sum(cost or 0 for cost in costs)
 
 
 class Services:
@@ -29,23 +52,47 @@ class Services:
         self.halted = self.halted or reason
 
     async def ask(
-        self, model: ModelConfig, history: list[Json], tools: list[Json], watch: Stopwatch, schema: Json | None = None
+        self,
+        model: ModelConfig,
+        history: list[Json],
+        tools: list[Json],
+        watch: Stopwatch,
+        tab: Tab,
+        schema: Json | None = None,
     ) -> Reply:
         if model.lacks_key:
             raise Hopeless(f"There is no key for {model.name}: set {model.lacks_key}.")
-        request = build_request(model, history, tools, schema)
-        reply: Reply = await self.transport.send(request, partial(read_reply, model.api), watch)
-        tokens = reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
-        reply.cost_usd = cost_of(model, *tokens)
+        broken: list[Reply] = []
+
+        def read(text: str) -> Reply:
+            reply = read_reply(model.api, text)
+            tokens = reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
+            reply.cost_usd = cost_of(model, *tokens)
+            if reply.finish == "failed":
+                broken.append(reply)
+                tab.wasted += reply.cost_usd or 0
+                raise broke_off(reply.finish_reason)
+            return reply
+
+        # A call that is cancelled, as one that times out is, stays on the tab.
+        tab.unanswered.append(call := (model, [*history, *tools]))
+        try:
+            reply: Reply = await self.transport.send(build_request(model, history, tools, schema), read, watch)
+        except Unmeasurable as error:
+            tab.unanswered.remove(call)
+            if broken and not isinstance(error, Hopeless):
+                raise BrokenOff(str(error), broken[-1]) from None
+            raise
+        tab.unanswered.remove(call)
         return reply
 
     async def ask_judge(self, model: ModelConfig, messages: list[Message], schema: Json) -> Reply:
         """Asks for structured output, and in words alone where the server does not have it."""
-        identity = (model.base_url, model.name)
+        identity, tab = (model.base_url, model.name), Tab()
         wanted = None if identity in self._without_schema else schema
         try:
             async with asyncio.timeout(self.timeout) as deadline:
-                reply = await self.ask(model, APIS[model.api].encode(messages), [], Stopwatch(deadline), wanted)
+                reply = await self.ask(model, APIS[model.api].encode(messages), [], Stopwatch(deadline), tab, wanted)
         except TimeoutError:
             raise Unmeasurable(f"No reply within {self.timeout:g} s.") from None
         except Unmeasurable as error:
@@ -53,6 +100,8 @@ class Services:
                 raise
             self._without_schema.add(identity)
             return await self.ask_judge(model, messages, schema)
+        finally:
+            self.judge_spending += tab.estimate(VERDICT_TOKENS)
         self.judge_spending += reply.cost_usd or 0
         return reply
 

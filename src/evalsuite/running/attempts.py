@@ -12,6 +12,7 @@ from evalsuite.core.sample import SIGNALS
 from evalsuite.core.text import shorten
 from evalsuite.core.transcript import Transcript, conversation, join_turns
 from evalsuite.core.trial import Trial
+from evalsuite.llm.prices import ANSWER_TOKENS
 from evalsuite.llm.script import Script
 from evalsuite.llm.services import Services
 from evalsuite.llm.transport import Stopwatch
@@ -30,6 +31,9 @@ class Attempt:
     hopeless: bool = False
     retries: int = 0
     cached: bool = False
+    timed_out: bool = False
+    unreported_usd: float = 0
+    """What its calls that brought no answer probably cost."""
     results: list[CheckRecord | None] = field(default_factory=list)
     """One for each step; None where a judge has yet to be asked."""
 
@@ -140,7 +144,8 @@ class LocalExecutor:
             # A quick crash must not make the agent look fast, but a time-out counts at the time that it took.
             attempt.transcript.latency_ms = talk.watch.elapsed_ms() if timed_out else None
             attempt.transcript.status = attempt.transcript.cut_short
-        attempt.retries = talk.watch.retries
+            attempt.timed_out = timed_out
+        attempt.retries, attempt.unreported_usd = talk.watch.retries, talk.tab.estimate(ANSWER_TOKENS)
         return attempt
 
     async def _converse(self, job: Job, talk: Conversation, turns: list[Transcript]) -> None:

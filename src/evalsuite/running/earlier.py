@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from typing import Any
 
 from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.problems import Problem, SuiteError
-from evalsuite.core.records import TrialRecord
+from evalsuite.core.records import TrialRecord, breaches_in
 from evalsuite.core.text import first_few
 from evalsuite.core.transcript import Transcript
 from evalsuite.running.attempts import Attempt
@@ -20,6 +21,8 @@ _FIX = "Undo that, or start a new run. To grade the stored answers again, use --
 def vet_resume(prepared: Prepared, run: Run) -> None:
     """One run's results must all come from one agent on one set of samples."""
     changes, before, now = [], run.summary["target"], prepared.identity
+    if version := run.summary.get("target_version"):
+        before, now = _with_version(before, version), _with_version(now, prepared.version)
     if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
         changes.append(f"the target has changed ({first_few(differing)})")
     if asdict(prepared.selection) != run.summary["selection"]:
@@ -39,13 +42,19 @@ def vet_resume(prepared: Prepared, run: Run) -> None:
         raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
 
 
+def _with_version(identity: dict[str, str], version: dict[str, dict[str, str]]) -> dict[str, Any]:
+    files = {name: (identity.get(name), content) for name, content in version["files"].items()}
+    return identity | files | {f"the header {name}": value for name, value in version["headers"].items()}
+
+
 def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
     """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
     same_grading = earlier.run.summary["grading"] == prepared.grading
     for job in prepared.jobs():
         for number in prepared.trial_numbers(job):
             record = earlier.get((job.sample.id, number))
-            if record is None or "error" in record:
+            # Asking again could make a breach of `never` vanish with the error that followed it.
+            if record is None or ("error" in record and not breaches_in(record)):
                 yield job, number, None
             elif same_grading and not any(check["status"] == "error" for check in record["checks"]):
                 keep([record])

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
@@ -14,6 +15,7 @@ from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
 from evalsuite.llm.services import Services
 from evalsuite.running.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
+from evalsuite.running.budget import Budget
 from evalsuite.running.identity import CacheKeys
 from evalsuite.running.prepared import Prepared
 from evalsuite.running.trial_record import record_of
@@ -27,25 +29,23 @@ Sink = Callable[[list[TrialRecord], list[Job]], None]
 
 class Engine:
     def __init__(
-        self, prepared: Prepared, *, cache: bool = False, max_cost: float | None = None, cluster: str | None = None
+        self,
+        prepared: Prepared,
+        *,
+        cache: bool = False,
+        max_cost: float | None = None,
+        cluster: str | None = None,
+        hold: Callable[[TrialRecord], None] | None = None,
     ) -> None:
-        self._prepared, self._max_cost, self._cluster = prepared, max_cost, cluster
-        caching = cache and not prepared.recorded
-        self._cache_keys = CacheKeys(prepared.setup, prepared.agent, prepared.identity) if caching else None
+        """`hold` stores an answer that has been paid for, while its judges are still to be asked."""
+        self._prepared, self._cluster, self._hold = prepared, cluster, hold
+        caching = cache and not prepared.recorded and prepared.calls_agent
+        self._cache_keys = (
+            CacheKeys(prepared.setup, prepared.agent, prepared.identity, prepared.version) if caching else None
+        )
         self.services = Services(prepared.suite.timeout)
+        self.budget = Budget(max_cost, self.services)
         self.interrupted = False
-        self._target_spending = 0.0
-        self._in_flight = self._finished = 0
-
-    @property
-    def spent(self) -> float:
-        return self._target_spending + self.services.judge_spending
-
-    def _may_overspend(self) -> bool:
-        """Whether the trials in flight could use up what is left. Until one has shown its cost, any could."""
-        if self._max_cost is None or not self._in_flight:
-            return False
-        return not self._finished or self.spent * (1 + self._in_flight / self._finished) >= self._max_cost
 
     def drive(self, work: Iterator[Work], sink: Sink) -> None:
         asyncio.run(self._drive(work, sink))
@@ -65,12 +65,13 @@ class Engine:
 
         async def worker() -> None:
             for job, number, answer in self._graded_at_once(work, sink) if only_checks else work:
-                while self._may_overspend():
+                while self.budget.may_overspend():
                     await asyncio.sleep(0.01)
-                self._in_flight += 1
+                self.budget.in_flight += 1
                 attempt = await self._trial(executor, job, number, answer)
                 sink([record_of(prepared, job, number, attempt)], [job])
-                self._in_flight, self._finished = self._in_flight - 1, self._finished + 1
+                self.budget.in_flight -= 1
+                self.budget.finished += 1
                 if self.interrupted:
                     return
 
@@ -119,14 +120,12 @@ class Engine:
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:
         prepared, services, key = self._prepared, self.services, None
-        if self._max_cost is not None and self.spent >= self._max_cost:
-            services.halt("The limit that --max-cost sets was reached.")
+        self.budget.halt_if_spent()
         if services.halted and (answer is None or not answer.error):
             # An answer that was already paid for is kept, though its judges are not asked.
             why = f"Not run. {services.halted}"
-            attempt = check_locally(job, number, answer or Attempt(Transcript(), error=why))
-            attempt.results = [r or unchecked(step, why) for r, step in zip(attempt.results, job.steps, strict=True)]
-            return attempt
+            answer = answer or (recorded_attempt(job) if prepared.recorded else Attempt(Transcript(), error=why))
+            return _unjudged(job, check_locally(job, number, answer), why)
         if self._cache_keys and answer is None:
             key = self._cache_keys.key(job, prepared.request(job), number)
             if (kept := services.cache.get(key)) is not None:
@@ -135,8 +134,10 @@ class Engine:
         attempt = await executor.attempt(job, number, answer)
         if answer is None and not prepared.recorded:
             self._account(job, attempt, key)
+            if self._hold and not all(attempt.results):
+                self._hold(record_of(prepared, job, number, _unjudged(job, attempt, "It has not been judged yet.")))
         if not all(attempt.results):
-            whole = Trial(job.sample, attempt.transcript, number)
+            whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
             waiting = [index for index, result in enumerate(attempt.results) if result is None]
             asked = (run_waiting_step(job.steps[i], trial_for(job.steps[i], job, attempt, whole)) for i in waiting)
             for index, result in zip(waiting, await asyncio.gather(*asked), strict=True):
@@ -144,15 +145,16 @@ class Engine:
         return attempt
 
     def _account(self, job: Job, attempt: Attempt, cache_key: str | None) -> None:
-        self._target_spending += attempt.transcript.cost_usd or 0
+        self.budget.add(attempt, is_scripted=bool(self._prepared.script_of(job)))
         if attempt.hopeless:
             self.services.halt(attempt.error)
-        if attempt.error:
-            return
-        if cache_key:
+        if cache_key and not attempt.error:
             self.services.cache.put(cache_key, attempt.to_json())
-        if self._max_cost is not None and attempt.transcript.cost_usd is None and not self._prepared.script_of(job):
-            self.services.halt("The target reports no cost, so --max-cost cannot be kept. Have it return `cost_usd`.")
+
+
+def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:
+    results = [result or unchecked(step, why) for result, step in zip(attempt.results, job.steps, strict=True)]
+    return replace(attempt, results=list(results))
 
 
 def run_each(prepared: Prepared, work: Iterable[Work], take: Callable[[TrialRecord, Job], None]) -> str:

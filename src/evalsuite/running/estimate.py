@@ -3,10 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from evalsuite.core.jsonio import readable
-from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import Unmeasurable
-from evalsuite.llm.prices import cost_of
+from evalsuite.llm.prices import ANSWER_TOKENS, VERDICT_TOKENS, cost_of, likely_output, likely_tokens
 from evalsuite.llm.services import Services
 from evalsuite.llm.transport import Stopwatch
 from evalsuite.running.prepared import Prepared
@@ -15,17 +13,7 @@ from evalsuite.suite.model import Job
 from evalsuite.targets.agent import Conversation
 from evalsuite.targets.model import ModelAgent
 
-ANSWER_TOKENS, VERDICT_TOKENS, JUDGE_INSTRUCTION_TOKENS = 300, 80, 200
-
-
-def _tokens(value: Any) -> int:
-    # Three bytes a token is near the mark for Chinese, and on the safe side for English.
-    return len(readable(value).encode(errors="replace")) // 3
-
-
-def _written(model: ModelConfig, usual: int) -> int:
-    caps = (model.params.get(key) for key in ("max_tokens", "max_completion_tokens", "max_output_tokens"))
-    return min([usual, *(cap for cap in caps if isinstance(cap, int))])
+JUDGE_INSTRUCTION_TOKENS = 200
 
 
 def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float | None]:
@@ -35,14 +23,14 @@ def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float
         return []
     if not (isinstance(agent, ModelAgent) and agent.model):
         return [0.0 if prepared.script_of(job) else None] * len(turns)
-    costs, sent = [], _tokens(agent.tools)
+    costs, sent = [], likely_tokens(agent.tools)
     for turn in turns:
         try:
-            sent += _tokens(agent.opening(turn, Conversation(job.sample, 0, services, None, Stopwatch())))
+            sent += likely_tokens(agent.opening(turn, Conversation(job.sample, 0, services, None, Stopwatch())))
         except Unmeasurable:
             continue
         for _ in range(min(agent.max_steps, 2 if agent.tools else 1)):
-            costs.append(cost_of(agent.model, sent, written := _written(agent.model, ANSWER_TOKENS)))
+            costs.append(cost_of(agent.model, sent, written := likely_output(agent.model, ANSWER_TOKENS)))
             sent += written
     return costs
 
@@ -58,12 +46,12 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
     for job in prepared.jobs():
         ids.add(job.sample.id)
         trials += (times := len(prepared.trial_numbers(job)))
-        evidence = _tokens(job.sample.fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
+        evidence = likely_tokens(job.sample.fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
         judged = [
             cost_of(
                 judge.model,
-                evidence + _tokens(judge.prompt.source if judge.prompt else ""),
-                _written(judge.model, VERDICT_TOKENS),
+                evidence + likely_tokens(judge.prompt.source if judge.prompt else ""),
+                likely_output(judge.model, VERDICT_TOKENS),
             )
             for step in job.steps
             if step.options is not None and (judge := step.check.judge) and judge.model and not judge.unavailable

@@ -3,23 +3,24 @@
 Runs store all but the cache's, so what goes into those must stay as it is.
 """
 
+import inspect
+import os
 import re
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from evalsuite.core.jsonio import digest, plain
+from evalsuite.documents.files import content_hash
 from evalsuite.llm.cache import Cache
 from evalsuite.suite.model import Job, Suite
-from evalsuite.suite.user_code import user_modules
+from evalsuite.suite.user_code import OUR_CODE, user_modules
 from evalsuite.targets.agent import Agent, Setup
+from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.python import PythonAgent
 
 _NOT_THE_AGENT = ("api_key", "headers", "retries", "price")
-
-
-def _hash_of(path: Path) -> str:
-    return blake2b(path.read_bytes()).hexdigest()
+_CREDENTIAL = re.compile(r"auth|key|token|secret|password|cookie|session|sign|request-id|trace", re.IGNORECASE)
+"""Headers that may be renewed, or differ on every call, while the agent stays the same."""
 
 
 def _uses_harness(agent: Agent, files: list[Path]) -> bool:
@@ -39,14 +40,14 @@ def of_target(setup: Setup, agent: Agent) -> dict[str, str]:
     if isinstance(agent, PythonAgent) and (model := agent.real_model):
         if _uses_harness(agent, list(setup.files.values())):
             parts["the model behind harness.llm"] = [model.name, model.base_url, model.params]
-    parts |= {name: _hash_of(path) for name, path in setup.files.items()}
+    parts |= {name: content_hash(path) for name, path in setup.files.items()}
     return {name: digest(plain(value)) for name, value in parts.items()}
 
 
 def of_grading(suite: Suite) -> str:
     used = (suite.judge_model, *(judge.model for judge in suite.judges.values()))
     models = sorted({digest([model.name, model.params]) for model in used if model})
-    return digest([suite.grading, models, [_hash_of(path) for path in suite.files if path.suffix == ".py"]])
+    return digest([suite.grading, models, [content_hash(path) for path in suite.files if path.suffix == ".py"]])
 
 
 def request(setup: Setup, agent: Agent, job: Job, script: Any) -> Any:
@@ -59,26 +60,39 @@ def request(setup: Setup, agent: Agent, job: Job, script: Any) -> Any:
     return [seen, more, script]
 
 
-def _agent_code(setup: Setup) -> list[Path]:
-    """The user's loaded modules. A plugin counts only if they import it, so that editing a check costs no calls."""
-    plugins = {path.resolve() for path in setup.suite.files if path.suffix == ".py"}
-    own = {path for path in user_modules().values() if path.is_file()} - plugins | set(setup.files.values())
-    text = "\n".join(path.read_bytes().decode(errors="replace") for path in own)
-    return sorted(own | {path for path in plugins if re.search(rf"(import|from)\s.*\b{re.escape(path.stem)}\b", text)})
+def _own_files(setup: Setup, agent: Agent) -> set[Path]:
+    """A plugin counts only if it is the target or the agent imports it, so that editing a check costs no calls."""
+    if not isinstance(agent, PythonAgent):
+        return setup.further_files
+    roots, defined_in = [setup.folder.resolve(), Path.cwd()], Path(inspect.getfile(setup.config.entry.function))
+    start = [*setup.files.values(), *([] if defined_in.is_relative_to(OUR_CODE) else [defined_in])]
+    loaded = {path.resolve() for path in user_modules().values() if path.is_file()}
+    return with_imports([*start, *loaded - with_imports(setup.suite.plugin_files(), roots)], roots)
+
+
+def version_of(setup: Setup, agent: Agent) -> dict[str, dict[str, str]]:
+    """What else can tell two versions of a target apart. Runs from before this was stored do not have it."""
+    folder = setup.folder.resolve()
+    files = {
+        Path(os.path.relpath(path, folder)).as_posix(): content_hash(path)[:12]
+        for path in sorted(_own_files(setup, agent))
+    }
+    headers = {name: digest(value) for name, value in _headers(setup).items() if not _CREDENTIAL.search(name)}
+    return {"files": files, "headers": headers}
+
+
+def _headers(setup: Setup) -> dict[str, Any]:
+    """They can choose a version of the agent."""
+    sections = (part.get("headers") for part in setup.config.options.values() if isinstance(part, dict))
+    return {name: value for headers in sections if isinstance(headers, dict) for name, value in headers.items()}
 
 
 class CacheKeys:
     """A miss costs only a call, so these mind more than a resumed run does."""
 
-    def __init__(self, setup: Setup, agent: Agent, identity: dict[str, str]) -> None:
-        # Headers can choose a version of the agent.
-        headers = [part.get("headers") for part in setup.config.options.values() if isinstance(part, dict)]
-        self._target: list[Any] = [identity, headers]
-        self._sees_sample = False
-        if isinstance(agent, PythonAgent):
-            code = _agent_code(setup)
-            self._target.append(list(map(_hash_of, code)))
-            self._sees_sample = _uses_harness(agent, code)
+    def __init__(self, setup: Setup, agent: Agent, identity: dict[str, str], version: dict[str, Any]) -> None:
+        self._target = [identity, version["files"], _headers(setup)]
+        self._sees_sample = _uses_harness(agent, [setup.folder.resolve() / name for name in version["files"]])
 
     def key(self, job: Job, request: Any, number: int) -> str:
         return Cache.key(self._target, [request, job.sample.fields] if self._sees_sample else request, number)

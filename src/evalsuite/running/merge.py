@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.verdict import decide, known_before
@@ -28,6 +29,13 @@ _MUST_AGREE = {
 }
 
 
+def _compared(run: Run, key: str) -> Any:
+    """Headers are left out, as each job of a CI matrix may send its own."""
+    if key == "target":
+        return run.summary[key], sorted((run.summary.get("target_version") or {}).get("files", {}).values())
+    return run.summary.get(key)
+
+
 def _vet(shards: list[Run], out: Path) -> None:
     problems, first = Problems(), shards[0]
     for run in shards:
@@ -38,7 +46,7 @@ def _vet(shards: list[Run], out: Path) -> None:
         if run.summary["state"] != "finished":
             problems.add(f"The shard {run.folder} has not finished.", None, f"Finish it with --resume {run.folder}")
             continue
-        for key in (key for key in _MUST_AGREE if run.summary.get(key) != first.summary.get(key)):
+        for key in (key for key in _MUST_AGREE if _compared(run, key) != _compared(first, key)):
             problems.add(
                 f"{run.folder} and {first.folder} differ in their {_MUST_AGREE[key]}.",
                 None,

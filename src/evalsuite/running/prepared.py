@@ -60,7 +60,7 @@ class Prepared:
             problems.extend(error.problems)
         except BadValue as error:
             problems.add(error.message, self.setup.place(entry.name), error.fix)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             problems.add(f"The target cannot be set up ({describe_exception(error)}).", self.setup.place(entry.name))
         return Agent()
 
@@ -119,6 +119,10 @@ class Prepared:
     @cached_property
     def identity(self) -> dict[str, str]:
         return identity.of_target(self.setup, self.agent)
+
+    @cached_property
+    def version(self) -> dict[str, dict[str, str]]:
+        return identity.version_of(self.setup, self.agent)
 
     @cached_property
     def grading(self) -> str:

@@ -1,9 +1,10 @@
 """`evalsuite run`, for one suite and one target."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from evalsuite.llm.prices import cost_of
 from evalsuite.running import baseline
 from evalsuite.running.earlier import stored_answers, unfinished, vet_resume
 from evalsuite.running.engine import Engine, Work
+from evalsuite.running.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.running.prepared import Prepared
-from evalsuite.running.selection import Selection
 from evalsuite.running.stored import recount
 from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
@@ -25,28 +26,15 @@ from evalsuite.store.writer import Writer, new_folder
 from evalsuite.suite.model import Job, Suite, TargetConfig
 
 
-@dataclass
-class Options:
-    selection: Selection = field(default_factory=Selection)
-    out: Path | None = None
-    baseline: Path | None = None
-    save_baseline: bool = False
-    cache: bool = False
-    resume: Path | None = None
-    rescore: Path | None = None
-    max_cost: float | None = None
-    cluster: str | None = None
-    dry_run: bool = False
-    strict: bool = False
-    beside_baseline: bool = False
-    """Another of the suite's targets is being saved as the baseline, so this one has none to be held to."""
+def _source(run: Run, seen_from: Path) -> dict[str, str]:
+    return {"folder": os.path.relpath(run.folder.resolve(), seen_from.resolve()), "started": run.summary["started"]}
 
 
 class Runner:
     """Making one validates everything; `run` then makes the calls."""
 
     def __init__(self, suite: Suite, config: TargetConfig, options: Options, validate_first: bool = False) -> None:
-        self._options = options
+        self._options = options = carrying_on(options)
         self.earlier = Run.open(source) if (source := options.resume or options.rescore) else None
         selection = options.selection
         if self.earlier:
@@ -65,7 +53,7 @@ class Runner:
             refuse_warnings([warning for warning in suite.problems.warnings if warning.code != UNREADABLE_RECORD])
         if self.earlier and options.resume:
             vet_resume(prepared, self.earlier)
-        self.spent = 0.0
+        self.spent, self._has_superseded_lines = 0.0, False
         self.rules = replace(prepared.rules, strict=options.strict)
         self.tally = self.rules.tally()
 
@@ -87,8 +75,7 @@ class Runner:
         """`report` is called while the folder is still locked."""
         options, prepared, began = self._options, self.prepared, time.time()
         folder = self.earlier.folder if self.earlier and options.resume else options.out
-        if folder and self.earlier and options.rescore and folder.resolve() == self.earlier.folder.resolve():
-            raise refuse("--rescore would write over the run that it reads.", "Choose another --out.")
+        refuse_rescoring_in_place(self.earlier.folder if self.earlier and options.rescore else None, folder)
         try:
             folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
         except OSError as error:
@@ -105,30 +92,36 @@ class Runner:
                 writer.add(records)
                 count(records)
 
-            engine = Engine(prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster)
+            def hold(record: TrialRecord) -> None:
+                self._has_superseded_lines = True
+                writer.add([record])
+
+            engine = Engine(
+                prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold
+            )
             try:
-                work, resuming = self._open(writer, stack, count, began)
-                engine.drive(work, store)
-                if engine.interrupted and resuming:
+                engine.drive(self._open(writer, stack, count, began), store)
+                if engine.interrupted and self._has_superseded_lines:
                     self.tally = recount(Run(folder, {"state": "running"}), self.rules)
-                run = writer.finish(self._conclude(engine, began, folder), tidy=resuming)
+                run = writer.finish(self._conclude(engine, began, folder), tidy=self._has_superseded_lines)
             except OSError as error:
-                fix = f"What was written is safe. Fix that, then run again with --resume {folder}"
+                again = f"What was written is safe. Fix that, then run again with --resume {folder}"
+                fix = again if writer.has_begun or options.resume else "Fix that, then run the same command again."
                 raise OSError(f"Results cannot be written to {folder}: {error.strerror}. {fix}") from error
-            self.spent = engine.spent
+            self.spent = engine.budget.spent
             report(run)
             return run
 
     def _open(
         self, writer: Writer, stack: ExitStack, keep: Callable[[list[TrialRecord]], None], began: float
-    ) -> tuple[Iterator[Work], bool]:
+    ) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
         work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
         head = self._head(began, writer.folder) | self._decide("The run has not finished.")
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
-        if resuming := bool(earlier and options.resume and not prepared.recorded):
-            assert earlier
+        if earlier and options.resume and not prepared.recorded:
+            self._has_superseded_lines = True
             writer.carry_on(earlier.whole_bytes)
             work = unfinished(prepared, earlier, keep)
             # Until every line is graded by today's checks, the run must not claim that it is.
@@ -140,7 +133,7 @@ class Runner:
             writer.begin(head, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
         elif prepared.plan is not None:
             writer.begin(head, {"format": FORMAT, "samples": prepared.plan})
-        return work, resuming
+        return work
 
     def _head(self, began: float, folder: Path) -> Summary:
         prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self.earlier
@@ -159,7 +152,9 @@ class Runner:
             "selection": asdict(prepared.selection),
             "rules": self.rules.to_json(),
             "target": rescored.summary["target"] if rescored else prepared.identity,
+            "target_version": rescored.summary.get("target_version") if rescored else prepared.version,
             "grading": prepared.grading,
+            **({"rescored_from": _source(rescored, folder)} if rescored else {}),
         }
 
     def _decide(self, stopped: str, comparison: dict[str, Any] | None = None) -> Summary:

@@ -125,7 +125,7 @@ def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin)
                 stream.reconfigure(errors="strict")  # type: ignore[attr-defined]
         if kind in ("csv", "tsv"):
             origin.has_cells, known = True, known_columns(source)
-            cells = csv_cells(bounded_lines(stream, origin.name), known, "\t" if kind == "tsv" else ",")
+            cells = csv_cells(bounded_lines(stream, origin.name), known, "\t" if kind == "tsv" else ",", origin.name)
             yield from table_rows(cells, known, origin)
         else:
             lines = bounded_lines(stream, origin.name)

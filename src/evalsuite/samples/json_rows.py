@@ -5,21 +5,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import IO, Any
 
 from evalsuite.core import limits
 from evalsuite.core.kinds import describe
-from evalsuite.core.problems import Place, refuse
+from evalsuite.core.problems import Place, SuiteError, refuse
 from evalsuite.samples.source import Malformed, Row, Rows
 from evalsuite.text.structures import written_float
 
 _CHUNK = 1 << 16
 _GAP = re.compile(r"[\s,]*")
 _WRAPPERS = ("samples", "data", "records", "rows", "items", "results", "logs", "examples", "cases", "tests")
-_SHORTEST_TOO_DEEP = 2 * limits.NESTING
-_TOO_LONG = f"One record is longer than the limit of {limits.RECORD_CHARACTERS // 10**6} MB."
-_TOO_DEEP = f"This record is nested more than {limits.NESTING} levels deep."
+_OF_A_RECORD = {"id", "input", "output", "status", "messages"}
+_MEMBER = re.compile(r'[\s{,]*"((?:[^"\\]|\\.)*)"\s*:\s*')
+_LIST_OF_RECORDS = re.compile(r"\[\s*\{")
+TOO_LONG = f"One record is longer than the limit of {limits.RECORD_BYTES // 10**6} MB."
+TOO_DEEP = f"This record is nested more than {limits.NESTING} levels deep."
 
 
 class _RepeatedKey(ValueError):
@@ -38,29 +41,20 @@ decoder = json.JSONDecoder(parse_float=written_float, object_pairs_hook=_object)
 def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
     def blocks() -> Iterator[IO[str]]:
         while block := stream.read(_CHUNK):
-            room = limits.RECORD_CHARACTERS - len(block.rpartition("\n")[2])
-            if len(rest_of_line := stream.readline(room)) == room:
-                raise refuse(_TOO_LONG, "Put each record on a line of its own.", Place(name))
+            room = limits.RECORD_BYTES - len(block.rpartition("\n")[2])
+            if len(rest_of_line := stream.readline(room)) == room or limits.is_too_long(rest_of_line):
+                raise refuse(TOO_LONG, "Put each record on a line of its own.", Place(name))
             yield io.StringIO(block + rest_of_line)
 
     return chain.from_iterable(blocks())
 
 
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.NESTING):
-        inside = (item for v in level for item in (v.values() if isinstance(v, dict) else v))
-        if not (level := [item for item in inside if isinstance(item, dict | list)]):
-            return False
-    return True
-
-
-def _row(value: Any, line: int, text: str) -> Row:
+def _row(value: Any, line: int, text: str, may_be_too_deep: bool) -> Row:
     if type(value) is not dict:
         fix = 'Write each record as {"input": "...", "expected": "..."}.'
         return Malformed(f"A record is a set of named values, but this is {describe(value)}.", fix), line, text
-    if len(text) > _SHORTEST_TOO_DEEP and text.count("{") + text.count("[") > limits.NESTING and _too_deep(value):
-        return Malformed(_TOO_DEEP), line, text
+    if may_be_too_deep and limits.is_too_deep(value):
+        return Malformed(TOO_DEEP), line, text
     return value, line, text
 
 
@@ -68,7 +62,7 @@ def _invalid(error: Exception) -> Malformed:
     if isinstance(error, _RepeatedKey):
         return Malformed(f"`{error}` is given twice in this record.", "Keep one.")
     if not isinstance(error, json.JSONDecodeError):
-        return Malformed(_TOO_DEEP if isinstance(error, RecursionError) else "A number here is too long.")
+        return Malformed(TOO_DEEP if isinstance(error, RecursionError) else "A number here is too long.")
     near = error.doc[max(0, error.pos - 1) : error.pos + 1]
     fix = "Look for a missing or extra comma, quote or bracket."
     if set(near) & set("“”‘’'：，"):
@@ -92,56 +86,128 @@ def jsonl_rows(lines: Iterable[str], first_line: int = 1) -> Rows:
             continue
         if not text.isascii():
             text.encode()  # a whole record that cannot be decoded means that the encoding is wrong
-        yield _row(value, number, text)
+        yield _row(value, number, text, limits.may_be_too_deep(text))
+
+
+class _TooLong(Exception):
+    pass
+
+
+class _Scanner:
+    """Takes one JSON value after another from a stream, holding no more of it than the value needs."""
+
+    def __init__(self, stream: IO[str], name: str) -> None:
+        self._stream, self._name = stream, name
+        self._buffer, self._position, self.line = "", 0, 1
+
+    def _refill(self) -> bool:
+        more = self._stream.read(max(_CHUNK, len(self._buffer) - self._position))
+        self._buffer, self._position = self._buffer[self._position :] + more, 0
+        return bool(more)
+
+    def skip(self, size: int) -> None:
+        self.line += self._buffer.count("\n", self._position, self._position + size)
+        self._position += size
+
+    def peek(self) -> str:
+        """The next character that is no space or comma, or "" at the end."""
+        while True:
+            self.skip(len((_GAP.match(self._buffer, self._position) or [""])[0]))
+            if self._position < len(self._buffer) or not self._refill():
+                return self._buffer[self._position : self._position + 1]
+
+    def value(self) -> tuple[Any, str]:
+        """The next value and its text. One that is too long is left where it is."""
+        while True:
+            try:
+                value, end = decoder.raw_decode(self._buffer, self._position)
+            except (ValueError, RecursionError) as error:
+                offset = getattr(error, "pos", self._position) - self._position
+                is_cut_off = len(self._buffer) - self._position - offset < 16 or "Unterminated" in str(error)
+                if is_cut_off and len(self._buffer) - self._position > limits.RECORD_BYTES:
+                    raise _TooLong from None
+                if not (is_cut_off and self._refill()):
+                    raise self._refusal(error, self._position + offset) from None
+            else:
+                if limits.is_too_long(text := self._buffer[self._position : end]):
+                    raise _TooLong
+                self.skip(len(text))
+                return value, text
+
+    def _refusal(self, error: Exception, at: int) -> SuiteError:
+        buffer, fault = self._buffer, _invalid(error)
+        source = buffer[buffer.rfind("\n", 0, at) + 1 : at + 200].partition("\n")[0]
+        place = Place(self._name, self.line + buffer.count("\n", self._position, at), source[-400:])
+        return refuse(fault.message, fault.fix, place)
+
+    def enter_wrapped_list(self) -> bool:
+        """Goes past the opening of an object, up to the list of records that it wraps, if it is such an object."""
+        position = self._position
+        with suppress(ValueError, RecursionError):
+            while (member := _MEMBER.match(self._buffer, position)) and member[1] not in _OF_A_RECORD:
+                if member[1] in _WRAPPERS and _LIST_OF_RECORDS.match(self._buffer, member.end()):
+                    self.skip(member.end() - self._position)
+                    return True
+                position = decoder.raw_decode(self._buffer, member.end())[1]
+        return False
+
+    def leave_wrapper(self) -> None:
+        while self.peek() == '"':
+            key = self.value()[0]
+            self.skip(self.peek() == ":")
+            if self.peek() and ((isinstance(self.value()[0], list) and key in _WRAPPERS) or key in _OF_A_RECORD):
+                raise _TooLong  # it was one record after all, or has two lists
+        if self.peek() != "}":
+            raise _cut_short(Place(self._name, self.line))
+        self.skip(1)
+
+
+def _cut_short(place: Place) -> SuiteError:
+    return refuse("The file ends before its list does.", "It was cut short, or lacks a ].", place)
 
 
 def json_rows(stream: IO[str], name: str) -> Rows:
     """The items of a list, or objects one after another, or the list inside one wrapping object."""
-    buffer, position, line, in_list, count = "", 0, 1, False, 0
+    scanner = _Scanner(stream, name)
+    try:
+        if scanner.peek() == "{":
+            yield from _first_object(scanner, name)
+        while start := scanner.peek():
+            yield from _items(scanner, name) if start == "[" else [_next_row(scanner)]
+    except _TooLong:
+        raise refuse(TOO_LONG, "Save the records as a list, or one on each line.", Place(name, scanner.line)) from None
 
-    def refill() -> bool:
-        nonlocal buffer, position
-        if len(buffer) - position > limits.RECORD_CHARACTERS:
-            raise refuse(_TOO_LONG, "Save the records as a list, or one on each line.", Place(name, line))
-        more = stream.read(max(_CHUNK, len(buffer) - position))
-        buffer, position = buffer[position:] + more, 0
-        return bool(more)
 
-    while True:
-        gap = (_GAP.match(buffer, position) or [""])[0]
-        line, position = line + gap.count("\n"), position + len(gap)
-        if position == len(buffer):
-            if refill():
-                continue
-            if in_list:
-                raise refuse(
-                    "The file ends before its list does.", "It was cut short, or lacks a ].", Place(name, line)
-                )
-            return
-        if buffer[position] == "[]"[in_list]:
-            in_list, position = not in_list, position + 1
-            continue
-        try:
-            value, end = decoder.raw_decode(buffer, position)
-        except (ValueError, RecursionError) as error:
-            at = getattr(error, "pos", position)
-            cut_off = len(buffer) - at < 16 or "Unterminated" in str(error)
-            at -= position
-            if cut_off and refill():
-                continue
-            at += position
-            source = buffer[buffer.rfind("\n", 0, at) + 1 : at + 200].partition("\n")[0]
-            fault = _invalid(error)
-            place = Place(name, line + buffer.count("\n", position, at), source[-400:])
-            raise refuse(fault.message, fault.fix, place) from None
-        text, position, count = buffer[position:end], end, count + 1
-        wrapped = _wrapped(value) if count == 1 and not in_list else None
-        yield from (_row(item, line, "") for item in wrapped) if wrapped else [_row(value, line, text)]
-        line += text.count("\n")
+def _next_row(scanner: _Scanner) -> Row:
+    line, (value, text) = scanner.line, scanner.value()
+    return _row(value, line, text, limits.may_be_too_deep(text))
+
+
+def _items(scanner: _Scanner, name: str) -> Rows:
+    scanner.skip(1)
+    while (start := scanner.peek()) != "]":
+        if not start:
+            raise _cut_short(Place(name, scanner.line))
+        yield _next_row(scanner)
+    scanner.skip(1)
+
+
+def _first_object(scanner: _Scanner, name: str) -> Rows:
+    """Only all of its keys tell a wrapper from a record, so it is streamed only when it is too long to be a record."""
+    try:
+        line, (value, text) = scanner.line, scanner.value()
+    except _TooLong:
+        if not scanner.enter_wrapped_list():
+            raise
+        yield from _items(scanner, name)
+        scanner.leave_wrapper()
+        return
+    may_be_too_deep, wrapped = limits.may_be_too_deep(text), _wrapped(value)
+    yield from (_row(item, line, "" if wrapped else text, may_be_too_deep) for item in wrapped or [value])
 
 
 def _wrapped(value: Any) -> list[Any] | None:
-    if not isinstance(value, dict) or value.keys() & {"id", "input", "output", "status", "messages"}:
+    if not isinstance(value, dict) or value.keys() & _OF_A_RECORD:
         return None
     lists = [value[key] for key in _WRAPPERS if isinstance(value.get(key), list)]
     return lists[0] if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]) else None

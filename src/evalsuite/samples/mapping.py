@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from evalsuite.core import kinds, paths
+from evalsuite.core.jsonio import nests_too_deeply
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable, nearest, refuse, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
@@ -16,6 +17,7 @@ from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text, header_key, is_blank
 from evalsuite.documents.sheets import unguarded
 from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
+from evalsuite.samples.json_rows import TOO_DEEP
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.text.cells import Cell
@@ -33,6 +35,7 @@ _SOUNDS_LIKE_A_CHECK = re.compile(
     r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
 )
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
+_PARSED_FROM_TEXT = {"turns", "messages", "ground_truth", "vars", "mock_responses", "checks", *CALL_LISTS}
 _LISTS = frozenset((*WORD_LISTS, *CALL_LISTS))
 # These are compared as Excel shows them, or read as the number that it stores. Any other field takes the text.
 _KEEP_THEIR_CELL = {"expected", "must_mention", "must_not_mention", "trial", *SIGNALS} - {"status", "timestamp"}
@@ -160,6 +163,8 @@ class RowMapper:
         elif isinstance(value, Cell) and name not in _KEEP_THEIR_CELL:
             value = str(value)
         try:
+            if name in _PARSED_FROM_TEXT and isinstance(value, str) and nests_too_deeply(value):
+                raise BadValue(TOO_DEEP)
             if self._origin.has_semicolons and name in ("latency_ms", "cost_usd"):
                 kinds.refuse_grouping_point(value)
             row.fields[name] = reader(self._items(value, name, reader, row) if name in _LISTS else value)

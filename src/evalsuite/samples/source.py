@@ -54,11 +54,12 @@ class Source:
     dates: str | None = None
     timezone: tzinfo | None = None
     separator: str | None = None
+    may_be_empty: bool = False
 
     @classmethod
-    def from_flag(cls, flag: str, path: Path) -> "Source":
+    def from_flag(cls, flag: str, path: Path, *, may_be_empty: bool = False) -> "Source":
         """A file named on the command line."""
-        return cls(Node.at(str(path), Place(flag), Path()), str(path))
+        return cls(Node.at(str(path), Place(flag), Path()), str(path), may_be_empty=may_be_empty)
 
 
 @dataclass

@@ -111,7 +111,7 @@ class SampleStream:
                 if error.problems[-1].place is None:
                     raise
                 self._problems.extend(error.problems)
-            if self._selected or errors != self._problems.errors or source.since is not None:
+            if self._selected or errors != self._problems.errors or source.since is not None or source.may_be_empty:
                 continue
             if self._rows:
                 message = f"`where` selects none of the {self._rows:,} rows."

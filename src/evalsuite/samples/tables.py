@@ -6,8 +6,10 @@ from itertools import chain, islice
 from typing import Any
 
 from evalsuite.core import limits
-from evalsuite.core.problems import Problem, SuiteError, refuse
+from evalsuite.core.jsonio import nests_too_deeply
+from evalsuite.core.problems import Place, Problem, SuiteError, refuse
 from evalsuite.core.text import header_key, quote
+from evalsuite.samples.json_rows import TOO_DEEP, TOO_LONG
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Spread, Uncalculated
 
 Cells = tuple[list[str] | Malformed, int, Any]
@@ -52,6 +54,8 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
         elif len(cells) > width and isinstance(raw, str) and any(map(str.strip, cells[len(keys) :])):
             fix = "Put double quotes around a cell that has the separator in it."
             yield Malformed(f"This row has {len(cells)} cells, but the header has {width}.", fix), line, raw
+        elif max(map(len, cells)) > limits.NESTING and any(map(nests_too_deeply, cells)):
+            yield Malformed(TOO_DEEP), line, raw
         elif cells[0].strip() != header[0] or [cell.strip() for cell in cells[:width]] != header:
             values: dict[str, Any] = dict(zip(header, cells, strict=False))
             if values.pop("", None) is not None or len(cells) > width:
@@ -86,8 +90,8 @@ class _UnnamedColumns:
                 origin.doubts.append(Problem(message, origin.place_of_cell(line, raw, index), fix, "unnamed-column"))
 
 
-def csv_cells(lines: Iterable[str], known: set[str], usual: str, live: bool = False) -> Iterator[Cells]:
-    csv.field_size_limit(limits.RECORD_CHARACTERS)
+def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "", live: bool = False) -> Iterator[Cells]:
+    csv.field_size_limit(2 * limits.RECORD_BYTES)  # our own limit on the whole record comes first
     lines = iter(lines)
     head = list(islice(lines, 1 if live else HEADER_SEARCH_ROWS))
     if any("\0" in line for line in head):
@@ -104,7 +108,13 @@ def csv_cells(lines: Iterable[str], known: set[str], usual: str, live: bool = Fa
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
+        size = 0
         for line in chain(head, lines):
+            size = size * bool(taken) + (len(line) if line.isascii() else len(line.encode(errors="replace")))
+            if size > limits.RECORD_BYTES:
+                raise refuse(
+                    TOO_LONG, "Look for a quote that is not closed.", Place(name, reader.line_num + 1 - len(taken))
+                )
             taken.append(line)
             yield line
 

@@ -44,7 +44,7 @@ class _Log:
 
     def rows(self, chunk: bytes, source: Source) -> Rows:
         *whole, self.unfinished = (self.unfinished + chunk).split(b"\n")
-        if len(self.unfinished) > limits.RECORD_CHARACTERS:
+        if len(self.unfinished) > limits.RECORD_BYTES:
             whole, self.unfinished = [*whole, self.unfinished[:100]], b""
         lines = [line.decode(source.encoding or "utf-8", "replace") + "\n" for line in whole]
         first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from evalsuite.core import secrets
+from evalsuite.core.jsonio import loads
 from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT, Summary, TrialRecord
 from evalsuite.documents.files import reading
@@ -106,8 +107,8 @@ class Run:
     def trials(self) -> Iterator[TrialRecord]:
         """Each line of results.jsonl, parsed."""
         try:
-            yield from map(orjson.loads, self.lines())
-        except orjson.JSONDecodeError:
+            yield from map(loads, self.lines())
+        except ValueError:
             raise refuse(f"{shown_path(self.folder / RESULTS)} is damaged.", "Run again with --resume.") from None
 
 
@@ -123,7 +124,7 @@ class Earlier:
         if (key := (secrets.hide(key[0]), key[1])) not in self.offsets:
             return None
         self._file.seek(self.offsets[key])
-        record: TrialRecord = orjson.loads(self._file.readline())
+        record: TrialRecord = loads(self._file.readline())
         return record
 
     def close(self) -> None:

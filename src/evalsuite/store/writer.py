@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -14,7 +14,7 @@ from evalsuite.core.records import Summary, TrialRecord
 from evalsuite.documents.files import write_atomically
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Run
 
-_LOCK = ".lock"
+_LOCK, _CLEARING = ".lock", ".clearing"
 
 
 def folder_name(name: str) -> str:
@@ -33,6 +33,31 @@ def new_folder(suite: str) -> Path:
     return folder
 
 
+def never_began(folder: Path) -> bool:
+    """Whether a run was to be written here, and was stopped before its first result could be."""
+    if not folder.is_dir() or (folder / RESULTS).exists():
+        return False
+    return (folder / SUMMARY).exists() or all(entry.name.startswith(".") for entry in folder.iterdir())
+
+
+def clear_runs(root: Path, folders: list[Path]) -> None:
+    """Before the first of several runs starts, so that none of yesterday's can be taken for one of today's."""
+    with ExitStack() as stack:
+        held = [folder for folder in (root, *folders) if (folder / SUMMARY).exists()]
+        writers = [stack.enter_context(closing(Writer(folder))) for folder in held]
+        for writer in writers:
+            writer.vet_replacing()
+        if writers:
+            (root / _CLEARING).touch()
+        for writer in writers:
+            writer.clear()
+        (root / _CLEARING).unlink(missing_ok=True)
+
+
+def was_stopped_while_clearing(root: Path) -> bool:
+    return (root / _CLEARING).exists()
+
+
 class Writer:
     """Results go to a draft until `begin`, so a run that is refused halfway leaves the folder as it was."""
 
@@ -41,7 +66,7 @@ class Writer:
         self._made = is_new or not folder.exists()
         self._draft = folder / f".{RESULTS}.draft"
         self._file: IO[bytes] | None = None
-        self._at_once = False
+        self.has_begun = False
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock = self._take_lock()
@@ -51,24 +76,38 @@ class Writer:
     def _take_lock(self) -> Any:
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.folder / _LOCK, blocking=False)
+        lock = FileLock(self.folder / _LOCK, timeout=0)
         try:
             lock.acquire()
         except Timeout:
             raise refuse(f"Another run is writing to {self.folder}.", "Wait for it, or choose another --out.") from None
         return lock
 
-    def start_afresh(self) -> None:
-        """A finished run in the folder will be replaced. Anything else there is someone's work."""
+    def vet_replacing(self) -> None:
+        """A finished run in the folder may be replaced. Anything else there is someone's work."""
         if any((self.folder / name).exists() for name in (SUMMARY, RESULTS, PLAN)):
             try:
                 earlier = Run.open(self.folder)
             except SuiteError:
                 raise refuse(f"{self.folder} has results that are not a run's.", "Choose another --out.") from None
-            if earlier.summary["state"] != "finished" and not earlier.summary["recorded"] and earlier.index()[0]:
+            was_paid_for = not (earlier.summary["recorded"] or "rescored_from" in earlier.summary)
+            if (
+                earlier.summary["state"] != "finished"
+                and was_paid_for
+                and not never_began(self.folder)
+                and earlier.index()[0]
+            ):
                 fix = f"Finish it with --resume {self.folder}, delete it, or choose another --out."
                 raise refuse(f"{self.folder} holds an unfinished run.", fix)
+
+    def start_afresh(self) -> None:
+        self.vet_replacing()
         self._file = self._draft.open("wb", buffering=1 << 18)
+
+    def clear(self) -> None:
+        """The results go first: a folder without them is one whose run never began, whenever we are stopped."""
+        for name in (RESULTS, *REPORTS.values(), PLAN, SUMMARY):
+            (self.folder / name).unlink(missing_ok=True)
 
     def carry_on(self, whole_bytes: int) -> None:
         os.truncate(self.folder / RESULTS, whole_bytes)
@@ -78,16 +117,16 @@ class Writer:
         """From here on the folder is this run's, and each result reaches the disk as it is added."""
         assert self._file
         self._file.close()
-        write_atomically(self.folder / SUMMARY, stored(summary, indent=True))
-        if Path(self._file.name) == self._draft:
-            self._draft.replace(self.folder / RESULTS)
+        if is_draft := Path(self._file.name) == self._draft:
+            self.clear()
         for name in REPORTS.values():
             (self.folder / name).unlink(missing_ok=True)
-        if plan is None:
-            (self.folder / PLAN).unlink(missing_ok=True)
-        else:
+        write_atomically(self.folder / SUMMARY, stored(summary, indent=True))
+        if plan is not None:
             write_atomically(self.folder / PLAN, stored(plan))
-        self._file, self._at_once, self._made = (self.folder / RESULTS).open("ab", buffering=0), True, False
+        if is_draft:
+            self._draft.replace(self.folder / RESULTS)
+        self._file, self.has_begun, self._made = (self.folder / RESULTS).open("ab", buffering=0), True, False
 
     def add(self, records: list[TrialRecord]) -> None:
         assert self._file
@@ -98,7 +137,7 @@ class Writer:
     def finish(self, summary: Summary, tidy: bool = False) -> Run:
         """With `tidy`, lines that were torn or superseded are dropped first."""
         assert self._file
-        if not self._at_once:
+        if not self.has_begun:
             self.begin(summary | {"state": "running"})
         self._file.close()
         if tidy:

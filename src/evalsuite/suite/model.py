@@ -173,6 +173,9 @@ class Suite:
     grading: list[Any] = field(default_factory=list)
     """Everything that decides a grade, as it was written."""
 
+    def plugin_files(self) -> set[Path]:
+        return {path.resolve() for path in self.files if path.suffix == ".py"}
+
     @cached_property
     def has_never(self) -> bool:
         return any(check.is_never for check in self.checks)

@@ -15,7 +15,7 @@ from evalsuite.documents.node import Node
 from evalsuite.suite.keys import COMMON_OPTIONS
 
 ENTRY_POINT_GROUPS = ("evalsuite.plugins", "evalsuite")
-_OUR_CODE = Path(__file__).parents[1]
+OUR_CODE = Path(__file__).parents[1]
 _folders: list[str] = []
 
 
@@ -90,7 +90,7 @@ def user_frame(error: BaseException) -> Place | None:
         return Place(shown_path(Path(error.filename)), error.lineno or 0, error.text or "")
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        if "site-packages" not in path.parts and not path.is_relative_to(_OUR_CODE):
+        if "site-packages" not in path.parts and not path.is_relative_to(OUR_CODE):
             if any(path.is_relative_to(folder) for folder in _folders):
                 return Place(shown_path(path), frame.lineno or 0, frame.line or "")
     return None

@@ -14,8 +14,9 @@ from evalsuite.core.sandbox import Absent
 from evalsuite.core.templates import Template
 from evalsuite.core.transcript import Transcript
 from evalsuite.documents.files import read_text
+from evalsuite.llm.apis.reply import Json, Reply
 from evalsuite.llm.script import Script
-from evalsuite.llm.services import Services
+from evalsuite.llm.services import Services, Tab
 from evalsuite.llm.transport import Stopwatch
 from evalsuite.suite.model import Suite, TargetConfig
 
@@ -35,6 +36,10 @@ class Conversation:
     """Whatever the agent needs to carry on, such as a framework's session."""
     partial: Transcript | None = None
     """What had happened when the turn broke off."""
+    tab: Tab = field(default_factory=Tab)
+
+    async def ask(self, model: ModelConfig, history: list[Json], tools: list[Json]) -> Reply:
+        return await self.services.ask(model, history, tools, self.watch, self.tab)
 
     def script_address(self) -> str | None:
         if self.script is None:
@@ -74,6 +79,9 @@ class Setup:
     config: TargetConfig
     templates: list[tuple[Template, Place]] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
+    """The files that the suite names for it."""
+    further_files: set[Path] = field(default_factory=set)
+    """The rest of its own that can be seen, such as the modules that it imports."""
 
     @property
     def folder(self) -> Path:

@@ -14,13 +14,14 @@ from typing import Annotated, Any
 from evalsuite.core import kinds, limits
 from evalsuite.core.jsonio import dumps
 from evalsuite.core.messages import as_messages
-from evalsuite.core.problems import BadValue, Unmeasurable
+from evalsuite.core.problems import BadValue, Hopeless, Unmeasurable, shown_path
 from evalsuite.core.registry import target
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import shorten
 from evalsuite.core.transcript import Transcript, from_text
-from evalsuite.documents.files import missing_file
+from evalsuite.documents.files import content_hash, missing_file
 from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.targets.own_files import CODE, files_of_command
 
 _STDERR_KEPT = 8000
 _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".jar")
@@ -52,7 +53,8 @@ def command(
     if words[1:] and words[1].endswith(_SCRIPTS) and words[1][0] != "-" and not (folder / words[1]).exists():
         raise missing_file(_setup.folder / words[1], _setup.place("command"))
     _setup.files |= {word: folder / word for word in words if not os.path.isabs(word) and os.path.isfile(folder / word)}
-    return _Command([str(program), *words[1:]], folder)
+    _setup.further_files |= files_of_command(words, folder, _setup.suite.plugin_files())
+    return _Command([str(program), *words[1:]], folder, [path for path in _setup.further_files if path.suffix in CODE])
 
 
 class _Child(asyncio.SubprocessProtocol):
@@ -84,9 +86,20 @@ def _kill_family(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
+
+
 class _Command(Agent):
-    def __init__(self, words: list[str], folder: Path) -> None:
+    def __init__(self, words: list[str], folder: Path, code: list[Path]) -> None:
         self._words, self._folder = words, folder
+        self._code = {path: (_stamp(path), content_hash(path)) for path in code}
+
+    def _refuse_an_edit(self) -> None:
+        """The program is started anew for each turn, so an edit would put two versions' answers in one run."""
+        for path, (stamp, content) in self._code.items():
+            if _stamp(path) != stamp and content_hash(path) != content:
+                raise Hopeless(f"{shown_path(path)} was changed during the run. Start a new run.")
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         task = {
@@ -124,6 +137,7 @@ class _Command(Agent):
             with suppress(TimeoutError):
                 await asyncio.wait_for(child.drained.wait(), 1)
             process.close()
+        self._refuse_an_edit()
         if len(child.out) > limits.REPLY_BYTES:
             raise Unmeasurable(f"The program printed more than the limit of {limits.REPLY_BYTES // 10**6} MB.")
         if code := process.get_returncode():

@@ -1,5 +1,6 @@
 """Any service that takes and gives JSON."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
@@ -13,7 +14,8 @@ from evalsuite.core.registry import target
 from evalsuite.core.sample import ANSWER_PARTS, Sample
 from evalsuite.core.text import as_text, quote
 from evalsuite.core.transcript import Transcript, from_answer, from_text
-from evalsuite.llm.failures import Retryable
+from evalsuite.llm.failures import Retryable, broke_off
+from evalsuite.llm.finishes import meaning_of
 from evalsuite.llm.transport import Request
 from evalsuite.suite import keys
 from evalsuite.suite.environment import check_address
@@ -73,8 +75,21 @@ class _Service(Agent):
         prompt = [*conversation.history, *as_messages(turn.input)]
         request = Request(url, body, headers, self._retries, self._method)
         transcript: Transcript = await conversation.services.transport.send(
-            request, lambda text: self._read(text, prompt), conversation.watch
+            request, lambda text: self._minding_finish(text, prompt, conversation), conversation.watch
         )
+        return transcript
+
+    def _minding_finish(self, text: str, prompt: list[Any], conversation: Conversation) -> Transcript:
+        """A service that answers in OpenAI's shape says how its model finished, as a model's own API does."""
+        reason = paths.lookup(text, "choices[0].finish_reason") if "finish_reason" in text else None
+        finish = meaning_of(None if reason is paths.MISSING else reason)
+        if finish == "failed":
+            with suppress(Unmeasurable):
+                conversation.partial = self._read(text, prompt)
+            raise broke_off(reason)
+        transcript = self._read(text, prompt)
+        if finish == "unknown":
+            transcript.status = transcript.unknown_finish = str(reason)
         return transcript
 
     def _read(self, text: str, prompt: list[Any]) -> Transcript:

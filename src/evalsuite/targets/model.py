@@ -16,7 +16,8 @@ from evalsuite.core.templates import Template
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, from_parts, with_totals
 from evalsuite.llm.apis import APIS
-from evalsuite.llm.apis.reply import Json, Reply
+from evalsuite.llm.apis.reply import Json, Reply, unknown_finish
+from evalsuite.llm.services import BrokenOff
 from evalsuite.suite.check_reader import read_template
 from evalsuite.targets.agent import Agent, Conversation, Setup
 
@@ -134,7 +135,11 @@ class ModelAgent(Agent):
                 message = script.next_message("\n".join(map(text_of, history)))
                 reply = Reply([message], [message])
             else:
-                reply = await conversation.services.ask(self.model, history, self.tools, conversation.watch)
+                try:
+                    reply = await conversation.ask(self.model, history, self.tools)
+                except BrokenOff as error:
+                    conversation.partial = with_totals(from_parts({"messages": said + error.reply.messages}), replies)
+                    raise
             replies.append(reply)
             history += reply.native
             said += reply.messages
@@ -179,7 +184,8 @@ def _unanswered(call: Json) -> Message:
 def _transcript(said: list[Message], replies: list[Reply]) -> Transcript:
     transcript = from_parts({"messages": said})
     transcript.cut_short = replies[-1].cut_short
-    transcript.status = transcript.cut_short or "success"
+    transcript.unknown_finish = unknown_finish(replies)
+    transcript.status = transcript.cut_short or transcript.unknown_finish or "success"
     return with_totals(transcript, replies)
 
 

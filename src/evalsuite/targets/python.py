@@ -20,6 +20,7 @@ from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, from_answer, with_totals
 from evalsuite.llm.apis import APIS
+from evalsuite.llm.apis.reply import unknown_finish
 from evalsuite.llm.script import prompt_text
 from evalsuite.suite.user_code import import_user_module, user_frame
 from evalsuite.targets.agent import Agent, Conversation, Setup
@@ -104,7 +105,7 @@ class PythonAgent(Agent):
             if model is None:
                 raise Unmeasurable("harness.llm has no script and no model. Add `model: {name: ...}` under `target`.")
             history = APIS[model.api].encode(as_messages(plain(prompt)))
-            asking = conversation.services.ask(model, history, [], conversation.watch)
+            asking = conversation.ask(model, history, [])
             costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
             conversation.partial = with_totals(Transcript(), costs)
             return reply.text
@@ -132,6 +133,7 @@ class PythonAgent(Agent):
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
+        transcript.unknown_finish = unknown_finish(replies)
         return with_totals(transcript, replies)
 
 

@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from evalsuite.core.jsonio import structure_or_literal
+from evalsuite.core import limits
+from evalsuite.core.jsonio import nests_too_deeply, structure_or_literal
 from evalsuite.core.problems import Unmeasurable
 from evalsuite.core.text import as_text, quote
 from evalsuite.text.structures import structure_or_text
@@ -64,21 +65,25 @@ def first_of(mapping: dict[str, Any], *keys: str) -> Any:
     return next((mapping[key] for key in keys if mapping.get(key) is not None), None)
 
 
+def _parsed(arguments: Any) -> Any:
+    if isinstance(arguments, str) and nests_too_deeply(arguments):
+        raise Unmeasurable(f"A tool call's arguments are nested more than {limits.NESTING} levels deep.")
+    return structure_or_text(arguments or {})
+
+
 def read_call(call: Any) -> ToolCall:
     if isinstance(call, str) and TOOL_NAME.fullmatch(call):
         return ToolCall(call)
     if isinstance(call, dict):
         if call.keys() <= _PLAIN_CALL and type(name := call.get("name")) is str and name:
-            return ToolCall(name, structure_or_text(call["arguments"] or {}) if "arguments" in call else {})
+            return ToolCall(name, _parsed(call["arguments"]) if "arguments" in call else {})
         inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         if name := inner.get("name") or inner.get("tool_name") or inner.get("tool"):
             arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)
             result = first_of(call, "result", "output")
             error = call.get("error") or (says_error(call) and (result or "failed")) or error_in(result)
             together = call.get("with_previous") is True
-            return ToolCall(
-                str(name), structure_or_text(arguments or {}), result, as_text(error) if error else None, together
-            )
+            return ToolCall(str(name), _parsed(arguments), result, as_text(error) if error else None, together)
     raise Unmeasurable(f"{quote(call)} is not a tool call. Write its name, or {{name, arguments}} as JSON.")
 
 

@@ -6,7 +6,6 @@ from evalsuite.llm.apis.reply import Json, Reply, count_in
 from evalsuite.text.structures import structure_or_text
 
 _DEFAULT_TOKEN_CAP = 4096  # the API requires one; `params` overrides it
-_CUT_SHORT = {"max_tokens": "truncated", "model_context_window_exceeded": "truncated", "refusal": "refused"}
 
 
 def path(base: str) -> str:
@@ -92,6 +91,6 @@ def read(body: Json) -> Reply:
         count_in(usage, "output_tokens"),
         from_cache,
         to_cache,
-        _CUT_SHORT.get(body.get("stop_reason") or ""),
+        finish_reason=body.get("stop_reason"),
         paused=body.get("stop_reason") == "pause_turn",
     )

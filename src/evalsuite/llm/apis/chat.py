@@ -9,7 +9,6 @@ from evalsuite.core.model_config import ModelConfig
 from evalsuite.llm.apis.reply import Json, Reply, count_in
 
 _SAID = ("role", "content", "refusal", "tool_calls", "function_call", *THINKING_KEYS)
-_CUT_SHORT = {"length": "truncated", "content_filter": "refused", "MAX_TOKENS": "truncated", "SAFETY": "refused"}
 
 
 def path(base: str) -> str:
@@ -81,7 +80,15 @@ def read(body: Json) -> Reply:
     sent, written, total = (count_in(usage, f"{part}_tokens") for part in ("prompt", "completion", "total"))
     # Some servers count reasoning only in the total, though it is billed as output.
     written = max(written, total - sent) if sent is not None and written is not None and total else written
-    cut_short = "refused" if message.get("refusal") else _CUT_SHORT.get(choice.get("finish_reason"))
+    cut_short = "refused" if message.get("refusal") else None
     cached = count_in(usage, "prompt_tokens_details", "cached_tokens") or 0
     said = {key: message[key] for key in _SAID if key in message}
-    return Reply(read_messages([said]), [message], sent, written, cached, cut_short=cut_short)
+    return Reply(
+        read_messages([said]),
+        [message],
+        sent,
+        written,
+        cached,
+        cut_short=cut_short,
+        finish_reason=choice.get("finish_reason"),
+    )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsuite.core.messages import Message, text_of
+from evalsuite.llm.finishes import Finish, meaning_of
 
 Json = dict[str, Any]
 
@@ -20,6 +21,15 @@ class Reply:
     cut_short: str | None = None
     paused: bool = False
     cost_usd: float | None = None
+    finish_reason: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cut_short is None and self.finish in ("truncated", "refused"):
+            self.cut_short = self.finish
+
+    @property
+    def finish(self) -> Finish:
+        return meaning_of(self.finish_reason)
 
     @property
     def text(self) -> str:
@@ -36,6 +46,10 @@ class Reply:
 
     def usage(self) -> Json:
         return {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens, "cost_usd": self.cost_usd}
+
+
+def unknown_finish(replies: list[Reply]) -> str | None:
+    return next((str(reply.finish_reason) for reply in replies if reply.finish == "unknown"), None)
 
 
 def count_in(usage: Any, *path: str) -> int | None:

@@ -12,6 +12,7 @@ from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import column_value
 from evalsuite.core.slo import CHECK_METRIC
 from evalsuite.core.text import as_text, is_blank, quote, shorten
+from evalsuite.documents.files import write_atomically, writing
 from evalsuite.documents.sheets import unguarded, write_sheet
 from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
@@ -136,5 +137,6 @@ def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> di
         ]
         for r in kept
     )
-    path.write_bytes(write_sheet(path.suffix, header, rows))
+    with writing(path):
+        write_atomically(path, write_sheet(path.suffix, header, rows))
     return {"check": name, "sheet": str(path), "rows": len(kept)}

@@ -11,13 +11,14 @@ from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import as_text, shorten
-from evalsuite.documents.sheets import append_rows, write_sheet
+from evalsuite.documents.files import write_atomically, writing
+from evalsuite.documents.sheets import with_rows_added, write_sheet
 from evalsuite.running.stored import question_of
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
 from evalsuite.text.looks import comparable
-from evalsuite.text.structures import structure_or_text
+from evalsuite.text.structures import WrittenFloat, structure_or_text
 
 # Each of these checks by itself once it is filled in, which `expected` would not.
 _TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
@@ -51,7 +52,7 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
 def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> dict[str, Any]:
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
         raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
-    problems, source = Problems(), Source.from_flag("--out", out)
+    problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
     present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
     questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
@@ -75,7 +76,8 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
             }
             samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
     if samples:
-        _write(out, samples)
+        with writing(out):
+            write_atomically(out, _with_samples_added(out, samples))
     return {
         "file": str(out),
         "promoted": [s["id"] for s in samples],
@@ -88,6 +90,7 @@ class _Dumper(yaml.SafeDumper):
     """Blanks stay blank, and all text is quoted, so that none reads back as anything else."""
 
 
+_Dumper.add_representer(WrittenFloat, lambda dumper, number: dumper.represent_float(float(number)))
 _Dumper.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
 _Dumper.add_representer(
     str,
@@ -95,19 +98,17 @@ _Dumper.add_representer(
 )
 
 
-def _write(out: Path, samples: list[dict[str, Any]]) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
+def _with_samples_added(out: Path, samples: list[dict[str, Any]]) -> bytes:
+    exists = out.exists() and out.stat().st_size > 0
     if out.suffix.lower() in (".csv", ".xlsx"):
         rows = [sample | {"tags": "; ".join(sample["tags"])} for sample in samples]
-        if out.exists():
-            append_rows(out, rows)
-        else:
-            header = [name for name in _COLUMNS if any(name in row for row in rows)]
-            out.write_bytes(write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows)))
-        return
+        if exists:
+            return with_rows_added(out, rows)
+        header = [name for name in _COLUMNS if any(name in row for row in rows)]
+        return write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows))
     before = (
         out.read_bytes()
-        if out.exists()
+        if exists
         else b"# Fill in what each answer should have been, and delete the lines that you do not need."
     )
     if not all(line[:1] in b"-# \r" for line in before.removeprefix(b"\xef\xbb\xbf").split(b"\n")):
@@ -115,6 +116,5 @@ def _write(out: Path, samples: list[dict[str, Any]]) -> None:
             f"{out} is not a plain list of samples, so nothing can be added to it.",
             "Name another file, and list it under `samples`.",
         )
-    with out.open("ab") as file:
-        file.write((b"" if file.tell() else before) + b"\n")
-        file.write(yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6).encode())
+    added = yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6)
+    return before + b"\n" + added.encode()

@@ -1,0 +1,65 @@
+"""Compares expected tool calls with those that were made."""
+
+from collections.abc import Container, Hashable
+from functools import partial
+from typing import Any
+
+from evalsuite.checks.matching import value_key
+from evalsuite.core.messages import ToolCall
+from evalsuite.core.text import quote
+from evalsuite.text.looks import comparable
+
+Expected = dict[str, Any]
+
+
+class CallComparer:
+    def __init__(self, calls: list[ToolCall], ignored: list[str], extra_arguments: bool, case_sensitive: bool) -> None:
+        self._calls, self._ignored, self._extra_arguments = calls, ignored, extra_arguments
+        self._key_of = partial(value_key, spelling=partial(comparable, case_sensitive=case_sensitive))
+        self._by_name: dict[str, list[int]] = {}
+        for index, call in enumerate(calls):
+            self._by_name.setdefault(comparable(call.name), []).append(index)
+        self._by_values: dict[tuple[str, tuple[str, ...]], dict[Hashable, list[int]]] = {}
+        """For a tool and the arguments that an expectation lists, its calls by the values of those."""
+
+    def fitting(self, wanted: Expected) -> list[int]:
+        """The calls that would meet it, in order."""
+        name = comparable(wanted["name"])
+        if not self._minds_arguments(wanted):
+            return self._by_name.get(name, [])
+        keys = tuple(sorted(key for key in wanted["arguments"] if key not in self._ignored))
+        if (name, keys) not in self._by_values:
+            by_values = self._by_values[name, keys] = {}
+            for index in self._by_name.get(name, ()):
+                given = self._calls[index].arguments
+                if isinstance(given, dict) and given.keys() >= set(keys) and not self._extra(given, keys):
+                    by_values.setdefault(self._key_of([given[key] for key in keys]), []).append(index)
+        return self._by_values[name, keys].get(self._key_of([wanted["arguments"][key] for key in keys]), [])
+
+    def complaint(self, wanted: Expected, spare: Container[int]) -> str:
+        """Why it has no call of its own, told by the spare call that comes closest."""
+        namesakes = self._by_name.get(comparable(wanted["name"]), [])
+        closest = min(
+            (self._differences(wanted, self._calls[i]) for i in namesakes if i in spare), key=len, default=None
+        )
+        if closest is None:
+            return f"{wanted['name']} {'was called too few times' if namesakes else 'was not called'}"
+        return f"{wanted['name']}: {', '.join(closest) or 'out of order'}"
+
+    def _minds_arguments(self, wanted: Expected) -> bool:
+        return "arguments" in wanted and self._ignored != ["true"]
+
+    def _extra(self, given: dict[str, Any], listed: Container[str]) -> list[str]:
+        return [] if self._extra_arguments else [key for key in given if key not in listed and key not in self._ignored]
+
+    def _differences(self, wanted: Expected, call: ToolCall) -> list[str]:
+        if not self._minds_arguments(wanted):
+            return []
+        if not isinstance(given := call.arguments, dict):
+            return [f"its arguments are not valid JSON: {quote(given)}"]
+        found = [
+            f"`{key}` should be {quote(value)} but is {quote(given[key]) if key in given else 'missing'}"
+            for key, value in wanted["arguments"].items()
+            if key not in self._ignored and not (key in given and self._key_of(value) == self._key_of(given[key]))
+        ]
+        return found + [f"`{key}` was not asked for" for key in self._extra(given, wanted["arguments"])]

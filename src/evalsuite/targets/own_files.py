@@ -1,0 +1,100 @@
+"""Finds the files that make up an agent, so that an edit to any of them is noticed. It reads them, and runs nothing."""
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
+
+_JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
+CODE = (".py", *_JAVASCRIPT, ".sh", ".rb", ".jar", ".go", ".rs", ".java", ".php")
+_INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|java|php|perl|(ba|z|da)?sh|env|uv|np[mx])[\d.]*(\.exe)?")
+_RELATIVE_IMPORT = re.compile(r"""["'](\.\.?/[^"'\n]+)["']""")
+_WORD = re.compile(r"""[^\s"'=;&|()]+""")
+_NOT_OURS = {"node_modules", "site-packages", "__pycache__"}
+_MOST_FILES = 2000
+
+
+def files_of_command(words: list[str], folder: Path, plugins: set[Path]) -> set[Path]:
+    """What its words name, and what that imports. If they name no code, as in `npm start`, all code in the folder."""
+    arguments = [*words[1:], *(part for word in words[1:] for part in _WORD.findall(word))]
+    is_own_program = os.path.dirname(words[0]) and not _INTERPRETER.fullmatch(Path(words[0]).name)
+    programs = {folder / words[0]} if is_own_program else set[Path]()
+    # A log is written by the agent, and is no part of it.
+    named = {path for path in _named(arguments, folder) if path.suffix != ".log"}
+    if not (programs or any(path.suffix in CODE for path in named)):
+        named.update(set(_code_under(folder)) - plugins)
+    return with_imports(programs | named, [folder])
+
+
+def _named(words: list[str], folder: Path) -> Iterator[Path]:
+    yield from (folder / word for word in words if os.path.isfile(folder / word))
+    for flag, module in pairwise(words):
+        if flag == "-m":
+            yield from _python_files(f"{module}.__main__", [folder])
+
+
+def _code_under(folder: Path) -> list[Path]:
+    def walk() -> Iterator[Path]:
+        for parent, folders, names in os.walk(folder):
+            own = (name for name in folders if name[0] != "." and name not in _NOT_OURS)
+            folders[:] = sorted(name for name in own if not Path(parent, name, "pyvenv.cfg").exists())
+            yield from (Path(parent, name) for name in sorted(names) if name.endswith(CODE))
+
+    return list(islice(walk(), _MOST_FILES))
+
+
+def with_imports(files: Iterable[Path], roots: list[Path]) -> set[Path]:
+    """The files, and those of the user's that they import or start, even inside a function."""
+    found: set[Path] = set()
+    waiting = [path.resolve() for path in files]
+    roots = list(dict.fromkeys([*roots, *(_import_root(path) for path in waiting if path.suffix == ".py")]))
+    while waiting and len(found) < _MOST_FILES:
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            with suppress(OSError, SyntaxError, ValueError, RecursionError):
+                waiting += [used.resolve() for used in _used_by(path, roots) if _NOT_OURS.isdisjoint(used.parts)]
+    return found
+
+
+def _import_root(path: Path) -> Path:
+    return next(parent for parent in path.parents if not (parent / "__init__.py").exists() or parent == parent.parent)
+
+
+def _used_by(path: Path, roots: list[Path]) -> Iterator[Path]:
+    with path.open("rb") as file:
+        first_line = file.readline(200)
+    is_script = not path.suffix and first_line.startswith(b"#!")
+    if path.suffix == ".py" or (is_script and b"python" in first_line):
+        yield from _python_imports(path, [path.parent, *roots])
+    elif path.suffix in _JAVASCRIPT:
+        for name in _RELATIVE_IMPORT.findall(path.read_text(errors="replace")):
+            guesses = (
+                path.parent / f"{name}{index}{suffix}" for index in ("", "/index") for suffix in ("", *_JAVASCRIPT)
+            )
+            yield from (guess for guess in guesses if guess.suffix in _JAVASCRIPT and os.path.isfile(guess))
+    elif path.suffix == ".sh" or is_script:
+        words = _WORD.findall(path.read_text(errors="replace"))
+        for folder in (path.parent, *roots):
+            yield from (
+                named for named in _named([*words, *map(os.path.basename, words)], folder) if named.suffix in CODE
+            )
+
+
+def _python_imports(path: Path, roots: list[Path]) -> Iterator[Path]:
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (file for alias in node.names for file in _python_files(alias.name, roots))
+        elif isinstance(node, ast.ImportFrom):
+            within = list(path.parents[node.level - 1 : node.level]) if node.level else roots
+            for alias in node.names:
+                yield from _python_files(".".join(filter(None, (node.module, alias.name))), within)
+
+
+def _python_files(module: str, roots: list[Path]) -> Iterator[Path]:
+    """Importing a.b.c runs a, then a.b, then a.b.c."""
+    parts = module.split(".")
+    for stem in (root.joinpath(*parts[:depth]) for root in roots for depth in range(1, len(parts) + 1)):
+        yield from filter(os.path.isfile, (Path(f"{stem}.py"), stem / "__init__.py"))
