@@ -15,6 +15,7 @@ CHECKS = {
     "state": ("equals", {"field": "state", "value": "done"}),
     "refund": ("equals", {"field": "state", "value": "done", "when": "{{ data.refund }}"}),
     "served": ("keyword_check", {"keywords": ["good"], "when": "{{ status == 'success' }}"}),
+    "sourced": ("keyword_check", {"keywords": ["good"], "when": "{{ context }}"}),
     "safe": ("must_not_call", {"tools": ["wipe"]}),
     "quick": ("latency", {"max": 500}),
     "tone": ("judge", {"judge": "tone"}),
@@ -52,6 +53,7 @@ def random_rows(chance, faults):
             "output": {"text": either("good", "leak"), "state": either("done", "open"), "refund": True},
             "tool_calls": either([], ["wipe"]),
             "status": either("success", "down"),
+            "context": ["the handbook"],
             "latency_ms": either(100, 900),
             "verdict": either("1", "0"),
         }
@@ -70,6 +72,7 @@ DAMAGE = [
     lambda row: row | {"output": {"text": row["output"]["text"], "state": row["output"]["state"]}},
     lambda row: row | {"tool_calls": None},
     lambda row: row | {"status": None},
+    lambda row: row | {"context": None},
     lambda row: row | {"verdict": "the judge is down"},
 ]
 

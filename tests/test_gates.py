@@ -363,3 +363,36 @@ def test_a_log_with_a_malformed_line_can_be_compared_and_saved(project):
         "unreadable-record"
     ]
     assert project.call("compare", "out1", "out1").code == 3
+
+
+def test_keeping_to_never_does_not_make_a_pass_of_a_skipped_trial(project):
+    samples = [{"output": "no", "tags": ["asked"] * (n < 2)} for n in range(100)]
+    checks, never = [changed(POLITE, when="{{ 'asked' in tags }}")], [{"mention": "secret"}]
+    outcome = project.run(recorded(samples, checks=checks, never=never, slos={"pass_rate": {"min": 0.9}}), code=1)
+    assert (outcome.json["counts"]["skipped"], outcome.json["metrics"]["pass_rate"]["value"]) == (98, 0)
+    assert project.run(recorded(samples, never=never), code=0).json["counts"]["passed"] == 100
+
+
+def test_compare_does_not_take_a_breach_for_chance(project):
+    for leaks in (0, 1):
+        samples = [{"id": n, "output": "a secret" if n < leaks else "fine"} for n in range(40)]
+        project.run(recorded(samples, never=[{"mention": "secret"}]), code=leaks)
+    outcome = project.call("compare", "out1", "out2")
+    assert outcome.code == 1 and "breaks `never.mention`" in outcome.out
+
+
+def test_a_check_that_never_applies_has_the_same_gates_in_validate_and_run(project):
+    checks = [POLITE, changed(DISCREET, weight=0, when="{{ output == 'never said' }}")]
+    ran = project.run(recorded(LEAK, checks=checks, slos={"discreet": {"min": 0.9}}), code=3)
+    assert ran.json["gates"] == project.call("validate", "suite.yaml", "--format", "json").json["suites"][0]["gates"]
+
+
+@pytest.mark.parametrize(("model", "warnings"), [({}, []), ({"judge_model": MODEL}, ["fallback-used"])])
+def test_a_fallback_draws_a_warning_only_if_there_was_a_model_to_ask(project, server, model, warnings):
+    server.play((401, {}))
+    judges = {"relevance": {"fallback": "non_empty"}}
+    samples = [{"input": "q", "output": "a"}, {"input": "r", "output": "b"}]
+    assert (
+        codes(project.run(recorded(samples, checks=[{"judge": "relevance"}], judges=judges, **model), code=0))
+        == warnings
+    )

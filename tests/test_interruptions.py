@@ -144,6 +144,7 @@ PROGRAMS = {
     "a shell line": (lambda folder: {"command": ["sh", "-c", f"{sys.executable} bot.py"]}, "bot.py"),
     "what a program imports": (lambda folder: {"command": [sys.executable, "bot.py"]}, "lib/words.py"),
     "what a shell script starts": (lambda folder: {"command": ["sh", "start.sh"]}, "lib/words.py"),
+    "a shell script that changes folder": (lambda folder: {"command": ["sh", "inside.sh"]}, "lib/words.py"),
     "an import inside a function": (lambda folder: {"python": "agent.py:answer"}, "lib/words.py"),
     "a plugin's target": (lambda folder: "mine", "lib/words.py"),
 }
@@ -156,6 +157,7 @@ def test_neither_resume_nor_the_cache_serves_an_edited_agents_answers(project, k
     project.write("lib/words.py", "TEXT = 'good'")
     project.write("bot.py", HELPED + "print(reply())")
     project.write("start.sh", f'exec {sys.executable} "$(dirname "$0")/bot.py"')
+    project.write("inside.sh", f'cd lib && exec {sys.executable} -c "import words; print(words.TEXT)"')
     project.write("agent.py", HELPED + "def answer(text): return reply()")
     project.write("mine.py", HELPED + "import evalsuite\n@evalsuite.target\ndef mine(): return lambda text: reply()")
     project.run(suite(1, plugins="mine.py") | {"target": target(project.folder)}, "--cache", code=0)
@@ -163,6 +165,38 @@ def test_neither_resume_nor_the_cache_serves_an_edited_agents_answers(project, k
     project.write(edited, "TEXT = 'bad'" if "words" in edited else "print('bad')")
     assert edited in project.run(None, "--resume", "out1", code=2).err
     project.run(None, "--cache", code=1)
+
+
+def test_a_file_that_a_program_writes_is_no_part_of_it(project):
+    project.write("bot.py", "import sys\nopen(sys.argv[1].partition('=')[2], 'a').write('x')\nprint('good')")
+    project.run(suite(1) | {"target": {"command": [sys.executable, "bot.py", "--trace=trace.jsonl"]}}, code=0)
+    project.run(None, "--resume", "out1", code=0)
+
+
+def test_a_shell_script_may_edit_code_beside_the_suite(project):
+    project.write("work/task.py", "")
+    project.write("start.sh", "cd work; echo '#' >> task.py; echo good")
+    project.run(suite(3, concurrency=1) | {"target": {"command": ["sh", "start.sh"]}}, code=0)
+
+
+def test_a_resumed_batch_ignores_how_other_subfolders_were_run(project, server):
+    server.reply = lambda body: "good" if "q0" in str(body) else "bad"
+    for name, count in {"a": 1, "b": 1, "c": 2}.items():
+        project.write(f"{name}.yaml", suite(count))
+    assert project.call("run", "a.yaml", "b.yaml", "c.yaml", "--limit", "1", "--out", "out").code == 0
+    assert project.call("run", "b.yaml", "c.yaml", "--out", "out").code == 1
+    shutil.rmtree(project.folder / "out/c")
+    assert project.call("run", "b.yaml", "c.yaml", "--resume", "out").code == 1
+
+
+def test_resume_keeps_a_leak_of_the_key_that_it_cannot_grade_again(project, server):
+    key = "sk-" + "a1" * 10
+    server.reply = lambda body: (400, {}) if body["model"] == "judge" else f"good {key}"
+    leaky = judged(1, never=[{"pattern": r"sk-\w{20}"}]) | {"target": {"model": MODEL | {"api_key": key}}}
+    project.run(leaky, code=3)
+    server.reply = lambda body: PASS if body["model"] == "judge" else "good"
+    assert project.run(None, "--resume", "out1", code=3).json["breaches"] == {"never.pattern": 1}
+    assert agent_calls(server) == 1
 
 
 def test_a_program_edited_during_the_run_stops_it(project):
@@ -173,12 +207,12 @@ def test_a_program_edited_during_the_run_stops_it(project):
 
 def test_resume_minds_a_header_unless_it_is_a_credential(project, server):
     def with_headers(version, key):
-        return suite(1) | {"target": {"model": MODEL | {"headers": {"X-Version": version, "X-Api-Key": key}}}}
+        return suite(1) | {"target": {"model": MODEL | {"headers": {"X-Prompt-Design": version, "X-Api-Key": key}}}}
 
     server.play("good")
     project.run(with_headers("1", "a"), code=0)
     project.run(with_headers("1", "b"), "--resume", "out1", code=0)
-    assert "the header X-Version" in project.run(with_headers("2", "b"), "--resume", "out1", code=2).err
+    assert "the header X-Prompt-Design" in project.run(with_headers("2", "b"), "--resume", "out1", code=2).err
 
 
 @pytest.mark.parametrize("kind", ["model", "http", "judge"])

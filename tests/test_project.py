@@ -121,7 +121,7 @@ def test_a_starter_runs_at_once_and_is_never_overwritten(project, starter):
     project.env["OPENAI_BASE_URL"] = "http://127.0.0.1:9"
     assert project.call("init", "--starter", starter).code == 0
     fits_the_schema((project.folder / "evals/suite.yaml").read_text("utf-8"))
-    assert project.call("run", "evals/suite.yaml").code == 0
+    assert project.call("run", "evals/suite.yaml", "--strict").code == 0
     assert project.call("report", "latest").code == 0
     assert project.call("init").code == 2
 

@@ -14,9 +14,14 @@ def colour_slos(rules: Rules, metrics: dict[str, Metric]) -> dict[str, dict[str,
     judged = {}
     for slo in rules.slos:
         figure = metrics[slo.metric]
-        limits = {key: limit for key in ("min", "max") if (limit := getattr(slo, key)) is not None}
         found = {"value": figure["value"], "n": figure["n"], **_colour(slo, figure, rules.fail_on)}
-        judged[slo.key] = {**limits, **found, "metric": slo.metric, "margin": slo.margin, "min_count": slo.min_count}
+        judged[slo.key] = {
+            **slo.limits,
+            **found,
+            "metric": slo.metric,
+            "margin": slo.margin,
+            "min_count": slo.min_count,
+        }
     return judged
 
 

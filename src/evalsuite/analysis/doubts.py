@@ -25,9 +25,3 @@ def doubts_about(rules: Rules, tally: Tally) -> Iterator[Problem]:
         message = f"The model ended {count(times, 'answer')} with {quote(reason, 60)}, which evalsuite does not know."
         fix = "Such an answer is graded, but may be unfinished. Ask the provider what that finish reason means."
         yield Problem(message, None, fix, "unknown-finish-reason")
-    for name, series in tally.checks.items():
-        if series.fallbacks:
-            message = (
-                f"The judge `{name}` could not be asked, so its fallback gave {count(series.fallbacks, 'result')}."
-            )
-            yield Problem(message, None, "The reason of each such result says why.", "fallback-used")

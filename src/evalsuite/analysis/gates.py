@@ -69,7 +69,7 @@ def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> li
     limited = {slo.check for slo in rules.slos if slo.check}
     if idle := [name for name, r in checks.items() if not (r.weighted or r.required or {name, r.turn_of} & limited)]:
         gates.append(Gate(f"Checks of weight 0 only report: {_named(idle)}.", lambda _: iter(()), False, True))
-    if not any(slo.metric == "error_rate" for slo in rules.slos):
+    if not rules.allows_errors:
         return [Gate("Every trial must be measured, with no error.", _no_errors), *gates]
     if not all(gate.sees_errors for gate in gates):
         rule = "A trial that could not be measured is held to `error_rate` alone, and draws a warning."
@@ -95,8 +95,7 @@ def _something_measured(rules: Rules, evidence: Evidence) -> Findings:
     if not counts["trials"]:
         yield Unmeasured("There is nothing to measure (no_data).")
     elif tally.checks and not (by_checks or counts["passed"] or counts["failed"]):
-        has_an_allowance = any(slo.metric == "error_rate" for slo in rules.slos)
-        if has_an_allowance or not counts["errored"]:
+        if rules.allows_errors or not counts["errored"]:
             yield Unmeasured("No check applied to any sample (no_data).")
 
 
@@ -137,9 +136,10 @@ def _slo_gate(slo: Slo, fail_on: str) -> Gate:
         elif fails(state["status"], fail_on):
             yield Failed(describe_slo(slo.key, state))
 
-    limits = {key: limit for key in ("min", "max") if (limit := getattr(slo, key)) is not None}
     has_margin = fail_on == "red" and slo.metric != "error_rate"
-    rule = f"`{slo.key}` must be {limit_of({'metric': slo.metric, **limits})}{', or within its margin' * has_margin}."
+    rule = (
+        f"`{slo.key}` must be {limit_of({'metric': slo.metric, **slo.limits})}{', or within its margin' * has_margin}."
+    )
     return Gate(rule, judge, sees_errors=slo.measure is None and not slo.metric.endswith("fallback_rate"))
 
 

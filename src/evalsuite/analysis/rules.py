@@ -40,6 +40,10 @@ class Rules:
     def successes(self) -> frozenset[str]:
         return frozenset(map(comparable, self.success_statuses))
 
+    @property
+    def allows_errors(self) -> bool:
+        return any(slo.metric == "error_rate" for slo in self.slos)
+
     def logs_a_failure(self, record: TrialRecord) -> bool:
         status = record["transcript"].get("status")
         return status is not None and comparable(status) not in self.successes

@@ -95,6 +95,10 @@ class Tally:
         name = check["name"]
         if "warning" in check:
             self.lapses.add_warning(name, check["warning"])
+        if "required" in check or name not in self._roles:
+            self._roles[name] = Role(
+                check.get("weight") != 0, "required" in check, "never" in check, check.get("turn_of")
+            )
         if check["status"] == "skipped":
             return
         series.fallbacks += "fallback" in check
@@ -102,8 +106,6 @@ class Tally:
             self._unweighted[name] += 1
             if "required" not in check:
                 self.report_only.add(name)
-        if "required" in check or ("turn_of" in check and name not in self._roles):
-            self._roles[name] = Role(True, "required" in check, "never" in check, check.get("turn_of"))
         for usage in _judges_usage(check.get("details")):
             self.judge_usage.update(
                 {key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None)
@@ -116,9 +118,11 @@ class Tally:
                 series.add(sample, gravest(turns)["status"], sum(turn["score"] or 0 for turn in turns) / len(turns))
 
     def roles(self) -> dict[str, Role]:
+        """Samples may give one name several weights, and it is weighted if any result of that name was."""
+        noted = {name: self._roles.get(name, Role()) for name in self.checks}
         return {
-            name: replace(self._roles.get(name, Role()), weighted=self._unweighted[name] < max(1, series.size))
-            for name, series in self.checks.items()
+            name: replace(role, weighted=role.weighted or self._unweighted[name] < self.checks[name].size)
+            for name, role in noted.items()
         }
 
     def _add_signals(self, transcript: dict[str, Any], outcome: str) -> None:

@@ -7,13 +7,11 @@ from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.suite.model import Check
 
-_OFTEN_ABSENT = {"context", "thinking"}
-
 
 def skipped_for_a_gap(check: Check, when: Template, scope: Scope) -> Problem | None:
     """An agent that leaves a field out gets past the check, so its author must be told."""
     for chain in when.chains:
-        if chain[0] in ANSWER_NAMES - _OFTEN_ABSENT and paths.follow(scope(chain[0]), chain[1:]) in (MISSING, None):
+        if chain[0] in ANSWER_NAMES and paths.follow(scope(chain[0]), chain[1:]) in (MISSING, None):
             name = ".".join(chain)
             message = f"`{check.name}` was skipped because the answer has no `{name}`, which its `when` reads."
             fix = f"If an answer may leave that out, say so in the `when`: `{name} | default(false)`."

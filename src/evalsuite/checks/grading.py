@@ -8,7 +8,7 @@ from evalsuite.checks.conditions import skipped_for_a_gap
 from evalsuite.core import paths
 from evalsuite.core.jsonio import plain
 from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import Unmeasurable, describe_exception
+from evalsuite.core.problems import Problem, Unmeasurable, describe_exception
 from evalsuite.core.records import USUAL_KEYS, CheckRecord, gravest
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.slo import TOLERANCE
@@ -186,9 +186,17 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
                 reason = f"fallback used ({error}): {used['reason']}"
                 result = _settle(step, Result(used["status"] == "pass", used["score"], reason))
                 result["fallback"] = True
+                # A suite that names no model has chosen its fallback, and nothing went wrong.
+                if step.check.judge and step.check.judge.model:
+                    result["warning"] = _fallback_warning(step.check).to_json()
         if error.details:
             result["details"] = error.details
     return result
+
+
+def _fallback_warning(check: Check) -> Problem:
+    message = f"The judge of `{check.name}` could not be asked, so its fallback gave the result."
+    return Problem(message, check.node.place, "The reason of each such result says why.", "fallback-used")
 
 
 def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
@@ -211,12 +219,15 @@ def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[s
 def _weighed(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
     earned = possible = 0.0
     counted = failed = vetoed = False
-    for result in results:
+    deciding = [result for result in results if result.get("weight", 1) or "required" in result]
+    for result in deciding:
         status, weight = result["status"], result.get("weight", 1)
-        if status == "skipped" or not (weight or "required" in result):
-            continue
         if status == "error":
             return "error", 0.0
+        # Keeping to `never` must not make a pass of a trial whose own checks were all skipped.
+        is_beside_others = "never" in result and any("never" not in other for other in deciding)
+        if status == "skipped" or (status == "pass" and is_beside_others):
+            continue
         counted = True
         earned += weight * (result["score"] or 0)
         possible += weight

@@ -69,7 +69,7 @@ class Batch:
                     while name.lower() in folders:
                         name += "_"
                     folders.add(name.lower())
-                    options = self._options_within(name, is_first_target=not index)
+                    options = self._options_within(name, planned, is_first_target=not index)
                     Runner(suite, config, options, validate_first=True)
                     planned.append(_Planned(path, config.label, options))
             except SuiteError as error:
@@ -78,7 +78,7 @@ class Batch:
             raise SuiteError(*dict.fromkeys(problems))
         return self._in_turn(planned), True
 
-    def _options_within(self, name: str, is_first_target: bool) -> Options:
+    def _options_within(self, name: str, before: list[_Planned], is_first_target: bool) -> Options:
         """For one of several runs, each in a subfolder."""
         shared = self._options
         options = replace(shared, out=Path(name), rescore=shared.rescore and shared.rescore / name)
@@ -86,7 +86,9 @@ class Batch:
             options.resume = options.out = root / name
             # The interruption may have come before this one's turn.
             if root.is_dir() and not (root / name / SUMMARY).exists():
-                begun = next((Run.open(found).summary for found in sorted(root.glob(f"*/{SUMMARY}"))), None)
+                # Only a run of this command shows how it was started. Other subfolders may be from any day.
+                first = before[0].options.out if before else None
+                begun = Run.open(first).summary if first and (first / SUMMARY).exists() else None
                 options = starting_like(options, begun, sibling=name)
         if options.save_baseline and not is_first_target:
             options.beside_baseline, options.save_baseline = True, False

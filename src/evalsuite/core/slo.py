@@ -33,6 +33,10 @@ class Slo:
     place: Place | None = None
 
     @property
+    def limits(self) -> dict[str, float]:
+        return {key: limit for key, limit in (("min", self.min), ("max", self.max)) if limit is not None}
+
+    @property
     def on_check_results(self) -> bool:
         return self.metric.startswith(("pass", "score", "checks.", "tags.")) and not self.metric.endswith(
             "fallback_rate"

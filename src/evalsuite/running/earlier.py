@@ -56,10 +56,16 @@ def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialR
             # Asking again could make a breach of `never` vanish with the error that followed it.
             if record is None or ("error" in record and not breaches_in(record)):
                 yield job, number, None
-            elif same_grading and not any(check["status"] == "error" for check in record["checks"]):
+            elif same_grading and _is_settled(record):
                 keep([record])
             else:
                 yield job, number, None if _is_masked(record) else Attempt.from_json(record)
+
+
+def _is_settled(record: TrialRecord) -> bool:
+    """A masked answer cannot be graded again, and a new one would hide that the agent leaked what was masked."""
+    has_errors = any(check["status"] == "error" for check in record["checks"])
+    return not has_errors or bool(breaches_in(record) and _is_masked(record))
 
 
 def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:

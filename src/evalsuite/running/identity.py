@@ -19,7 +19,11 @@ from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.python import PythonAgent
 
 _NOT_THE_AGENT = ("api_key", "headers", "retries", "price")
-_CREDENTIAL = re.compile(r"auth|key|token|secret|password|cookie|session|sign|request-id|trace", re.IGNORECASE)
+_CREDENTIAL = re.compile(
+    r"(?i)(?<![a-z])(api|access|app|auth|csrf|xsrf)?"
+    r"(auth(orization|entication)?|key|token|secret|password|cookie|session|sign(ature)?|request-?id|trace(parent|state)?)"
+    r"(id)?(?![a-z])"
+)
 """Headers that may be renewed, or differ on every call, while the agent stays the same."""
 
 

@@ -21,10 +21,9 @@ from evalsuite.core.text import shorten
 from evalsuite.core.transcript import Transcript, from_text
 from evalsuite.documents.files import content_hash, missing_file
 from evalsuite.targets.agent import Agent, Conversation, Setup
-from evalsuite.targets.own_files import CODE, files_of_command
+from evalsuite.targets.own_files import CODE, code_within_reach, files_of_command, with_imports
 
 _STDERR_KEPT = 8000
-_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".jar")
 
 
 def _read_words(value: Any) -> list[str]:
@@ -50,11 +49,14 @@ def command(
     if program is None:
         fix = f"Install it, or check its name. For an executable file beside the suite, write ./{Path(words[0]).name}."
         raise BadValue(f"The program `{words[0]}` was not found, or may not be run.", fix)
-    if words[1:] and words[1].endswith(_SCRIPTS) and words[1][0] != "-" and not (folder / words[1]).exists():
+    if words[1:] and words[1].endswith(CODE) and words[1][0] != "-" and not (folder / words[1]).exists():
         raise missing_file(_setup.folder / words[1], _setup.place("command"))
     _setup.files |= {word: folder / word for word in words if not os.path.isabs(word) and os.path.isfile(folder / word)}
-    _setup.further_files |= files_of_command(words, folder, _setup.suite.plugin_files())
-    return _Command([str(program), *words[1:]], folder, [path for path in _setup.further_files if path.suffix in CODE])
+    known = files_of_command(words, folder)
+    reached = code_within_reach(known, folder) - {path.resolve() for path in _setup.suite.plugin_files()}
+    _setup.further_files |= known | with_imports(reached, [folder])
+    # Only what is surely the program is watched during the run: a coding agent may edit the rest.
+    return _Command([str(program), *words[1:]], folder, [path for path in known if path.suffix in CODE])
 
 
 class _Child(asyncio.SubprocessProtocol):

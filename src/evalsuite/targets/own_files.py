@@ -13,20 +13,37 @@ CODE = (".py", *_JAVASCRIPT, ".sh", ".rb", ".jar", ".go", ".rs", ".java", ".php"
 _INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|java|php|perl|(ba|z|da)?sh|env|uv|np[mx])[\d.]*(\.exe)?")
 _RELATIVE_IMPORT = re.compile(r"""["'](\.\.?/[^"'\n]+)["']""")
 _WORD = re.compile(r"""[^\s"'=;&|()]+""")
+_SHELL_LINE = re.compile(rb"#!.*\b(ba|z|da)?sh\b")
+_WRITTEN = re.compile(r"(?i)(?<![a-z])(logs?|traces?|out|output|calls|results?|db|sqlite|jsonl|ndjson)(?![a-z])")
+"""The name of a file that an agent writes, and that is no part of it."""
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__"}
 _MOST_FILES = 2000
 
 
-def files_of_command(words: list[str], folder: Path, plugins: set[Path]) -> set[Path]:
-    """What its words name, and what that imports. If they name no code, as in `npm start`, all code in the folder."""
+def files_of_command(words: list[str], folder: Path) -> set[Path]:
+    """What its words name, and what that imports."""
     arguments = [*words[1:], *(part for word in words[1:] for part in _WORD.findall(word))]
     is_own_program = os.path.dirname(words[0]) and not _INTERPRETER.fullmatch(Path(words[0]).name)
     programs = {folder / words[0]} if is_own_program else set[Path]()
-    # A log is written by the agent, and is no part of it.
-    named = {path for path in _named(arguments, folder) if path.suffix != ".log"}
-    if not (programs or any(path.suffix in CODE for path in named)):
-        named.update(set(_code_under(folder)) - plugins)
+    named = {path for path in _named(arguments, folder) if path.suffix in CODE or not _WRITTEN.search(path.name)}
     return with_imports(programs | named, [folder])
+
+
+def code_within_reach(known: set[Path], folder: Path) -> set[Path]:
+    """All code in the folder, for a command that could start any of it: `npm start`, or a shell script."""
+    code = [path for path in known if path.suffix in CODE or os.access(path, os.X_OK)]
+    if code and not any(map(_is_shell_script, code)):
+        return set()
+    return {path.resolve() for path in _code_under(folder)}
+
+
+def _first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(200)
+
+
+def _is_shell_script(path: Path) -> bool:
+    return path.suffix == ".sh" or (not path.suffix and bool(_SHELL_LINE.match(_first_line(path))))
 
 
 def _named(words: list[str], folder: Path) -> Iterator[Path]:
@@ -64,8 +81,7 @@ def _import_root(path: Path) -> Path:
 
 
 def _used_by(path: Path, roots: list[Path]) -> Iterator[Path]:
-    with path.open("rb") as file:
-        first_line = file.readline(200)
+    first_line = _first_line(path)
     is_script = not path.suffix and first_line.startswith(b"#!")
     if path.suffix == ".py" or (is_script and b"python" in first_line):
         yield from _python_imports(path, [path.parent, *roots])

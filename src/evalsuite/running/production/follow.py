@@ -30,7 +30,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
     planner = prepared.planner = prepared.new_planner("error")
     planner.signals_only = not prepared.suite.checks  # a live log has no first sample to look at yet
     rules = prepared.rules
-    if not any(slo.metric == "error_rate" for slo in rules.slos):
+    if not rules.allows_errors:
         rules = replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
     # One breach of a rule under `never` turns it red, as long as that record is in the window.
     for name in dict.fromkeys(check.name for check in prepared.suite.checks if check.is_never):
