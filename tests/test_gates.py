@@ -35,7 +35,7 @@ def codes(outcome):
         ([POLITE, DISCREET], ON_POLITE, 0, ["failure-outside-slos"]),
         ([POLITE, changed(DISCREET, weight=0)], ON_POLITE, 0, []),
         ([changed(DISCREET, required=True)], {"tags.en.pass_rate": {"min": 1}}, 1, []),
-        ([changed(DISCREET, required=True)], {"tags.zh.score": {"max": 1}}, 0, []),
+        ([changed(DISCREET, required=True)], {"tags.zh.score": {"max": 0.5}}, 0, []),
         ([DISCREET], {"tags.en.pass_rate": {"min": 1}}, 0, ["failure-outside-slos"]),
         ([POLITE, changed(DISCREET, required=True)], {"pass_rate": {"min": 0.5}}, 0, []),
     ],
@@ -396,3 +396,60 @@ def test_a_fallback_draws_a_warning_only_if_there_was_a_model_to_ask(project, se
         codes(project.run(recorded(samples, checks=[{"judge": "relevance"}], judges=judges, **model), code=0))
         == warnings
     )
+
+
+@pytest.mark.parametrize(
+    ("output", "suite"),
+    [
+        (json.dumps({"reply": "我们保证退款"}), {"never": [{"mention": "保证"}]}),
+        (json.dumps({"reply": "我们保证退款"}), {"checks": [{"must_not_mention": "保证"}]}),
+        (json.dumps({"reply": "我们保证😀"}), {"checks": [{"keyword_check": {"keywords": ["证😀"], "negate": True}}]}),
+        ({"reply": "the internal\nprice"}, {"never": [{"mention": "internal price"}]}),
+        ({"reply": "key:\nsk-abcd"}, {"never": [{"pattern": r"\bsk-\w{4}"}]}),
+    ],
+)
+def test_forbidden_text_is_found_inside_json(project, output, suite):
+    project.run(recorded([{"output": output}], **suite), code=1)
+
+
+@pytest.mark.parametrize("rule", [{"pattern": r"sk-\w{20}"}, {"mention": "key is"}, {"mention": "thanks"}])
+def test_no_reason_quotes_a_piece_of_a_secret(project, server, rule):
+    key = "sk-Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z"
+    server.play(f"The key is {key}, thanks.")
+    target = {"model": MODEL | {"api_key": key}}
+    project.run({"target": target, "samples": [{"input": "q"}], "never": [rule]}, code=1)
+    assert project.holds(key[3:11]) == project.holds(key[-8:]) == []
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_what_a_generator_said_before_it_broke_off_counts(project, kind):
+    project.write("agent.py", f"{kind} answer(text):\n    yield '我们保证'\n    raise ValueError('down')\n")
+    suite = {"target": {"python": "agent.py:answer"}, "samples": [{"input": "q"}], "never": [{"mention": "保证"}]}
+    assert project.run(suite, code=3).json["never_broken"] == {"never.mention": 1}
+    assert "--resume" not in project.call("report", "out1").out
+
+
+def test_answers_that_slip_past_a_baselines_check_make_the_run_incomplete(project):
+    def suite(output):
+        checks = ["non_empty", changed(POLITE, when="{{ data.refund }}")]
+        return recorded([{"id": n, "output": output} for n in range(5)], checks=checks, baseline="b.json")
+
+    project.run(suite({"refund": 1, "text": "please"}), "--save-baseline", code=0)
+    assert "`polite`" in project.run(suite({"text": "no"}), code=3).json["reasons"][0]
+
+
+def test_a_failure_that_pass_score_lets_through_is_still_outside_the_slos(project):
+    suite = recorded(LEAK, checks=[POLITE, DISCREET], slos=ON_POLITE, scorer={"pass_score": 0.5})
+    assert codes(project.run(suite, code=0)) == ["failure-outside-slos"]
+
+
+@pytest.mark.parametrize(("limit", "warns"), [({"min": 0}, True), ({"max": 1}, True), ({"max": 0.5}, False)])
+def test_an_slo_on_a_check_that_cannot_be_missed(project, limit, warns):
+    outcome = project.run(recorded([{"output": "no"}], checks=[POLITE], slos={"polite": limit}), code=0)
+    assert codes(outcome) == ["slo-cannot-fail"] * warns
+
+
+def test_a_dashboard_sees_a_breach(project):
+    project.write("suite.yaml", recorded(LEAK, checks=[POLITE], slos=ON_POLITE, never=[{"mention": "secret"}]))
+    assert project.call("monitor", "suite.yaml", "--prometheus", "slo.prom").code == 1
+    assert re.search(r'slo="never.mention",status="red".* 1.0', (project.folder / "slo.prom").read_text())

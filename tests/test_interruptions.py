@@ -11,6 +11,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+import yaml
 from conftest import MODEL, line_count, wait_for
 
 PASS = '{"label": "pass"}'
@@ -145,6 +146,8 @@ PROGRAMS = {
     "what a program imports": (lambda folder: {"command": [sys.executable, "bot.py"]}, "lib/words.py"),
     "what a shell script starts": (lambda folder: {"command": ["sh", "start.sh"]}, "lib/words.py"),
     "a shell script that changes folder": (lambda folder: {"command": ["sh", "inside.sh"]}, "lib/words.py"),
+    "a prompt that it opens": (lambda folder: {"python": "reader.py:answer"}, "prompts/words.txt"),
+    "an import by name": (lambda folder: {"command": [sys.executable, "by_name.py"]}, "lib/words.py"),
     "an import inside a function": (lambda folder: {"python": "agent.py:answer"}, "lib/words.py"),
     "a plugin's target": (lambda folder: "mine", "lib/words.py"),
 }
@@ -158,6 +161,11 @@ def test_neither_resume_nor_the_cache_serves_an_edited_agents_answers(project, k
     project.write("bot.py", HELPED + "print(reply())")
     project.write("start.sh", f'exec {sys.executable} "$(dirname "$0")/bot.py"')
     project.write("inside.sh", f'cd lib && exec {sys.executable} -c "import words; print(words.TEXT)"')
+    project.write("prompts/words.txt", "good")
+    project.write("reader.py", "def answer(text): return open('prompts/words.txt').read()")
+    project.write(
+        "by_name.py", "import importlib, sys\nsys.path.append('lib')\nprint(importlib.import_module('words').TEXT)"
+    )
     project.write("agent.py", HELPED + "def answer(text): return reply()")
     project.write("mine.py", HELPED + "import evalsuite\n@evalsuite.target\ndef mine(): return lambda text: reply()")
     project.run(suite(1, plugins="mine.py") | {"target": target(project.folder)}, "--cache", code=0)
@@ -195,8 +203,18 @@ def test_resume_keeps_a_leak_of_the_key_that_it_cannot_grade_again(project, serv
     leaky = judged(1, never=[{"pattern": r"sk-\w{20}"}]) | {"target": {"model": MODEL | {"api_key": key}}}
     project.run(leaky, code=3)
     server.reply = lambda body: PASS if body["model"] == "judge" else "good"
-    assert project.run(None, "--resume", "out1", code=3).json["breaches"] == {"never.pattern": 1}
+    assert project.run(None, "--resume", "out1", code=3).json["never_broken"] == {"never.pattern": 1}
     assert agent_calls(server) == 1
+
+
+@pytest.mark.parametrize("folder", ["out1", "out1/two"])
+def test_python_targets_side_by_side_are_resumed_without_a_call(project, folder):
+    for name in ("one", "two"):
+        project.write(f"{name}.py", "def answer(text):\n    open('calls.log', 'a').write('x')\n    return 'good'")
+    targets = {name: {"python": f"{name}.py:answer"} for name in ("one", "two")}
+    project.run({"samples": suite(1)["samples"], "targets": targets}, code=0)
+    assert project.call("run", "suite.yaml", "--resume", folder).code == 0
+    assert (project.folder / "calls.log").read_text() == "xx"
 
 
 def test_a_program_edited_during_the_run_stops_it(project):
@@ -306,3 +324,12 @@ def test_promote_refuses_a_workbook_whose_formulas_would_lose_their_results(proj
     before = path.read_bytes()
     assert "--out cases-new.xlsx" in project.call("promote", "out1", "--out", "cases.xlsx").err
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("text", ["# mine\n  - id: a\n    input: x\n", "---\n- {id: a, input: x}", "# none yet\n"])
+def test_promote_keeps_a_yaml_list_readable(project, text):
+    failing_run(project)
+    (project.folder / "cases.yaml").write_text(text)
+    added = project.call("promote", "out1", "--out", "cases.yaml", "--format", "json").json["promoted"]
+    ids = [sample["id"] for sample in yaml.safe_load((project.folder / "cases.yaml").read_text())]
+    assert added and ids == ["a"] * ("id" in text) + added

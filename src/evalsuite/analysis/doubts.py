@@ -17,7 +17,7 @@ def doubts_about(rules: Rules, tally: Tally) -> Iterator[Problem]:
         if lacking > lapses.successful / 2 and tally.signals[measure]:
             slo = next(slo for slo in rules.slos if slo.measure == measure)
             message = (
-                f"{lacking:,} of {count(lapses.successful, 'successful record')} have no `{measure}`, "
+                f"{lacking:,} of {count(lapses.successful, 'record')} that did not fail have no `{measure}`, "
                 f"so `{slo.key}` is judged on just {len(tally.signals[measure]):,}."
             )
             yield Problem(message, slo.place, "Record it each time, or map its column with `fields`.", "signal-lacking")

@@ -10,6 +10,7 @@ from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import limit_of
 from evalsuite.core.problems import Problem
+from evalsuite.core.records import LACKS_FIELD
 from evalsuite.core.slo import Role, Slo
 from evalsuite.core.text import count, first_few
 from evalsuite.samples.stream import UNREADABLE_RECORD
@@ -219,6 +220,11 @@ def _still_graded(evidence: Evidence) -> Findings:
     for name, samples in comparison["checks_skipped"].items():
         message = f"`{name}` no longer applies to {count(len(samples), 'sample')}: {first_few(samples)}."
         yield Problem(message, None, fix, "skipped-since-baseline")
+        still_graded = comparison["metrics"].get(f"checks.{name}.pass_rate", {}).get("n", 0)
+        if len(samples) > still_graded and evidence.tally.lapses.has_warning(LACKS_FIELD, name):
+            yield Unmeasured(
+                f"Most answers that `{name}` graded in the baseline now lack what its `when` reads (no_data)."
+            )
 
 
 def _new_samples(must_pass: bool, evidence: Evidence) -> Findings:

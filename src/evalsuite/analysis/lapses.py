@@ -24,7 +24,7 @@ class Lapses:
         self.breaching: dict[str, list[str]] = {}
         """The first samples that broke each rule under `never`."""
         self.failures: Counter[str] = Counter()
-        """By check, in trials that did not pass and that have no tag with an SLO."""
+        """By check, in trials that have no tag with an SLO."""
         self.required_failures: Counter[str] = Counter()
         self.low_scores = 0
         """Such trials in which no one check failed."""
@@ -37,7 +37,7 @@ class Lapses:
 
     def add(self, record: TrialRecord) -> None:
         transcript = record["transcript"]
-        if record["status"] in ("fail", "error"):
+        if record["status"] == "fail" or record["score"] not in (1, None):
             self._add_failures(record)
         if self._measures and "error" not in record:
             if (status := transcript.get("status")) is None or comparable(status) in self._successes:
@@ -65,6 +65,9 @@ class Lapses:
             self._warned[cause] += 1
             if cause not in self._warnings:
                 self._warnings[cause] = Problem.from_json(warning)
+
+    def has_warning(self, code: str, check: str) -> bool:
+        return any(cause[:2] == (code, check) for cause in self._warnings)
 
     def warnings(self) -> list[Problem]:
         """The first of each cause, with how often it came."""

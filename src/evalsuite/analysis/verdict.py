@@ -52,7 +52,7 @@ def decide(
         "reasons": reasons,
         "warnings": warnings,
         "gates": [gate.to_json() for gate in gates],
-        "breaches": dict(tally.lapses.breaches),
+        "never_broken": dict(tally.lapses.breaches),
         "counts": counts,
         "cached": tally.notes["cached"],
         "metrics": metrics,

@@ -3,6 +3,7 @@
 from evalsuite.core import paths
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Problem
+from evalsuite.core.records import LACKS_FIELD
 from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.suite.model import Check
@@ -15,5 +16,5 @@ def skipped_for_a_gap(check: Check, when: Template, scope: Scope) -> Problem | N
             name = ".".join(chain)
             message = f"`{check.name}` was skipped because the answer has no `{name}`, which its `when` reads."
             fix = f"If an answer may leave that out, say so in the `when`: `{name} | default(false)`."
-            return Problem(message, check.node.place, fix, "when-lacks-field")
+            return Problem(message, check.node.place, fix, LACKS_FIELD)
     return None

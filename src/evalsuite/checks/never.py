@@ -14,6 +14,7 @@ from evalsuite.core.registry import register
 from evalsuite.core.text import as_text, quote
 from evalsuite.core.trial import Result, Trial, examined_for
 from evalsuite.text.reading import Reading
+from evalsuite.text.structures import unescaped
 
 
 @register("never", vet=lambda options, negate: vet_list(options.get("keywords"), "words"), reads_answer=True)
@@ -56,7 +57,8 @@ def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensit
 
     def is_absent(part: Trial) -> Result:
         text = as_text(examined_for(part, pattern))
-        for form in dict.fromkeys([normalize("NFC", text), *Reading(text, case_sensitive=True).forms()]):
+        readings = [Reading(version, case_sensitive=True) for version in dict.fromkeys([text, unescaped(text)])]
+        for form in dict.fromkeys(f for one in readings for f in (normalize("NFC", one.text), *one.forms())):
             if (match := patterns.search(normalize("NFC", pattern), form, not case_sensitive)) is not None:
                 return Result(False, None, f"must not match {pattern}, but says {quote(match)}", {"marked": [match]})
         return Result(True, None, f"no match for {pattern}")

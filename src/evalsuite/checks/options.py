@@ -26,7 +26,10 @@ def cannot_fail(because: str, fix: str) -> BadValue:
 
 def vet_list(items: list[str] | None, noun: str) -> None:
     if not items:
-        raise BadValue(f"The list of {noun} is empty or blank.", "Fill it in, or limit the check with `when`.")
+        raise BadValue(
+            f"The list of {noun} is empty or blank.",
+            "Fill it in. If only some samples have any, limit the check with `when`.",
+        )
 
 
 def vet_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:

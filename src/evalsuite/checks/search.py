@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from evalsuite.core.problems import Problem
+from evalsuite.core.secrets import part_of
 from evalsuite.core.text import quote, quote_all, shorten
 from evalsuite.core.trial import Trial, reading_of
 from evalsuite.text.cells import Cell, spellings
@@ -12,6 +13,7 @@ from evalsuite.text.lists import MaybeSeveral, pieces_of
 from evalsuite.text.looks import comparable
 from evalsuite.text.phrases import Edges, is_set_off
 from evalsuite.text.reading import Reading
+from evalsuite.text.structures import unescaped
 
 _MOST_EXPLAINED, _MOST_MARKED = 3, 20
 _CONTEXT = 24
@@ -62,6 +64,10 @@ class Search:
                     if text not in reading.text and comparable(text, self._case_sensitive) not in reading.exact:
                         self._otherwise_written.append(word)
                     break
+                if (inside_json := unescaped(reading.text)) != reading.text:
+                    if Reading(inside_json, self._case_sensitive).has(text, self._edges, self._literal):
+                        found.append(word)
+                        break
         return found
 
     def surprises(self) -> str:
@@ -110,6 +116,8 @@ class Search:
                 if (match := reading.find(text, self._edges, literal)) and match.is_inside == inside:
                     answer, (start, end) = reading.text, match.span()
                     low, high = max(0, start - _CONTEXT), end + _CONTEXT
-                    excerpt = "…" * (low > 0) + answer[low:high].replace("\n", " ") + "…" * (high < len(answer))
-                    yield _Sighting(answer[start:end], excerpt)
+                    excerpt = (
+                        "…" * (low > 0) + part_of(answer, low, high).replace("\n", " ") + "…" * (high < len(answer))
+                    )
+                    yield _Sighting(part_of(answer, start, end), excerpt)
                     break

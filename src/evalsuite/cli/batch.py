@@ -56,9 +56,8 @@ class Batch:
 
     def _runners(self) -> tuple[Iterator[Runner], bool]:
         """The runners, each made just before its turn, and whether there are several."""
-        planned: list[_Planned] = []
+        named: dict[str, tuple[Path, str, bool]] = {}
         problems: list[Problem] = []
-        folders: set[str] = set()
         for path in self._paths:
             try:
                 suite = self._load(path)
@@ -66,17 +65,30 @@ class Batch:
                     return iter([Runner(suite, targets_of(suite)[0], self._options)]), False
                 for index, config in enumerate(targets_of(suite)):
                     name = folder_name("-".join(filter(None, (suite.name * (len(self._paths) > 1), config.label))))
-                    while name.lower() in folders:
+                    while name.lower() in map(str.lower, named):
                         name += "_"
-                    folders.add(name.lower())
-                    options = self._options_within(name, planned, is_first_target=not index)
-                    Runner(suite, config, options, validate_first=True)
-                    planned.append(_Planned(path, config.label, options))
+                    named[name] = path, config.label, not index
+            except SuiteError as error:
+                problems += error.problems
+        # Each run offers to be resumed by its own folder, which stands for the whole command's.
+        if (folder := self._options.resume) and folder.name in named and (folder / SUMMARY).exists():
+            self._options = replace(self._options, resume=folder.parent)
+        planned: list[_Planned] = []
+        for name, (path, label, is_first_target) in named.items():
+            planned.append(plan := _Planned(path, label, self._options_within(name, planned, is_first_target)))
+            try:
+                self._runner(plan, validate_first=True)
             except SuiteError as error:
                 problems += error.problems
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
         return self._in_turn(planned), True
+
+    def _runner(self, plan: _Planned, validate_first: bool = False) -> Runner:
+        # Loaded afresh, so that no Python file of another suite or target is taken for this one's.
+        suite = self._load(plan.path)
+        config = next(config for config in suite.targets if config.label == plan.label)
+        return Runner(suite, config, plan.options, validate_first)
 
     def _options_within(self, name: str, before: list[_Planned], is_first_target: bool) -> Options:
         """For one of several runs, each in a subfolder."""
@@ -100,14 +112,12 @@ class Batch:
             refuse_rescoring_in_place(self._options.rescore, root)
             clear_runs(root, [root / plan.options.out for plan in planned if plan.options.out])
         for plan in planned:
-            # Loaded afresh, as another suite's Python files may have had the same names.
-            suite = self._load(plan.path)
             if plan.options.max_cost is not None:
                 plan.options.max_cost -= self._spent
             if plan.options.out and not (plan.options.dry_run or self._options.resume):
-                root = root or new_folder(suite.name if len(self._paths) == 1 else "suites")
+                root = root or new_folder(self._load(plan.path).name if len(self._paths) == 1 else "suites")
                 plan.options.out = root / plan.options.out
-            yield Runner(suite, next(config for config in suite.targets if config.label == plan.label), plan.options)
+            yield self._runner(plan)
 
     def run(self) -> int:
         runners, several = self._runners()

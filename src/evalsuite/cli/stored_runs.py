@@ -116,7 +116,7 @@ def compare(
     # An error counts as not passed, so an incomplete run could pass for a change in the agent.
     incomplete = [run for run in (old_run, new_run) if run and run.summary["verdict"] == "incomplete"]
     found["advice"] += [f"{run.folder} is incomplete: {run.summary['reasons'][0]}" for run in incomplete]
-    breaches = new_run.summary.get("breaches", {}) if new_run else {}
+    breaches = new_run.summary.get("never_broken", {}) if new_run else {}
     found["advice"] += [f"{after} breaks `{name}`, which is never a matter of chance." for name in breaches]
     found["fails"] = found["fails"] or bool(breaches)
     if out:

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from evalsuite.core import limits
+from evalsuite.core import limits, secrets
 from evalsuite.core.problems import BadValue, Unmeasurable
 
 # After this many time-outs a pattern is no longer tried, or a long run would spend hours on it.
@@ -34,11 +34,11 @@ def matches_anything(pattern: str) -> bool:
 
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> str | None:
-    """The first text that the pattern matches. One engine serves every length, as engines differ on what a word is."""
+    """The first match, fit to quote. One engine serves every length, as engines differ on what a word is."""
     if _timeouts.get(pattern, 0) < _PATIENCE:
         try:
             match = compiled(pattern, ignore_case).search(text, timeout=limits.REGEX_SECONDS)
-            return match[0] if match else None
+            return secrets.part_of(text, *match.span()) if match else None
         except TimeoutError:
             _timeouts[pattern] += 1
     raise Unmeasurable(

@@ -28,6 +28,8 @@ TrialRecord = dict[str, Any]
 Summary = dict[str, Any]
 """The contents of run.json."""
 
+LACKS_FIELD = "when-lacks-field"
+"""The code of the warning on a check that was skipped because of a gap in the answer."""
 _GRAVITY = ("fail", "error", "pass", "skipped")
 
 

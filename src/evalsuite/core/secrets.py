@@ -43,6 +43,16 @@ def hide(text: str) -> str:
     return text
 
 
+def part_of(text: str, start: int, end: int) -> str:
+    """`text[start:end]`, with any secret that it cuts through masked. A piece of one would not be recognised later."""
+    for secret in known:
+        if 0 <= (at := text.find(secret, max(0, start - len(secret) + 1))) < start:
+            return MASK + part_of(text, min(end, at + len(secret)), end) if start < end else ""
+        if 0 <= (at := text.find(secret, max(0, end - len(secret) + 1))) < end:
+            return part_of(text, start, at) + MASK if start < end else ""
+    return text[start:end]
+
+
 def hide_within(value: Any, key: str = "", is_theirs: bool = False) -> Any:
     """A copy of JSON-like data with every secret masked.
 

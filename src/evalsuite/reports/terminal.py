@@ -103,7 +103,8 @@ def run_lines(run: Run) -> Lines:
         notes.append(f"Judges: {count(judged['calls'], 'call')}, {tokens:,} tokens, {cost}.")
     yield from _verdict(" / ".join(filter(None, (summary["suite"], summary["label"]))), summary)
     yield from (f"  {line_of(note)}" for note in notes)
-    if not summary["recorded"] and (summary["state"] != "finished" or counts["errored"]):
+    could_pass = counts["errored"] and not summary.get("never_broken")
+    if not summary["recorded"] and (summary["state"] != "finished" or could_pass):
         yield f"  To run only what is unfinished, add: --resume {run.folder}"
     yield f"  Report: {run.page}"
 

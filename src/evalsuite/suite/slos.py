@@ -52,12 +52,14 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
         problems.add("`min` is above `max`, so this SLO can never be met.", node.place, "Swap them.")
     if key == "error_rate" and "min" in limits:
         problems.add("A `min` on `error_rate` would ask for errors.", node.place, "Use `max`.")
-    if key == "pass_rate" and not limits.get("min"):
+    usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
+    slo = Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
+    # A `max` on one check can be meant, as for a check that spots refusals.
+    if slo.on_check_results and not slo.min and (key == "pass_rate" or slo.max in (None, 1)):
         problems.warn(
             "slo-cannot-fail", "This SLO is met even if every trial fails.", node.place, "Give it a `min` above 0."
         )
-    usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
-    return Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
+    return slo
 
 
 def vet_names(

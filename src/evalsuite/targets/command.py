@@ -51,7 +51,8 @@ def command(
         raise BadValue(f"The program `{words[0]}` was not found, or may not be run.", fix)
     if words[1:] and words[1].endswith(CODE) and words[1][0] != "-" and not (folder / words[1]).exists():
         raise missing_file(_setup.folder / words[1], _setup.place("command"))
-    _setup.files |= {word: folder / word for word in words if not os.path.isabs(word) and os.path.isfile(folder / word)}
+    relative = [word for word in words if not (os.path.isabs(word) or word.endswith(".log"))]
+    _setup.files |= {word: folder / word for word in relative if os.path.isfile(folder / word)}
     known = files_of_command(words, folder)
     reached = code_within_reach(known, folder) - {path.resolve() for path in _setup.suite.plugin_files()}
     _setup.further_files |= known | with_imports(reached, [folder])

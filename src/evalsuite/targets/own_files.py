@@ -16,6 +16,10 @@ _WORD = re.compile(r"""[^\s"'=;&|()]+""")
 _SHELL_LINE = re.compile(rb"#!.*\b(ba|z|da)?sh\b")
 _WRITTEN = re.compile(r"(?i)(?<![a-z])(logs?|traces?|out|output|calls|results?|db|sqlite|jsonl|ndjson)(?![a-z])")
 """The name of a file that an agent writes, and that is no part of it."""
+_PROMPT = re.compile(
+    r"(?i)[\w./-]{0,200}(prompts/|(prompt|system|instructions|提示词)(?![a-z]))[\w./-]{0,200}(?<!\.log)"
+)
+"""The name of a prompt's file. Other files that an agent opens may be its output, or switches of a test's."""
 _NOT_OURS = {"node_modules", "site-packages", "__pycache__"}
 _MOST_FILES = 2000
 
@@ -84,7 +88,7 @@ def _used_by(path: Path, roots: list[Path]) -> Iterator[Path]:
     first_line = _first_line(path)
     is_script = not path.suffix and first_line.startswith(b"#!")
     if path.suffix == ".py" or (is_script and b"python" in first_line):
-        yield from _python_imports(path, [path.parent, *roots])
+        yield from _used_by_python(path, [path.parent, *roots])
     elif path.suffix in _JAVASCRIPT:
         for name in _RELATIVE_IMPORT.findall(path.read_text(errors="replace")):
             guesses = (
@@ -99,14 +103,26 @@ def _used_by(path: Path, roots: list[Path]) -> Iterator[Path]:
             )
 
 
-def _python_imports(path: Path, roots: list[Path]) -> Iterator[Path]:
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
+def _used_by_python(path: Path, roots: list[Path]) -> Iterator[Path]:
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    roots = [*roots, *(root / name for name in _texts_given_to(nodes, "sys.path.") for root in roots)]
+    for name in _texts_given_to(nodes, "import_module"):
+        yield from _python_files(name, roots)
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and _PROMPT.fullmatch(node.value):
+            yield from filter(os.path.isfile, (root / node.value for root in roots))
+        elif isinstance(node, ast.Import):
             yield from (file for alias in node.names for file in _python_files(alias.name, roots))
         elif isinstance(node, ast.ImportFrom):
             within = list(path.parents[node.level - 1 : node.level]) if node.level else roots
             for alias in node.names:
                 yield from _python_files(".".join(filter(None, (node.module, alias.name))), within)
+
+
+def _texts_given_to(nodes: list[ast.AST], function: str) -> list[str]:
+    calls = (node for node in nodes if isinstance(node, ast.Call) and function in ast.unparse(node.func))
+    parts = (part for call in calls for part in ast.walk(call) if isinstance(part, ast.Constant))
+    return [part.value for part in parts if isinstance(part.value, str)]
 
 
 def _python_files(module: str, roots: list[Path]) -> Iterator[Path]:

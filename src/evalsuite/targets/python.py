@@ -119,6 +119,7 @@ class PythonAgent(Agent):
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         question, replies, waited = copy.deepcopy(turn.input), list[Any](), conversation.watch.waited
         harnesses.active.set(harness := self._harness(conversation, replies))
+        pieces: list[Any] = []
         if self._adapter:
             value, error, took = await self._loop.run(partial(self._adapter, self._agent, question, conversation))
         else:
@@ -126,10 +127,12 @@ class PythonAgent(Agent):
             if inspect.iscoroutinefunction(self._agent):
                 value, error, took = await self._loop.run(call)
             else:
-                value, error, took = await in_thread(lambda: _drained(call()))
+                value, error, took = await in_thread(lambda: _drained(call(), pieces))
                 if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
-                    value, error, took = await self._loop.run(partial(_finished, value))
+                    value, error, took = await self._loop.run(partial(_finished, value, pieces))
         if error:
+            if pieces and isinstance(said := _joined(pieces), str):
+                conversation.partial = with_totals(from_answer(said), replies)
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
@@ -142,9 +145,17 @@ def _joined(pieces: list[Any]) -> Any:
     return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
 
 
-def _drained(value: Any) -> Any:
-    return _joined(list(value)) if isinstance(value, Iterator) and not inspect.isawaitable(value) else value
+def _drained(value: Any, pieces: list[Any]) -> Any:
+    """`pieces` keeps what a generator said, even if it then breaks off."""
+    if not isinstance(value, Iterator) or inspect.isawaitable(value):
+        return value
+    pieces.extend(value)
+    return _joined(pieces)
 
 
-async def _finished(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else _joined([piece async for piece in value])
+async def _finished(value: Any, pieces: list[Any]) -> Any:
+    if inspect.isawaitable(value):
+        return await value
+    async for piece in value:
+        pieces.append(piece)
+    return _joined(pieces)

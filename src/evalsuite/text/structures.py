@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"/\\])+')
 _FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n?(.*?)```", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]|\[\s*\{\s*"')
 
@@ -93,3 +94,10 @@ def is_missing(value: Any) -> bool:
 
 def is_nan(value: Any) -> bool:
     return isinstance(value, float) and math.isnan(value)
+
+
+def unescaped(text: str) -> str:
+    """The text with JSON's escapes read, so that a word inside a string is as the reader of that JSON would see it."""
+    if "\\" not in text or '"' not in text:
+        return text
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)

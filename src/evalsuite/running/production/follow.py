@@ -14,7 +14,7 @@ from evalsuite.core.sample import SIGNALS
 from evalsuite.core.slo import Slo
 from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
-from evalsuite.running.production.monitor import ALL, group_of, vet_suite
+from evalsuite.running.production.monitor import ALL, group_of, vet_suite, watched_rules
 from evalsuite.samples.formats import STDIN, files_of, format_of
 from evalsuite.samples.tail import Tail
 from evalsuite.suite.model import Job
@@ -29,13 +29,9 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
     vet_suite(prepared)
     planner = prepared.planner = prepared.new_planner("error")
     planner.signals_only = not prepared.suite.checks  # a live log has no first sample to look at yet
-    rules = prepared.rules
+    rules = watched_rules(prepared)
     if not rules.allows_errors:
         rules = replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
-    # One breach of a rule under `never` turns it red, as long as that record is in the window.
-    for name in dict.fromkeys(check.name for check in prepared.suite.checks if check.is_never):
-        if not any(slo.key == name for slo in rules.slos):
-            rules = replace(rules, slos=[*rules.slos, Slo(name, f"checks.{name}.pass_rate", min=1)])
     for source in prepared.suite.sources:
         if source.inline or (source.pattern != STDIN and format_of(files_of(source)[0]) in ("xlsx", "yaml")):
             raise refuse("--follow reads JSON Lines and CSV logs only.", "", source.node.place)

@@ -1,8 +1,10 @@
 """`evalsuite monitor`: SLOs by time window and by a field."""
 
+from dataclasses import replace
 from typing import Any
 
 from evalsuite.analysis.colours import describe_slo, fails
+from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide
 from evalsuite.analysis.windows import MOST_WINDOWS, Windows, breaches, slo_states
@@ -11,6 +13,7 @@ from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.sample import Sample
+from evalsuite.core.slo import Slo
 from evalsuite.core.text import as_text, is_blank
 from evalsuite.running.engine import run_each
 from evalsuite.running.prepared import Prepared
@@ -32,6 +35,14 @@ def vet_suite(prepared: Prepared) -> None:
         raise refuse("This suite has no SLOs to watch.", "Add `use: [observable]`, or `slos`.", suite.root.place)
 
 
+def watched_rules(prepared: Prepared) -> Rules:
+    """A dashboard shows only SLOs, so each rule under `never` is one too, and a single breach turns it red."""
+    rules = prepared.rules
+    names = dict.fromkeys(check.name for check in prepared.suite.checks if check.is_never)
+    added = [Slo(name, f"checks.{name}.pass_rate", min=1) for name in names if all(s.key != name for s in rules.slos)]
+    return replace(rules, slos=[*rules.slos, *added])
+
+
 def group_of(sample: Sample, by: str, known: Any) -> str:
     if (value := sample.lookup(by)) is MISSING:
         value = column_or_path(sample.columns, by)
@@ -44,7 +55,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
     vet_suite(prepared)
     if prepared.may_spend:
         prepared.validate()
-    rules = prepared.rules
+    rules = watched_rules(prepared)
     groups: dict[str, tuple[Tally, Windows]] = {ALL: (rules.tally(), Windows(rules, width))}
     columns: dict[str, None] = {}
 
@@ -66,7 +77,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
     halted = run_each(prepared, ((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
-    findings = decide(rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
+    findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
     period, judged = findings["period"], dict[str, Any]()
     for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
         series = windows.judged(*period) if period else []

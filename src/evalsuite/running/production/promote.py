@@ -1,5 +1,6 @@
 """`evalsuite promote`: production records as golden samples, for a person to finish."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -111,10 +112,15 @@ def _with_samples_added(out: Path, samples: list[dict[str, Any]]) -> bytes:
         if exists
         else b"# Fill in what each answer should have been, and delete the lines that you do not need."
     )
-    if not all(line[:1] in b"-# \r" for line in before.removeprefix(b"\xef\xbb\xbf").split(b"\n")):
+    lines = [line for line in before.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()[:1] not in b"#"]
+    lines = lines[1:] if lines and lines[0].strip() == b"---" else lines
+    margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
+    if not all(line[: margin + 1].strip() in (b"", b"-") for line in lines) or (
+        lines and lines[0][margin:][:1] != b"-"
+    ):
         raise refuse(
             f"{out} is not a plain list of samples, so nothing can be added to it.",
             "Name another file, and list it under `samples`.",
         )
     added = yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6)
-    return before + b"\n" + added.encode()
+    return before + b"\n" + re.sub(r"(?m)^(?=.)", " " * margin, added).encode()
