@@ -2,10 +2,12 @@
 
 import json
 
+import msgspec
 import pytest
 from conftest import MODEL, Project, chat
 
-from evalsuite.core.transcript import Transcript, from_answer
+from evalsuite.core.jsonio import dumps
+from evalsuite.core.transcript import Transcript, as_read_today, from_answer
 from evalsuite.llm.apis import read_reply
 
 
@@ -187,11 +189,11 @@ def test_thinking_is_apart_in_every_shape_and_stays_so_when_stored(shape):
     transcript = from_answer(SHAPES[shape])
     assert (transcript.output, transcript.thinking) == ("Yes.", "Hm.")
     assert transcript.messages in (None, [{"role": "assistant", "content": "Yes."}])
-    assert Transcript.from_json(transcript.to_json()) == transcript
+    assert as_read_today(msgspec.json.decode(dumps(transcript), type=Transcript)) == transcript
 
 
 def test_an_answer_stored_with_its_thinking_is_read_without_it():
-    assert Transcript.from_json({"output": "<think>Hm.</think>Yes."}).output == "Yes."
+    assert as_read_today(Transcript("<think>Hm.</think>Yes.")).output == "Yes."
 
 
 def test_streamed_reasoning_is_thinking():

@@ -74,8 +74,8 @@ def test_pass_k_is_the_mean_over_every_draw(results, k):
 def test_kappa(cells):
     ours = calibration.kappa(Counter(dict(zip(itertools.product((True, False), repeat=2), cells, strict=True))))
     theirs = cohens_kappa(numpy.reshape(cells, (2, 2)))
-    assert ours["value"] == pytest.approx(theirs.kappa)
-    assert (ours["low"], ours["high"]) == pytest.approx((theirs.kappa_low, theirs.kappa_upp), abs=0.01)
+    assert ours.value == pytest.approx(theirs.kappa)
+    assert (ours.low, ours.high) == pytest.approx((theirs.kappa_low, theirs.kappa_upp), abs=0.01)
 
 
 def test_the_corrected_interval_covers_the_true_rate():

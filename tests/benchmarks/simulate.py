@@ -10,7 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 from evalsuite.analysis.calibration import corrected_rate
 from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.tally import Tally
+from evalsuite.core.records import CheckRecord, TrialRecord
+from evalsuite.core.run_head import Rules
 from evalsuite.core.slo import Strictness
+from evalsuite.core.transcript import Transcript
 
 CHECKS = 5
 
@@ -22,16 +25,22 @@ def draw_samples(chance, count, pass_rate):
 
 
 def one_run(chance, samples, repeats):
-    tally = Tally()
+    tally = Tally(Rules([], "yellow", [], is_log=False))
     for index, odds in enumerate(samples):
         for _ in range(repeats):
             passes = [chance.random() < p for p in odds]
-            checks = [
-                {"name": str(n), "status": "pass" if ok else "fail", "score": float(ok)} for n, ok in enumerate(passes)
-            ]
-            status = "pass" if all(passes) else "fail"
+            checks = [CheckRecord(str(n), "pass" if ok else "fail", float(ok), "") for n, ok in enumerate(passes)]
+            status, score = "pass" if all(passes) else "fail", sum(passes) / CHECKS
             tally.add(
-                {"id": str(index), "status": status, "score": sum(passes) / CHECKS, "checks": checks, "transcript": {}}
+                TrialRecord(
+                    id=str(index),
+                    trial=0,
+                    status=status,
+                    score=score,
+                    checks=checks,
+                    transcript=Transcript(),
+                    source="",
+                )
             )
     return tally
 
@@ -43,7 +52,7 @@ def coverage(count, repeats, pass_rate, runs):
     for _ in range(runs):
         overall = one_run(chance, draw_samples(chance, count, pass_rate), repeats).overall
         for name, figure in (("pass_rate", overall.pass_rate(repeats > 1)), ("score", overall.score(repeats > 1))):
-            hits[name] += figure["low"] <= truths[name] <= figure["high"]
+            hits[name] += figure.low <= truths[name] <= figure.high
     return {name: hits[name] / runs for name in truths}
 
 
@@ -54,7 +63,7 @@ def gate(count, repeats, drop, runs, pass_rate=0.8):
         samples = draw_samples(chance, count, pass_rate)
         later = [[0, *odds[1:]] if chance.random() < drop / pass_rate else odds for odds in samples]
         before, after = (Snapshot.of(one_run(chance, side, repeats)) for side in (samples, later))
-        results[compare(before, after, Strictness())["result"]] += 1
+        results[compare(before, after, Strictness()).result] += 1
     return {result: results[result] / runs for result in ("regressed", "unclear")}
 
 
@@ -65,7 +74,7 @@ def corrected_coverage(labels, judged, truth, runs, sensitivity=0.9, specificity
         good = [chance.random() < truth for _ in range(judged)]
         passed = [chance.random() < (sensitivity if is_good else 1 - specificity) for is_good in good]
         figure = corrected_rate(Counter(zip(good[:labels], passed, strict=False)), sum(passed), judged)
-        outcomes[figure and figure["low"] <= truth <= figure["high"]] += 1
+        outcomes[figure and figure.low <= truth <= figure.high] += 1
     return {"coverage": outcomes[True] / (runs - outcomes[None]), "refused": outcomes[None] / runs}
 
 

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from typing import Any
 
-from evalsuite.analysis.series import no_figure, rate
+from evalsuite.analysis.series import rate
 from evalsuite.analysis.stats import Z
 from evalsuite.analysis.wording import percent
+from evalsuite.core.findings import Metric
 
 GOOD_ENOUGH = 0.8
 """A judge is fit to gate on when both its sensitivity and its specificity are surely above this."""
@@ -14,7 +15,11 @@ Table = Counter[tuple[bool, bool]]
 """Counts by (people passed it, the judge passed it)."""
 
 
-def kappa(table: Table) -> dict[str, Any]:
+class CorrectedRate(Metric, frozen=True, kw_only=True):
+    method: str
+
+
+def kappa(table: Table) -> Metric:
     def estimate(cells: dict[tuple[bool, bool], float]) -> tuple[float, float]:
         """Kappa and its large-sample variance times n (Fleiss, Cohen and Everitt)."""
         p = {key: value / sum(cells.values()) for key, value in cells.items()}
@@ -28,20 +33,15 @@ def kappa(table: Table) -> dict[str, Any]:
 
     n, keys = table.total(), [(a, b) for a in (False, True) for b in (False, True)]
     if n in (table[True, True], table[False, False]):
-        return no_figure() | {"n": n}
+        return Metric(None, n, 0, None, None)
     value = estimate({key: table[key] for key in keys})[0]
     # Half a count in each cell keeps perfect agreement on a few labels from looking certain.
     centre, variance = estimate({key: table[key] + 0.5 for key in keys})
     half = Z * math.sqrt(max(variance, 0) / n)
-    return {
-        "value": value,
-        "n": n,
-        "low": max(-1, min(value, centre - half)),
-        "high": min(1, max(value, centre + half)),
-    }
+    return Metric(value, n, 0, max(-1, min(value, centre - half)), min(1, max(value, centre + half)))
 
 
-def corrected_rate(table: Table, judged_passes: float, judged: float) -> dict[str, Any] | None:
+def corrected_rate(table: Table, judged_passes: float, judged: float) -> CorrectedRate | None:
     """Rogan and Gladen's estimate, or None for a judge that is not surely better than chance.
 
     The interval is Fieller's, on adjusted proportions: every true rate that the three counts do not contradict.
@@ -64,27 +64,21 @@ def corrected_rate(table: Table, judged_passes: float, judged: float) -> dict[st
     root = math.sqrt(max(0, b * b - a * c))
     value = (judged_passes / judged - table[False, True] / bad) / (table[True, True] / good - table[False, True] / bad)
     value, low, high = (min(1.0, max(0.0, x)) for x in (value, (b - root) / a, (b + root) / a))
-    return {
-        "value": value,
-        "n": round(judged),
-        "low": min(low, value),
-        "high": max(high, value),
-        "method": "rogan-gladen",
-    }
+    return CorrectedRate(value, round(judged), 0, min(low, value), max(high, value), method="rogan-gladen")
 
 
 def calibrate(table: Table, judged_passes: float, judged: float) -> dict[str, Any]:
     both, missed, let_through, neither = (table[a, b] for a in (True, False) for b in (True, False))
     sensitivity, specificity = rate(both, both + missed), rate(neither, neither + let_through)
     corrected = corrected_rate(table, judged_passes, judged)
-    if not (sensitivity["n"] and specificity["n"]):
+    if sensitivity.value is None or specificity.value is None:
         fit, summary = "unknown", "Too early to say: the labels need both answers that pass and answers that fail."
     else:
-        lenient, harsh = percent(1 - specificity["value"]), percent(1 - sensitivity["value"])
+        lenient, harsh = percent(1 - specificity.value), percent(1 - sensitivity.value)
         habits = f"it passes {lenient} of the bad answers and fails {harsh} of the good ones"
-        if min(sensitivity["low"], specificity["low"]) >= GOOD_ENOUGH:
+        if min(sensitivity.low or 0, specificity.low or 0) >= GOOD_ENOUGH:
             fit, summary = "yes", f"Fit to gate on: {habits}."
-        elif min(sensitivity["value"], specificity["value"]) >= GOOD_ENOUGH:
+        elif min(sensitivity.value, specificity.value) >= GOOD_ENOUGH:
             fit, summary = "unknown", f"Promising, but label more answers before you gate on it: {habits}."
         else:
             fit, summary = "no", f"Not fit to gate on: {habits}."

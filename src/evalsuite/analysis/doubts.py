@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.core.problems import Problem
+from evalsuite.core.run_head import Rules
 from evalsuite.core.text import count, quote
 
 _MOST_FINISHES = 5

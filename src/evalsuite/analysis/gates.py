@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalsuite.analysis.colours import describe_slo, fails
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.wording import limit_of
+from evalsuite.core.findings import Comparison, Counts, GateRecord, SloState
 from evalsuite.core.problems import Problem
 from evalsuite.core.records import LACKS_FIELD
+from evalsuite.core.run_head import Rules
 from evalsuite.core.slo import Role, Slo
 from evalsuite.core.text import count, first_few
 from evalsuite.samples.stream import UNREADABLE_RECORD
@@ -24,16 +25,16 @@ class Unmeasured(NamedTuple):
     reason: str
 
 
-Findings = Iterator[Failed | Unmeasured | Problem]
+Objections = Iterator[Failed | Unmeasured | Problem]
 """A Problem here is a warning."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     tally: Tally
-    counts: dict[str, int]
-    slos: dict[str, dict[str, Any]]
-    comparison: dict[str, Any] | None
+    counts: Counts
+    slos: dict[str, SloState]
+    comparison: Comparison | None
     known: list[Problem]
 
 
@@ -41,14 +42,14 @@ class Evidence:
 class Gate:
     rule: str
     """In plain words."""
-    judge: Callable[[Evidence], Findings]
+    judge: Callable[[Evidence], Objections]
     is_gated: bool = True
     """Whether it can stop a run from passing. The others can only warn."""
     sees_errors: bool = False
     """Whether a trial that could not be measured counts against it as a failure would."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {"rule": self.rule, "gated": self.is_gated}
+    def to_record(self) -> GateRecord:
+        return GateRecord(self.rule, self.is_gated)
 
 
 def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> list[Gate]:
@@ -90,57 +91,55 @@ def _named(names: list[str]) -> str:
     return first_few([f"`{name}`" for name in names], 12)
 
 
-def _something_measured(rules: Rules, evidence: Evidence) -> Findings:
+def _something_measured(rules: Rules, evidence: Evidence) -> Objections:
     tally, counts = evidence.tally, evidence.counts
     by_checks = any(slo.on_check_results for slo in rules.slos) and any(series.size for series in tally.checks.values())
-    if not counts["trials"]:
+    if not counts.trials:
         yield Unmeasured("There is nothing to measure (no_data).")
-    elif tally.checks and not (by_checks or counts["passed"] or counts["failed"]):
-        if rules.allows_errors or not counts["errored"]:
+    elif tally.checks and not (by_checks or counts.passed or counts.failed):
+        if rules.allows_errors or not counts.errored:
             yield Unmeasured("No check applied to any sample (no_data).")
 
 
-def _no_errors(evidence: Evidence) -> Findings:
-    if errored := evidence.counts["errored"]:
-        yield Unmeasured(f"{errored:,} of {count(evidence.counts['trials'], 'trial')} could not be measured.")
+def _no_errors(evidence: Evidence) -> Objections:
+    if errored := evidence.counts.errored:
+        yield Unmeasured(f"{errored:,} of {count(evidence.counts.trials, 'trial')} could not be measured.")
 
 
-def _errors_let_through(evidence: Evidence) -> Findings:
+def _errors_let_through(evidence: Evidence) -> Objections:
     is_told = any(warning.code == UNREADABLE_RECORD for warning in evidence.known)
-    if (errored := evidence.counts["errored"]) and not is_told:
+    if (errored := evidence.counts.errored) and not is_told:
         message = f"{count(errored, 'trial')} could not be measured, and might have failed a gate."
         yield Problem(
             message, None, "`error_rate` lets errors through. The report gives their causes.", "errors-allowed"
         )
 
 
-def _no_breach(name: str, evidence: Evidence) -> Findings:
+def _no_breach(name: str, evidence: Evidence) -> Objections:
     if times := evidence.tally.lapses.breaches[name]:
         samples = evidence.tally.lapses.breaching[name]
         shown = first_few(samples[:5]) + ", …" * bool(samples[5:])
         yield Failed(f"`{name}` was broken in {count(times, 'trial')}: {shown}.")
 
 
-def _every_trial_passed(evidence: Evidence) -> Findings:
-    if failed := evidence.counts["failed"]:
-        yield Failed(f"{failed:,} of {count(evidence.counts['trials'], 'trial')} failed, and every trial must pass.")
+def _every_trial_passed(evidence: Evidence) -> Objections:
+    if failed := evidence.counts.failed:
+        yield Failed(f"{failed:,} of {count(evidence.counts.trials, 'trial')} failed, and every trial must pass.")
 
 
 def _slo_gate(slo: Slo, fail_on: str) -> Gate:
-    def judge(evidence: Evidence) -> Findings:
-        if not evidence.counts["trials"]:
+    def judge(evidence: Evidence) -> Objections:
+        if not evidence.counts.trials:
             return
         state = evidence.slos[slo.key]
         # Errors are not results, so too many of them make a run incomplete, not failed.
-        if state["status"] == "no_data" or (slo.metric == "error_rate" and state["status"] != "green"):
+        if state.status == "no_data" or (slo.metric == "error_rate" and state.status != "green"):
             yield Unmeasured(describe_slo(slo.key, state))
-        elif fails(state["status"], fail_on):
+        elif fails(state.status, fail_on):
             yield Failed(describe_slo(slo.key, state))
 
     has_margin = fail_on == "red" and slo.metric != "error_rate"
-    rule = (
-        f"`{slo.key}` must be {limit_of({'metric': slo.metric, **slo.limits})}{', or within its margin' * has_margin}."
-    )
+    rule = f"`{slo.key}` must be {limit_of(slo)}{', or within its margin' * has_margin}."
     return Gate(rule, judge, sees_errors=slo.measure is None and not slo.metric.endswith("fallback_rate"))
 
 
@@ -163,12 +162,12 @@ def _gates_outside(lifting: list[Slo], slos: list[Slo], checks: Mapping[str, Rol
     return gates
 
 
-def _required_passed(name: str, evidence: Evidence) -> Findings:
+def _required_passed(name: str, evidence: Evidence) -> Objections:
     if times := evidence.tally.lapses.required_failures[name]:
         yield Failed(f"`{name}` is required and no SLO covers it, but it failed in {count(times, 'trial')}.")
 
 
-def _failures_outside(names: list[str], evidence: Evidence) -> Findings:
+def _failures_outside(names: list[str], evidence: Evidence) -> Objections:
     lapses = evidence.tally.lapses
     for name in (name for name in names if lapses.failures[name]):
         message = f"`{name}` failed in {count(lapses.failures[name], 'trial')}, where no SLO covers it."
@@ -200,35 +199,37 @@ def _baseline_gates(lifting: list[Slo], checks: Mapping[str, Role]) -> list[Gate
     return gates
 
 
-def _no_worse(evidence: Evidence) -> Findings:
+def _no_worse(evidence: Evidence) -> Objections:
     if comparison := evidence.comparison:
-        if comparison["result"] == "no_data":
-            yield Unmeasured(comparison["summary"])
-        elif comparison["fails"]:
-            yield Failed(comparison["summary"])
+        if comparison.result == "no_data":
+            yield Unmeasured(comparison.summary)
+        elif comparison.fails:
+            yield Failed(comparison.summary)
 
 
-def _still_graded(evidence: Evidence) -> Findings:
+def _still_graded(evidence: Evidence) -> Objections:
     if not (comparison := evidence.comparison):
         return
     fix = "Look at the `when` of the checks, and at what the agent answered. If this is meant, save the baseline again."
-    if comparison["mostly_skipped"] and comparison["result"] != "no_data":
+    if comparison.mostly_skipped and comparison.result != "no_data":
         yield Unmeasured("Most of the samples that the baseline graded are skipped now (no_data).")
-    if skipped := comparison["skipped"]:
+    if skipped := comparison.skipped:
         message = f"{count(len(skipped), 'sample')} that the baseline graded got no check now: {first_few(skipped)}."
         yield Problem(message, None, fix, "skipped-since-baseline")
-    for name, samples in comparison["checks_skipped"].items():
+    for name, samples in comparison.checks_skipped.items():
         message = f"`{name}` no longer applies to {count(len(samples), 'sample')}: {first_few(samples)}."
         yield Problem(message, None, fix, "skipped-since-baseline")
-        still_graded = comparison["metrics"].get(f"checks.{name}.pass_rate", {}).get("n", 0)
-        if len(samples) > still_graded and evidence.tally.lapses.has_warning(LACKS_FIELD, name):
+        still_graded = comparison.metrics.get(f"checks.{name}.pass_rate")
+        if len(samples) > (still_graded.n if still_graded else 0) and evidence.tally.lapses.has_warning(
+            LACKS_FIELD, name
+        ):
             yield Unmeasured(
                 f"Most answers that `{name}` graded in the baseline now lack what its `when` reads (no_data)."
             )
 
 
-def _new_samples(must_pass: bool, evidence: Evidence) -> Findings:
-    if not (new := evidence.comparison and evidence.comparison["new_failures"]):
+def _new_samples(must_pass: bool, evidence: Evidence) -> Objections:
+    if not (evidence.comparison and (new := evidence.comparison.new_failures)):
         return
     if must_pass:
         yield Failed(f"Samples with no baseline result must pass, and {len(new):,} did not: {first_few(new)}.")
@@ -237,11 +238,11 @@ def _new_samples(must_pass: bool, evidence: Evidence) -> Findings:
         yield Problem(message, None, "Add an SLO on `pass_rate`, or save the baseline again.", "failure-outside-slos")
 
 
-def _taken_for_chance(required: list[str], evidence: Evidence) -> Findings:
-    if not (comparison := evidence.comparison) or comparison["fails"]:
+def _taken_for_chance(required: list[str], evidence: Evidence) -> Objections:
+    if not (comparison := evidence.comparison) or comparison.fails:
         return
     for name in required:
-        if worse := comparison["metrics"].get(f"checks.{name}.pass_rate", {}).get("worse"):
+        if (change := comparison.metrics.get(f"checks.{name}.pass_rate")) and (worse := change.worse):
             message = (
                 f"The required check `{name}` newly fails on {first_few(worse)}, which the baseline takes for chance. "
                 "What must not happen even once belongs under `never`."

@@ -5,11 +5,10 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 from evalsuite.analysis import stats
+from evalsuite.core.findings import Metric
 
-Metric = dict[str, Any]
 Totals = dict[int, tuple[float, int]]
 """Each sample's total and number of trials."""
 
@@ -25,13 +24,13 @@ class Series:
         self._samples, self._passes, self._scores = array("I"), bytearray(), array("d")
         self.errors = self.fallbacks = 0
 
-    def add(self, sample: int, status: str, score: float) -> None:
+    def add(self, sample: int, status: str, score: float | None) -> None:
         if status == "pass" and score == 1:
             self.flawless.append(sample)
             return
         self._samples.append(sample)
         self._passes.append(status == "pass")
-        self._scores.append(score)
+        self._scores.append(score or 0)
         self.errors += status == "error"
 
     @property
@@ -71,7 +70,7 @@ class Series:
 
 
 def figure_of(value: float | None, n: int, errors: int, interval: tuple[float | None, float | None]) -> Metric:
-    return {"value": value, "n": n, "errors": errors, "low": interval[0], "high": interval[1]}
+    return Metric(value, n, errors, *interval)
 
 
 def no_figure() -> Metric:

@@ -3,16 +3,18 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalsuite.analysis import stats
 from evalsuite.analysis.lapses import Lapses
-from evalsuite.analysis.series import Metric, Series, figure_of, no_figure, rate
-from evalsuite.core.records import USUAL_KEYS, CheckRecord, TrialRecord, gravest
-from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, Role, Slo
-from evalsuite.core.transcript import SPENDING
+from evalsuite.analysis.series import Series, figure_of, no_figure, rate
+from evalsuite.core.findings import Counts, Metric
+from evalsuite.core.records import CheckRecord, Status, TrialRecord, gravest
+from evalsuite.core.run_head import Rules
+from evalsuite.core.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, Role
+from evalsuite.core.transcript import SPENDING, Transcript
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import is_number
 
@@ -34,15 +36,14 @@ def _judges_usage(details: Any) -> list[dict[str, Any]]:
 
 
 class Tally:
-    def __init__(self, successes: Collection[str] = (), by_sample: bool = True, slos: Collection[Slo] = ()) -> None:
-        """Without `by_sample`, ids are not kept and every trial is a sample of its own, as in a plain log."""
-        self._success = successes
-        self.lapses = Lapses(successes, slos)
-        self._across_turns: dict[str, Series] = {slo.check: Series() for slo in slos if slo.check}
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.lapses = Lapses(rules)
+        self._across_turns: dict[str, Series] = {slo.check: Series() for slo in rules.slos if slo.check}
         """For each check with an SLO, one result a trial however many of its turns have that check."""
-        self._roles: dict[str, Role] = {}
-        self._unweighted: Counter[str] = Counter()
-        self._by_sample = by_sample
+        self.roles: dict[str, Role] = {}
+        self._by_sample = not rules.is_log
+        """In a plain log, ids are not kept, and every record is a sample of its own."""
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
         self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
@@ -63,92 +64,73 @@ class Tally:
         return len(self.ids) if self._by_sample else self.trials
 
     def add(self, record: TrialRecord) -> None:
-        status, sample = record["status"], self.trials
-        if self._by_sample and (sample := self.ids.setdefault(record["id"], len(self.ids))) == len(self.fingerprints):
-            self.fingerprints.append(record.get("fingerprint", ""))
+        status, sample = record.status, self.trials
+        if self._by_sample and (sample := self.ids.setdefault(record.id, len(self.ids))) == len(self.fingerprints):
+            self.fingerprints.append(record.fingerprint)
         self.trials += 1
         self.outcomes[status] += 1
         if status != "skipped":
-            self.overall.add(sample, status, record["score"])
-            for tag in record.get("tags", ()):
-                self.tags[tag].add(sample, status, record["score"])
+            self.overall.add(sample, status, record.score)
+            for tag in record.tags:
+                self.tags[tag].add(sample, status, record.score)
             if status == "error":
                 self._errored.append(sample)
-        for check in record["checks"]:
-            series = self.checks[check["name"]]
-            if len(check) == USUAL_KEYS and check["score"] == 1.0 and check["status"] == "pass":
-                series.flawless.append(sample)
-            elif check["status"] != "skipped":
-                series.add(sample, check["status"], check["score"])
-            if len(check) > USUAL_KEYS:
-                self._add_particulars(check, series)
+        for check in record.checks:
+            self._add_check(check, sample)
         if self._across_turns:
-            self._add_across_turns(record["checks"], sample)
-        self._add_signals(record["transcript"], status)
+            self._add_across_turns(record.checks, sample)
+        self._add_signals(record.transcript, status)
         self.lapses.add(record)
-        if "cached" in record:
+        if record.cached:
             self.notes["cached"] += 1
-        if "retries" in record:
-            self.notes["retries"] += record["retries"]
+        if record.retries:
+            self.notes["retries"] += record.retries
 
-    def _add_particulars(self, check: CheckRecord, series: Series) -> None:
-        name = check["name"]
-        if "warning" in check:
-            self.lapses.add_warning(name, check["warning"])
-        if "required" in check or name not in self._roles:
-            self._roles[name] = Role(
-                check.get("weight") != 0, "required" in check, "never" in check, check.get("turn_of")
-            )
-        if check["status"] == "skipped":
+    def _add_check(self, check: CheckRecord, sample: int) -> None:
+        series, role = self.checks[check.name], self.roles.get(check.name)
+        if role is None or (check.weight and not role.weighted) or (check.required and not role.required):
+            own = Role(check.weight > 0, check.required, check.never, check.turn_of)
+            self.roles[check.name] = role.joined_with(own) if role else own
+        if check.warning:
+            self.lapses.add_warning(check.name, check.warning)
+        if check.status == "skipped":
             return
-        series.fallbacks += "fallback" in check
-        if check.get("weight") == 0:
-            self._unweighted[name] += 1
-            if "required" not in check:
-                self.report_only.add(name)
-        for usage in _judges_usage(check.get("details")):
-            self.judge_usage.update(
-                {key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None)
-            )
+        series.add(sample, check.status, check.score)
+        if check.fallback:
+            series.fallbacks += 1
+        if not (check.weight or check.required):
+            self.report_only.add(check.name)
+        if check.details:
+            for usage in _judges_usage(check.details):
+                spent = {key: value or 0 for key, value in usage.items()}
+                self.judge_usage.update(spent, calls=1, unpriced=int(usage["cost_usd"] is None))
 
     def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
         for name, series in self._across_turns.items():
-            turns = [c for c in checks if name in (c["name"], c.get("turn_of")) and c["status"] != "skipped"]
-            if turns:
-                series.add(sample, gravest(turns)["status"], sum(turn["score"] or 0 for turn in turns) / len(turns))
+            if turns := [c for c in checks if name in (c.name, c.turn_of) and c.status != "skipped"]:
+                series.add(sample, gravest(turns).status, sum(turn.score or 0 for turn in turns) / len(turns))
 
-    def roles(self) -> dict[str, Role]:
-        """Samples may give one name several weights, and it is weighted if any result of that name was."""
-        noted = {name: self._roles.get(name, Role()) for name in self.checks}
-        return {
-            name: replace(role, weighted=role.weighted or self._unweighted[name] < self.checks[name].size)
-            for name, role in noted.items()
-        }
-
-    def _add_signals(self, transcript: dict[str, Any], outcome: str) -> None:
-        if "status" in transcript:
-            self.statuses[transcript["status"]] += 1
+    def _add_signals(self, transcript: Transcript, outcome: Status) -> None:
+        if transcript.status is not None:
+            self.statuses[transcript.status] += 1
         elif outcome == "error":
             self._unknown_status += 1
-        if "latency_ms" in transcript:
-            self.signals["latency_ms"].append(transcript["latency_ms"])
-        if "cost_usd" in transcript:
-            self.signals["cost_usd"].append(transcript["cost_usd"])
-        if "input_tokens" in transcript or "output_tokens" in transcript:
-            self.signals["tokens"].append(transcript.get("input_tokens", 0) + transcript.get("output_tokens", 0))
-        if (moment := transcript.get("timestamp")) is not None:
+        for measure, values in self.signals.items():
+            if (value := getattr(transcript, measure)) is not None:
+                values.append(value)
+        if (moment := transcript.timestamp) is not None:
             if moment < self.earliest:
                 self.earliest = moment
             if moment > self.latest:
                 self.latest = moment
-        if "cut_short" in transcript:
-            self.notes[transcript["cut_short"]] += 1
+        if transcript.cut_short:
+            self.notes[transcript.cut_short] += 1
 
-    def counts(self) -> dict[str, int]:
-        words = {"passed": "pass", "failed": "fail", "errored": "error", "skipped": "skipped"}
-        return {"samples": self.samples, "trials": self.trials} | {
-            word: self.outcomes[key] for word, key in words.items()
-        }
+    def counts(self) -> Counts:
+        outcomes = self.outcomes
+        return Counts(
+            self.samples, self.trials, outcomes["pass"], outcomes["fail"], outcomes["error"], outcomes["skipped"]
+        )
 
     def flaky(self) -> list[str]:
         """The samples that both passed and failed. An error is neither."""
@@ -157,9 +139,9 @@ class Tally:
         ids, errors = list(self.ids), Counter(self._errored)
         return sorted(ids[i] for i, (won, n) in self.overall.passes_by_sample().items() if 0 < won < n - errors[i])
 
-    def metrics(self, also: Iterable[str] = ()) -> dict[str, Metric]:
-        """The standard metrics, and those named in `also`."""
-        repeated, also = self.trials > self.samples, list(also)
+    def metrics(self) -> dict[str, Metric]:
+        """The standard metrics, and those that the SLOs name."""
+        repeated, also = self.trials > self.samples, [slo.metric for slo in self.rules.slos]
         figures: dict[str, Metric] = {}
 
         def add(prefix: str, series: Series) -> None:
@@ -183,7 +165,7 @@ class Tally:
         if repeated and self.overall.size:
             grouped, failures = self.overall.passes_by_sample(), Counter(self._errored)
             low, high = stats.mean_interval([failures[sample] for sample in grouped], [n for _, n in grouped.values()])
-            figure |= {"low": min(low, figure["value"]), "high": high}
+            figure = replace(figure, low=min(low, errors / self.trials), high=high)
         return figure
 
     def _streaks(self) -> dict[str, Metric]:
@@ -207,10 +189,10 @@ class Tally:
         n = seen.total() + errors if seen else 0
         names = [spelling[key] for key, _ in seen.most_common(_MOST_STATUSES)]
         names += [match[1] for match in map(STATUS_METRIC.fullmatch, also) if match]
-        hits = {"success_rate": sum(seen[status] for status in self._success)}
+        hits = {"success_rate": sum(seen[status] for status in self.rules.successes)}
         hits |= {f"status.{name}.rate": seen[comparable(name)] for name in names}
-        missing = {"missing": self.trials - n} if 0 < n < self.trials else {}
-        return {name: rate(times, n, errors) | missing for name, times in hits.items()}
+        missing = self.trials - n if n else 0
+        return {name: replace(rate(times, n, errors), missing=missing) for name, times in hits.items()}
 
     def _signal_figures(self, also: list[str]) -> dict[str, Metric]:
         figures = {}
@@ -227,5 +209,5 @@ class Tally:
                     value = stats.percentile(ordered, float(name[1:]))
                 else:
                     value = {"mean": total / len(ordered), "max": ordered[-1], "total": total}[name]
-                figures[f"{signal}.{name}"] = {"value": value, "n": len(ordered), "errors": 0}
+                figures[f"{signal}.{name}"] = Metric(value, len(ordered), 0)
         return figures

@@ -4,80 +4,74 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+
+from msgspec.structs import replace
 
 from evalsuite.analysis.colours import colour_slos, describe_slo
 from evalsuite.analysis.doubts import doubts_about
 from evalsuite.analysis.gates import Evidence, Failed, Unmeasured, gates_of
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.core import secrets
+from evalsuite.core.findings import Comparison, Counts, Findings, Histogram, JudgeUsage, SloState
 from evalsuite.core.problems import Problem
-from evalsuite.core.records import Summary
+from evalsuite.core.run_head import Rules
 from evalsuite.core.text import count
 
 _BINS = 24
-_FROM_RESULTS = "from_results"
-EXIT_CODES = {"pass": 0, "fail": 1, "incomplete": 3}
 
 
 def decide(
     rules: Rules,
     tally: Tally,
     *,
-    comparison: dict[str, Any] | None = None,
+    comparison: Comparison | None = None,
     saving: bool = False,
     stopped: str = "",
     known: Iterable[Problem] = (),
-) -> dict[str, Any]:
-    """The part of run.json that follows from the results.
-
-    With `saving`, this run becomes the baseline. `known` are the warnings from reading the suite and its samples.
-    """
-    metrics, counts, known = rules.metrics(tally), tally.counts(), list(known)
+) -> Findings:
+    """With `saving`, this run becomes the baseline. `known` are the warnings from reading the suite and its samples."""
+    metrics, counts, known = tally.metrics(), tally.counts(), list(known)
     slos = colour_slos(rules, metrics)
     evidence = Evidence(tally, counts, slos, comparison, known)
-    gates = gates_of(rules, tally.roles(), has_baseline=saving or comparison is not None)
-    found = [finding for gate in gates for finding in gate.judge(evidence)]
+    gates = gates_of(rules, tally.roles, has_baseline=saving or comparison is not None)
+    found = [objection for gate in gates for objection in gate.judge(evidence)]
     unmeasured = [secrets.hide(stopped)] * bool(stopped) + [f.reason for f in found if isinstance(f, Unmeasured)]
-    failed = [finding.reason for finding in found if isinstance(finding, Failed)]
-    doubts = [*(finding for finding in found if isinstance(finding, Problem)), *doubts_about(rules, tally)]
-    warnings = [warning.to_json() for warning in known] + [doubt.to_json() | {_FROM_RESULTS: True} for doubt in doubts]
+    failed = [objection.reason for objection in found if isinstance(objection, Failed)]
+    doubts = [*(objection for objection in found if isinstance(objection, Problem)), *doubts_about(rules, tally)]
+    warnings = [w.to_record() for w in known] + [replace(doubt.to_record(), from_results=True) for doubt in doubts]
     if rules.strict and warnings and not (unmeasured or failed):
         unmeasured.append(f"With --strict, a run with a warning does not pass, and this one has {len(warnings):,}.")
-    verdict = "incomplete" if unmeasured else "fail" if failed else "pass"
-    reasons = [*unmeasured, *failed] or _why_it_passed(counts, slos, comparison)
-    return {
-        "verdict": verdict,
-        "reasons": reasons,
-        "warnings": warnings,
-        "gates": [gate.to_json() for gate in gates],
-        "never_broken": dict(tally.lapses.breaches),
-        "counts": counts,
-        "cached": tally.notes["cached"],
-        "metrics": metrics,
-        "slos": slos,
-        **({"comparison": comparison} if comparison else {}),
-        "flaky": tally.flaky(),
-        "notes": _notes(tally),
-        "judge_usage": _judge_usage(tally),
-        "distributions": {name: _histogram(values) for name, values in tally.signals.items() if values},
-        "period": [tally.earliest, tally.latest] if tally.earliest <= tally.latest else None,
-    }
+    return Findings(
+        verdict="incomplete" if unmeasured else "fail" if failed else "pass",
+        reasons=[*unmeasured, *failed] or _why_it_passed(counts, slos, comparison),
+        warnings=warnings,
+        gates=[gate.to_record() for gate in gates],
+        never_broken=dict(tally.lapses.breaches),
+        counts=counts,
+        cached=tally.notes["cached"],
+        metrics=metrics,
+        slos=slos,
+        comparison=comparison,
+        flaky=tally.flaky(),
+        notes=_notes(tally),
+        judge_usage=_judge_usage(tally),
+        distributions={name: _histogram(values) for name, values in tally.signals.items() if values},
+        period=(tally.earliest, tally.latest) if tally.earliest <= tally.latest else None,
+    )
 
 
-def known_before(summary: Summary) -> list[Problem]:
+def known_before(findings: Findings) -> list[Problem]:
     """A stored run's warnings that its results cannot give again."""
-    return [Problem.from_json(warning) for warning in summary["warnings"] if _FROM_RESULTS not in warning]
+    return [Problem.from_record(warning) for warning in findings.warnings if not warning.from_results]
 
 
-def _why_it_passed(counts: dict[str, int], slos: dict[str, Any], comparison: dict[str, Any] | None) -> list[str]:
-    reasons = [comparison["summary"]] if comparison else []
-    if counts["passed"] or counts["failed"]:
-        checked = counts["trials"] - counts["skipped"]
-        reasons.append(f"{counts['passed']:,} of {count(checked, 'trial')} passed.")
+def _why_it_passed(counts: Counts, slos: dict[str, SloState], comparison: Comparison | None) -> list[str]:
+    reasons = [comparison.summary] if comparison else []
+    if counts.passed or counts.failed:
+        checked = counts.trials - counts.skipped
+        reasons.append(f"{counts.passed:,} of {count(checked, 'trial')} passed.")
     missed = [
-        f"{describe_slo(key, slo)} Only red fails this suite." for key, slo in slos.items() if slo["status"] != "green"
+        f"{describe_slo(key, slo)} Only red fails this suite." for key, slo in slos.items() if slo.status != "green"
     ]
     return reasons + (missed or ["Every SLO is met."] * bool(slos))
 
@@ -98,15 +92,15 @@ def _notes(tally: Tally) -> list[str]:
     return notes + [f"{words}: {tally.notes[key]:,}." for key, words in wording.items() if tally.notes[key]]
 
 
-def _histogram(values: Sequence[float]) -> dict[str, Any]:
+def _histogram(values: Sequence[float]) -> Histogram:
     """The last bin also holds the highest 1%, so that one outlier cannot flatten the picture."""
     ordered = sorted(values)
     low, high = ordered[0], ordered[math.ceil((len(ordered) - 1) * 0.99)]
     edges = [0, *(bisect_left(ordered, low + (high - low) * i / _BINS) for i in range(1, _BINS)), len(ordered)]
-    return {"low": low, "high": high, "counts": [end - start for start, end in pairwise(edges)]}
+    return Histogram(low, high, [end - start for start, end in pairwise(edges)])
 
 
-def _judge_usage(tally: Tally) -> dict[str, Any]:
+def _judge_usage(tally: Tally) -> JudgeUsage:
     usage = tally.judge_usage
     cost = None if usage["unpriced"] or not usage["calls"] else usage["cost_usd"]
-    return {key: usage[key] for key in ("calls", "input_tokens", "output_tokens")} | {"cost_usd": cost}
+    return JudgeUsage(usage["calls"], usage["input_tokens"], usage["output_tokens"], cost)

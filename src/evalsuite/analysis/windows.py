@@ -1,12 +1,15 @@
 """SLOs over time, and when each breach began."""
 
 from collections.abc import Iterable
-from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from evalsuite.analysis.colours import colour_slos
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
+from evalsuite.core.findings import Findings, SloState
 from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import Rules
 
 MOST_WINDOWS = 10_000
 _WINDOWS_SHOWN = 36
@@ -17,8 +20,39 @@ def fitting_width(span: float) -> float:
     return next((width for width in _ROUND_WIDTHS if span / width < _WINDOWS_SHOWN), span / _WINDOWS_SHOWN)
 
 
-def slo_states(rules: Rules, tally: Tally) -> dict[str, dict[str, Any]]:
-    return colour_slos(rules, rules.metrics(tally))
+def slo_states(tally: Tally) -> dict[str, SloState]:
+    return colour_slos(tally.rules, tally.metrics())
+
+
+class Window(Struct, frozen=True):
+    start: float
+    records: int
+    slos: dict[str, SloState]
+
+
+class Breach(SloState, frozen=True, kw_only=True):
+    """An unbroken stretch in which an SLO was missed, with its state in the last window of that stretch."""
+
+    group: str
+    slo: str
+    began: float
+    ended: float | None
+
+
+class Group(Struct, frozen=True):
+    records: int
+    slos: dict[str, SloState]
+    windows: list[Window]
+
+
+class Monitoring(Findings, frozen=True, kw_only=True):
+    """The findings of a whole log, and its SLOs by group and by window."""
+
+    suite: str
+    window_seconds: float
+    by: str | None
+    groups: dict[str, Group]
+    breaches: list[Breach]
 
 
 class Windows:
@@ -29,36 +63,34 @@ class Windows:
         self._tallies: dict[int, Tally] = {}
 
     def add(self, record: TrialRecord) -> None:
-        if (moment := record["transcript"].get("timestamp")) is not None:
+        if (moment := record.transcript.timestamp) is not None:
             if (index := int(moment // self.width)) not in self._tallies:
-                self._tallies[index] = self._rules.tally()
+                self._tallies[index] = Tally(self._rules)
             self._tallies[index].add(record)
 
-    def judged(self, earliest: float, latest: float) -> list[dict[str, Any]]:
+    def judged(self, earliest: float, latest: float) -> list[Window]:
         """Every window of the period, the silent ones too."""
-        empty = self._rules.tally()
-        silent = slo_states(self._rules, empty)
+        silent = slo_states(Tally(self._rules))
         return [
-            {
-                "start": index * self.width,
-                "records": self._tallies.get(index, empty).trials,
-                "slos": slo_states(self._rules, self._tallies[index]) if index in self._tallies else silent,
-            }
+            Window(index * self.width, tally.trials, slo_states(tally))
+            if (tally := self._tallies.get(index))
+            else Window(index * self.width, 0, silent)
             for index in range(int(earliest // self.width), int(latest // self.width) + 1)
         ]
 
 
-def breaches(windows: list[dict[str, Any]], keys: Iterable[str]) -> list[dict[str, Any]]:
-    """Each unbroken stretch in which an SLO was missed. Only a green window ends one; a silent one does not."""
-    found = []
+def breaches(windows: list[Window], keys: Iterable[str], group: str = "") -> list[Breach]:
+    """Only a green window ends a breach; a silent one does not."""
+    found: list[Breach] = []
     for key in keys:
-        current: dict[str, Any] | None = None
+        ongoing: Breach | None = None
         for window in windows:
-            slo = window["slos"][key]
-            if slo["status"] == "green" and current:
-                current["ended"], current = window["start"], None
-            elif slo["status"] in ("yellow", "red"):
-                if current is None:
-                    found.append(current := {"slo": key, "began": window["start"], "ended": None})
-                current |= slo
+            state = window.slos[key]
+            if state.status == "green" and ongoing:
+                found.append(replace(ongoing, ended=window.start))
+                ongoing = None
+            elif state.status in ("yellow", "red"):
+                began = ongoing.began if ongoing else window.start
+                ongoing = Breach(**asdict(state), group=group, slo=key, began=began, ended=None)
+        found += [ongoing] if ongoing else []
     return found

@@ -1,9 +1,9 @@
 """Figures as people read them."""
 
 from datetime import UTC, datetime
-from typing import Any
 
-from evalsuite.core.slo import CHECK_METRIC
+from evalsuite.core.findings import Metric, SloState
+from evalsuite.core.slo import CHECK_METRIC, Slo
 
 
 def percent(rate: float) -> str:
@@ -38,15 +38,13 @@ def value_of(metric: str, value: float | None) -> str:
     return f"{value:.3f}".removesuffix("0") if metric.endswith("score") else percent(value)
 
 
-def interval_of(metric: str, figure: dict[str, Any]) -> str:
-    return (
-        "" if figure.get("low") is None else f"{value_of(metric, figure['low'])} to {value_of(metric, figure['high'])}"
-    )
+def interval_of(metric: str, figure: Metric) -> str:
+    return " to ".join(value_of(metric, end) for end in (figure.low, figure.high) if isinstance(end, int | float))
 
 
-def limit_of(slo: dict[str, Any]) -> str:
-    bounds = (("at least", "min"), ("at most", "max"))
-    return " and ".join(f"{words} {value_of(slo['metric'], slo[key])}" for words, key in bounds if key in slo)
+def limit_of(slo: Slo | SloState) -> str:
+    bounds = (("at least", slo.min), ("at most", slo.max))
+    return " and ".join(f"{words} {value_of(slo.metric, limit)}" for words, limit in bounds if limit is not None)
 
 
 def dimension(metric: str) -> str:

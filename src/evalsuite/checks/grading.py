@@ -1,15 +1,16 @@
 """Runs checks and scores a trial. Negation, weights, errors and fallbacks are settled here and nowhere else."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalsuite.checks.conditions import skipped_for_a_gap
 from evalsuite.core import paths
 from evalsuite.core.jsonio import plain
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Problem, Unmeasurable, describe_exception
-from evalsuite.core.records import USUAL_KEYS, CheckRecord, gravest
+from evalsuite.core.records import CheckRecord, Status, gravest
 from evalsuite.core.sandbox import Absent
 from evalsuite.core.slo import TOLERANCE
 from evalsuite.core.templates import Template
@@ -28,20 +29,10 @@ class Unanswered(Unmeasurable):
         self.details, self.unreachable = details, unreachable
 
 
-def check_record(step: Step, status: str, score: float | None, reason: str) -> CheckRecord:
-    check = step.check
-    result: CheckRecord = {"name": check.name, "status": status, "score": score, "reason": reason}
-    if check.weight != 1:
-        result["weight"] = check.weight
-    if check.required:
-        result["required"] = True
-    if step.turn is not None:
-        result["turn"] = step.turn + 1
-    if check.turn_of:
-        result["turn_of"] = check.turn_of
-    if check.is_never:
-        result["never"] = True
-    return result
+def check_record(step: Step, status: Status, score: float | None, reason: str) -> CheckRecord:
+    check, turn = step.check, None if step.turn is None else step.turn + 1
+    weight = 1 if check.weight == 1 else check.weight  # only the whole number counts as the default
+    return CheckRecord(check.name, status, score, reason, weight, check.required, turn, check.turn_of, check.is_never)
 
 
 def unchecked(step: Step, why: str) -> CheckRecord:
@@ -51,26 +42,13 @@ def unchecked(step: Step, why: str) -> CheckRecord:
 
 def run_steps(steps: list[Step], trial: Trial) -> list[CheckRecord | None]:
     """A result for each step, and None for one that has to wait."""
-    results: list[CheckRecord | None] = []
-    for step in steps:
-        if step.direct is None:
-            results.append(None if step.check.entry.waits else _run(step, trial))
-            continue
-        try:
-            found = step.direct(trial)
-            # Most results need no settling, and these are the hottest lines of a large run.
-            if type(found) is Result and found.passed is True and found.details is None and step.check.is_plain:
-                if type(reason := found.reason) is str and reason and (found.score is None or found.score == 1):
-                    results.append({"name": step.check.name, "status": "pass", "score": 1.0, "reason": reason})
-                    continue
-            results.append(_settle(step, found))
-        except (Exception, SystemExit) as error:
-            results.append(_failure(step, trial, error))
-    return results
+    return [None if step.check.entry.waits else _run(step, trial) for step in steps]
 
 
 def _run(step: Step, trial: Trial) -> CheckRecord:
     try:
+        if step.direct:
+            return _settle(step, step.direct(trial))
         return _unless_skipped(step, trial) or _settle(step, _call(step, trial))
     except (Exception, SystemExit) as error:
         return _failure(step, trial, error)
@@ -95,10 +73,11 @@ def _unless_skipped(step: Step, trial: Trial) -> CheckRecord | None:
     when, scope = step.check.when, partial(scope_value, trial)
     if not (isinstance(when, Template) and when.names & ANSWER_NAMES) or holds(when, scope):
         return None
-    result = _skipped(step)
-    if warning := skipped_for_a_gap(step.check, when, scope):
-        result["warning"] = warning.to_json()
-    return result
+    return _with_warning(_skipped(step), skipped_for_a_gap(step.check, when, scope))
+
+
+def _with_warning(result: CheckRecord, warning: Problem | None) -> CheckRecord:
+    return replace(result, warning=warning.to_record()) if warning else result
 
 
 def _call(step: Step, trial: Trial) -> Any:
@@ -164,10 +143,8 @@ def _settle(step: Step, found: Any) -> CheckRecord:
         passed, score, reason = not passed, 1 - score, f"negated, so the opposite is wanted: {reason}"
     result = check_record(step, "pass" if passed else "fail", score, reason)
     if found.details:
-        result["details"] = plain(found.details)
-    if isinstance(found, Doubted) and found.warning:
-        result["warning"] = found.warning.to_json()
-    return result
+        result = replace(result, details=plain(found.details))
+    return _with_warning(result, found.warning) if isinstance(found, Doubted) else result
 
 
 def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
@@ -179,22 +156,17 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
         # Not negated: leaving a field out must never be a way to pass.
         return check_record(step, "fail", 0.0, f"the answer has no `{error.name}`")
     result = check_record(step, "error", 0.0, shorten(describe_exception(error), 2000))
-    if isinstance(error, Unanswered):
-        if error.unreachable and step.fallback:
-            used = _run(step.fallback, trial)
-            if used["status"] in ("pass", "fail"):
-                reason = f"fallback used ({error}): {used['reason']}"
-                result = _settle(step, Result(used["status"] == "pass", used["score"], reason))
-                result["fallback"] = True
-                # A suite that names no model has chosen its fallback, and nothing went wrong.
-                if step.check.judge and step.check.judge.model:
-                    result["warning"] = _fallback_warning(step.check).to_json()
-        if error.details:
-            result["details"] = error.details
-    return result
+    if not isinstance(error, Unanswered):
+        return result
+    if error.unreachable and step.fallback and (used := _run(step.fallback, trial)).status in ("pass", "fail"):
+        found = Result(used.status == "pass", used.score, f"fallback used ({error}): {used.reason}")
+        result = _with_warning(replace(_settle(step, found), fallback=True), _fallback_warning(step.check))
+    return replace(result, details=error.details or None)
 
 
-def _fallback_warning(check: Check) -> Problem:
+def _fallback_warning(check: Check) -> Problem | None:
+    if not (check.judge and check.judge.model):
+        return None  # a suite that names no model has chosen its fallback, and nothing went wrong
     message = f"The judge of `{check.name}` could not be asked, so its fallback gave the result."
     return Problem(message, check.node.place, "The reason of each such result says why.", "fallback-used")
 
@@ -203,36 +175,27 @@ def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
     """Rules of one kind under `never` give one result."""
     rules: dict[str, list[CheckRecord]] = {}
     for result in results:
-        if "never" in result:
-            rules.setdefault(result["name"], []).append(result)
-    return [*(result for result in results if "never" not in result), *map(gravest, rules.values())]
+        if result.never:
+            rules.setdefault(result.name, []).append(result)
+    return [*(result for result in results if not result.never), *map(gravest, rules.values())]
 
 
-def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
-    """The trial's status and score."""
-    for result in results:
-        if result["score"] != 1 or len(result) > USUAL_KEYS or result["status"] != "pass":
-            return _weighed(results, pass_score)
-    return ("pass", 1.0) if results else ("skipped", None)
-
-
-def _weighed(results: list[CheckRecord], pass_score: float | None) -> tuple[str, float | None]:
+def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[Status, float | None]:
     earned = possible = 0.0
     counted = failed = vetoed = False
-    deciding = [result for result in results if result.get("weight", 1) or "required" in result]
-    for result in deciding:
-        status, weight = result["status"], result.get("weight", 1)
-        if status == "error":
+    for result in results:
+        if result.status == "skipped" or not result.decides:
+            continue
+        if result.status == "error":
             return "error", 0.0
         # Keeping to `never` must not make a pass of a trial whose own checks were all skipped.
-        is_beside_others = "never" in result and any("never" not in other for other in deciding)
-        if status == "skipped" or (status == "pass" and is_beside_others):
+        if result.never and result.status == "pass" and any(other.decides and not other.never for other in results):
             continue
         counted = True
-        earned += weight * (result["score"] or 0)
-        possible += weight
-        if status == "fail":
-            failed, vetoed = True, vetoed or "required" in result
+        earned += result.weight * (result.score or 0)
+        possible += result.weight
+        if result.status == "fail":
+            failed, vetoed = True, vetoed or result.required
     if not counted:
         return "skipped", None
     score = round(earned / possible, 12) if possible else float(not failed)

@@ -9,7 +9,7 @@ import click
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option, strict_option
 from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import Problem, SuiteError, refuse, suggest, warnings_of
+from evalsuite.core.problems import Problem, SuiteError, as_problems, refuse, suggest
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 
@@ -33,9 +33,9 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
             problems += error.problems
     if problems:
         raise SuiteError(*dict.fromkeys(problems))
-    findings = {"valid": True, "suites": found, "warnings": [warning for one in found for warning in one["warnings"]]}
-    console.show_warnings(warnings_of(findings))
-    console.show(output_format, findings, validation_lines)
+    warnings = [warning for one in found for warning in one["warnings"]]
+    console.show_warnings(as_problems(warnings))
+    console.show(output_format, {"valid": True, "suites": found, "warnings": warnings}, validation_lines)
 
 
 @click.command()

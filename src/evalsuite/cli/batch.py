@@ -4,23 +4,23 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evalsuite.analysis.comparison import Snapshot, compare
-from evalsuite.analysis.verdict import EXIT_CODES
+from evalsuite.analysis.comparison import Snapshot
 from evalsuite.cli import console, loading
 from evalsuite.cli.publishing import find_reporter, print_report, write_reports
 from evalsuite.core import secrets
+from evalsuite.core.findings import EXIT_CODES
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import Problem, SuiteError, warnings_of
-from evalsuite.core.slo import Strictness
-from evalsuite.documents.files import write_atomically
+from evalsuite.core.problems import Problem, SuiteError, as_problems
+from evalsuite.core.run_head import Selection
 from evalsuite.reports import github, terminal
+from evalsuite.reports.sides import Side, sides_page
 from evalsuite.running.options import Options, refuse_rescoring_in_place, starting_like
 from evalsuite.running.prepared import targets_of
 from evalsuite.running.runner import Runner
-from evalsuite.running.selection import Selection
 from evalsuite.store.runs import REPORTS, SUMMARY, Run
 from evalsuite.store.writer import clear_runs, folder_name, new_folder, was_stopped_while_clearing
 from evalsuite.suite.model import Suite
@@ -100,7 +100,7 @@ class Batch:
             if root.is_dir() and not (root / name / SUMMARY).exists():
                 # Only a run of this command shows how it was started. Other subfolders may be from any day.
                 first = before[0].options.out if before else None
-                begun = Run.open(first).summary if first and (first / SUMMARY).exists() else None
+                begun = Run.open(first).head if first and (first / SUMMARY).exists() else None
                 options = starting_like(options, begun, sibling=name)
         if options.save_baseline and not is_first_target:
             options.beside_baseline, options.save_baseline = True, False
@@ -125,68 +125,56 @@ class Batch:
             from evalsuite.running.estimate import estimate
 
             estimates = [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in runners]
-            console.show_warnings([warning for found in estimates for warning in warnings_of(found)])
+            console.show_warnings([warning for found in estimates for warning in as_problems(found["warnings"])])
             findings = {"runs": estimates} if several else estimates[0]
             console.show(
                 self._format, findings, lambda _: (line for e in estimates for line in terminal.estimate_lines(e))
             )
             return 0
         runs: list[Run] = []
-        firsts: dict[str, Snapshot] = {}
-        sides: dict[str, list[dict[str, Any]]] = {}
+        firsts: dict[Path, Snapshot] = {}
+        sides: dict[Path, list[Side]] = {}
         for runner in runners:
             runs.append(run := self._run_one(runner, firsts, sides))
-            if run.summary["state"] == "interrupted":
+            if run.head.state == "interrupted":
                 break
         pages = [self._publish_sides(group) for group in sides.values() if len(group) > 1]
         if self._format == "json":
             console.say_bytes(
                 stored({"runs": [run.summary for run in runs]} if several else runs[0].summary, indent=True)
             )
-        if runs[-1].summary["state"] == "interrupted":
+        if runs[-1].head.state == "interrupted":
             return 130
         if self._open:
             for page in pages or [run.page for run in runs]:
                 console.open_in_browser(page)
-        return max(EXIT_CODES[run.summary["verdict"]] for run in runs)
+        return max(EXIT_CODES[run.findings.verdict] for run in runs)
 
-    def _run_one(self, runner: Runner, firsts: dict[str, Snapshot], sides: dict[str, list[dict[str, Any]]]) -> Run:
+    def _run_one(self, runner: Runner, firsts: dict[Path, Snapshot], sides: dict[Path, list[Side]]) -> Run:
         suite, label = runner.prepared.suite, runner.prepared.config.label
         console.show_warnings(shown := suite.problems.warnings)
-
-        def report(run: Run) -> None:
-            if label:
-                from evalsuite.reports.sides import side
-
-                snapshot = Snapshot.of(runner.tally)
-                first = firsts.setdefault(run.summary["file"], snapshot)
-                # Variants are for choosing between, so this comparison informs and gates nothing.
-                comparison = None if first is snapshot else compare(first, snapshot, Strictness()) | {"fails": False}
-                comparison = secrets.hide_within(comparison)
-                sides.setdefault(run.summary["file"], []).append(side(label, run, comparison))
-                if comparison and "comparison" not in run.summary:
-                    run.summary["comparison"] = comparison
-                    write_atomically(run.folder / SUMMARY, stored(run.summary, indent=True))
-            write_reports(run, suite.registry, self._template)
-
         with closing(console.Progress(runner.prepared.trials)) as progress:
-            run = runner.run(progress, report)
+            report = partial(write_reports, registry=suite.registry, template=self._template)
+            run = runner.run(progress, report, against=firsts.get(suite.path) if label else None)
+        if label:
+            if suite.path not in firsts:
+                firsts[suite.path] = Snapshot.of(runner.tally)
+            sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
         self._spent += runner.spent
-        told = [warning.to_json() for warning in shown]
-        console.show_warnings([warning for warning in warnings_of(run.summary) if warning.to_json() not in told])
+        told = [warning.to_record() for warning in shown]
+        console.show_warnings(as_problems(warning for warning in run.findings.warnings if warning not in told))
         if self._format == "text":
             console.say("\n".join(terminal.run_lines(run)))
         elif self._format != "json":
             print_report(run, find_reporter(suite.registry, self._format))
-        if self._format != "text" and run.summary["verdict"] == "incomplete":
-            console.complain("\n".join(map(terminal.line_of, run.summary["reasons"])))
+        if self._format != "text" and run.findings.verdict == "incomplete":
+            console.complain("\n".join(map(terminal.line_of, run.findings.reasons)))
         _tell_github(run)
         return run
 
-    def _publish_sides(self, sides: list[dict[str, Any]]) -> Path:
-        from evalsuite.reports.sides import sides_page
-
-        first: Run = sides[0]["run"]
+    def _publish_sides(self, sides: list[Side]) -> Path:
+        first = sides[0].run
+        assert first
         page = first.folder.parent / ("compare.html" if len(self._paths) == 1 else f"compare-{first.folder.name}.html")
         console.write_file(page, sides_page(sides))
         if self._format == "text":

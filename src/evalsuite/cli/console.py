@@ -66,7 +66,7 @@ def with_warnings(findings: dict[str, Any], problems: Problems) -> dict[str, Any
     """Shows the warnings, and adds them to a command's findings."""
     show_warnings(problems.warnings)
     masked: dict[str, Any] = secrets.hide_within(findings)
-    return masked | {"warnings": [warning.to_json() for warning in problems.warnings]}
+    return masked | {"warnings": [warning.to_record() for warning in problems.warnings]}
 
 
 def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:
@@ -99,7 +99,7 @@ class Progress:
 
     def __call__(self, records: list[TrialRecord]) -> None:
         self._done += len(records)
-        self._bad += sum([record["status"] in ("fail", "error") for record in records])
+        self._bad += sum([record.went_wrong for record in records])
         if (now := time.monotonic()) < self._due:
             return
         text = f"{self._done:,} trials, {self._bad:,} not passed"

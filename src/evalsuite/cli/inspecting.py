@@ -29,8 +29,8 @@ def replay(
     suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool, output_format: str
 ) -> int:
     """Run one past input through today's target, and show which checks dropped."""
-    from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
+    from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.terminal import replay_lines
     from evalsuite.running.inspecting import replay as replaying
 
@@ -48,8 +48,8 @@ def replay(
 @format_option
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
-    from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
+    from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
     from evalsuite.running.inspecting import audit as auditing

@@ -5,8 +5,8 @@ from pathlib import Path
 from evalsuite import reports
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.registry import Registry
+from evalsuite.core.run_head import Selection
 from evalsuite.running.prepared import Prepared, built_ins, targets_of
-from evalsuite.running.selection import Selection
 from evalsuite.suite.loader import load_suite
 from evalsuite.suite.model import Suite
 from evalsuite.suite.source_reader import replaced_by

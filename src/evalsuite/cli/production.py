@@ -10,7 +10,7 @@ from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.core import kinds, secrets
 from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import BadValue, Unmeasurable, warnings_of
+from evalsuite.core.problems import BadValue, Unmeasurable, as_problems
 from evalsuite.core.text import count
 
 if TYPE_CHECKING:
@@ -59,8 +59,8 @@ def monitor(
     output_format: str,
 ) -> int:
     """Judge a production log's SLOs over time."""
-    from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading
+    from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.terminal import monitor_lines
     from evalsuite.running.production import alerts
     from evalsuite.running.production import follow as following
@@ -81,13 +81,11 @@ def monitor(
             prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, webhook, output_format
         )
     found = monitoring.monitor(prepared, window, by)
-    console.show_warnings(warnings_of(found))
+    console.show_warnings(as_problems(found.warnings))
     if prometheus:
-        alerts.write_prometheus(
-            prometheus, found["suite"], {name: group["slos"] for name, group in found["groups"].items()}
-        )
+        alerts.write_prometheus(prometheus, found.suite, {name: group.slos for name, group in found.groups.items()})
     console.show(output_format, found, monitor_lines)
-    return EXIT_CODES[found["verdict"]]
+    return EXIT_CODES[found.verdict]
 
 
 def _announce(

@@ -10,12 +10,12 @@ from evalsuite.cli.console import PATH, strict_option
 from evalsuite.core import limits
 
 
-def _shard(context: click.Context, option: click.Parameter, value: str | None) -> list[int] | None:
+def _shard(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, int] | None:
     if value is None:
         return None
     if not (parts := re.fullmatch(r"(\d{1,5})/(\d{1,5})", value)) or not 1 <= int(parts[1]) <= int(parts[2]):
         raise click.BadParameter("write it as I/N, with I from 1 to N, such as 2/4.")
-    return [int(parts[1]), int(parts[2])]
+    return int(parts[1]), int(parts[2])
 
 
 @click.command()

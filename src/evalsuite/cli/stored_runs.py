@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, refuse, warnings_of
+from evalsuite.core.problems import BadValue, as_problems, refuse
 from evalsuite.core.slo import Strictness
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def report(
         content = publishing.make_report(run, publishing.find_reporter(registry, name))
     else:
         publishing.write_reports(run, registry, template)
-        console.show_warnings(warnings_of(run.summary))
+        console.show_warnings(as_problems(run.findings.warnings))
         console.show(output_format, run.summary, lambda _: run_lines(run))
         if open_report:
             console.open_in_browser(run.page)
@@ -108,21 +109,21 @@ def compare(
 ) -> int:
     """Say whether AFTER is better or worse than BEFORE. Each is a run or a baseline."""
     from evalsuite.analysis import comparison
-    from evalsuite.reports.sides import side, sides_page
+    from evalsuite.reports.sides import Side, sides_page
     from evalsuite.reports.terminal import comparison_lines
 
     (old, old_run), (new, new_run) = _side(before), _side(after)
     found = comparison.compare(old, new, Strictness(max_drop, alpha, allow_unclear))
     # An error counts as not passed, so an incomplete run could pass for a change in the agent.
-    incomplete = [run for run in (old_run, new_run) if run and run.summary["verdict"] == "incomplete"]
-    found["advice"] += [f"{run.folder} is incomplete: {run.summary['reasons'][0]}" for run in incomplete]
-    breaches = new_run.summary.get("never_broken", {}) if new_run else {}
-    found["advice"] += [f"{after} breaks `{name}`, which is never a matter of chance." for name in breaches]
-    found["fails"] = found["fails"] or bool(breaches)
+    incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
+    advice = [f"{run.folder} is incomplete: {run.findings.reasons[0]}" for run in incomplete]
+    broken = new_run.findings.never_broken if new_run else {}
+    advice += [f"{after} breaks `{name}`, which is never a matter of chance." for name in broken]
+    found = replace(found, advice=[*found.advice, *advice], fails=found.fails or bool(broken))
     if out:
-        console.write_file(out, sides_page([side(str(before), old_run, None), side(str(after), new_run, found)]))
+        console.write_file(out, sides_page([Side(str(before), old_run, None), Side(str(after), new_run, found)]))
     console.show(output_format, found, comparison_lines)
-    return 3 if incomplete or found["result"] == "no_data" or found["mostly_skipped"] else int(found["fails"])
+    return 3 if incomplete or found.result == "no_data" or found.mostly_skipped else int(found.fails)
 
 
 @click.command()
@@ -131,8 +132,8 @@ def compare(
 @format_option
 def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
     """Join the shards of a run, and gate on the whole."""
-    from evalsuite.analysis.verdict import EXIT_CODES
     from evalsuite.cli import loading, publishing
+    from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.terminal import run_lines
     from evalsuite.running import merge as merging
     from evalsuite.store.runs import Run
@@ -140,6 +141,6 @@ def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
     run = merging.merge(
         [Run.open(folder) for folder in folders], out, lambda run: publishing.write_reports(run, loading.registry())
     )
-    console.show_warnings(warnings_of(run.summary))
+    console.show_warnings(as_problems(run.findings.warnings))
     console.show(output_format, run.summary, lambda _: run_lines(run))
-    return EXIT_CODES[run.summary["verdict"]]
+    return EXIT_CODES[run.findings.verdict]

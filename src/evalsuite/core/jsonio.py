@@ -9,13 +9,12 @@ from enum import Enum
 from hashlib import blake2b
 from typing import Any
 
+import msgspec
 import orjson
 
 from evalsuite.core import limits, secrets
 from evalsuite.core.problems import BadValue
-from evalsuite.text.structures import NUMBER, WrittenFloat, decoder, structure_or_text
-
-_PAGE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_INDENT_2
+from evalsuite.text.structures import NUMBER, WrittenFloat, decoder, structure_or_text, written_float
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -54,35 +53,33 @@ def _encode_other(value: Any) -> Any:
 
 def _as_written(value: Any) -> Any:
     if isinstance(value, WrittenFloat) and NUMBER.fullmatch(value.text):
-        return orjson.Fragment(value.text.encode())
+        return msgspec.Raw(value.text.encode())
     return _encode_other(value)
 
 
-def _with_long_integers(value: Any, spell: Callable[[int], Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_long_integers(item, spell) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_long_integers(item, spell) for item in value]
-    return spell(value) if type(value) is int and not -(10**17) < value < 10**18 else value
+_encoder = msgspec.json.Encoder(enc_hook=_as_written)
+loads: Callable[[bytes | bytearray], Any] = msgspec.json.Decoder(float_hook=written_float).decode
+"""The way back from `dumps`."""
 
 
-def _as_number(integer: int) -> Any:
-    """Past the largest float, no reader of JSON takes it as a number."""
-    return orjson.Fragment(str(integer)) if integer.bit_length() < 1000 else str(integer)
-
-
-def dumps(value: Any, option: int = 0) -> bytes:
+def dumps(value: Any) -> bytes:
     """Numbers keep their digits, so that a stored answer grades as it did live."""
     try:
-        return orjson.dumps(value, _as_written, option)
-    except TypeError:
-        # orjson refuses half an emoji, keys that are not text and integers past 64 bits. Agents produce all three.
-        return orjson.dumps(_with_long_integers(plain(value), _as_number), _as_written, option)
+        return _encoder.encode(value)
+    except (TypeError, ValueError):
+        # JSON cannot hold half an emoji, or a key that is not text. Agents produce both.
+        return _encoder.encode(_encodable(value))
 
 
-def loads(stored: bytes | bytearray) -> Any:
-    """The way back from `dumps`. orjson is quicker, but would round a long integer and drop the 0 of 1.10."""
-    return decoder.decode(stored.decode())
+def _encodable(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value).items()
+        return msgspec.structs.replace(value, **{name: _encodable(item) for name, item in fields})
+    if isinstance(value, list):
+        return list(map(_encodable, value))
+    if isinstance(value, dict):
+        return {plain(str(key)): _encodable(item) for key, item in value.items()}
+    return plain(value)
 
 
 def _holds_a_secret(encoded: bytes | bytearray) -> bool:
@@ -91,30 +88,34 @@ def _holds_a_secret(encoded: bytes | bytearray) -> bool:
 
 def stored(value: Any, *, indent: bool = False) -> bytes:
     """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
-    option = _PAGE if indent else orjson.OPT_APPEND_NEWLINE
-    encoded = dumps(value, option)
-    return dumps(secrets.hide_within(loads(encoded)), option) if _holds_a_secret(encoded) else encoded
+    if _holds_a_secret(encoded := dumps(value)):
+        encoded = dumps(secrets.hide_within(loads(encoded)))
+    return (msgspec.json.format(encoded) if indent else encoded) + b"\n"
 
 
 def stored_lines(values: Sequence[Any]) -> bytearray:
     """The same, a line for each value."""
-    # Added one at a time, as each of orjson's results holds on to a buffer many times its size.
-    lines = bytearray()
-    for value in values:
-        lines += dumps(value, orjson.OPT_APPEND_NEWLINE)
-    return bytearray().join(map(stored, values)) if _holds_a_secret(lines) else lines
+    return bytearray().join(map(stored, values))
 
 
 def readable(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=_encode_other)
 
 
+def _with_long_integers_as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_long_integers_as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_long_integers_as_text, value))
+    return str(value) if type(value) is int and not -(10**17) < value < 10**18 else value
+
+
 def digest(value: Any, size: int = 6) -> str:
-    """Ids and fingerprints are made with this, so the bytes that it hashes must never change."""
+    """Ids and fingerprints are made with this, so the bytes that it hashes, which orjson writes, must never change."""
     try:
         encoded = orjson.dumps(value, _encode_other, orjson.OPT_SORT_KEYS)
     except TypeError:
-        encoded = orjson.dumps(_with_long_integers(plain(value), str), _encode_other, orjson.OPT_SORT_KEYS)
+        encoded = orjson.dumps(_with_long_integers_as_text(plain(value)), _encode_other, orjson.OPT_SORT_KEYS)
     return blake2b(encoded, digest_size=size).hexdigest()
 
 

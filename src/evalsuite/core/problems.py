@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.core import limits, secrets
 
@@ -26,6 +27,20 @@ class Place:
     def __str__(self) -> str:
         within = self.cell or self.line
         return f"{self.file}:{within}" if within else self.file
+
+
+class WarningRecord(Struct, frozen=True, omit_defaults=True):
+    """A warning as it is stored, with its secrets masked."""
+
+    code: str
+    message: str
+    file: str | None
+    line: int | None
+    cell: str = ""
+    source: str = ""
+    fix: str = ""
+    from_results: bool = False
+    """Whether counting the run's results again would give it again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,22 +68,15 @@ class Problem:
         source = secrets.hide_in_source(self.place.text.rstrip()) if self.place else ""
         return source[:_QUOTED_WIDTH] + "…" * bool(source[_QUOTED_WIDTH:])
 
-    def to_json(self) -> dict[str, Any]:
+    def to_record(self) -> WarningRecord:
         place, hide = self.place or Place(""), secrets.hide_in_message
-        found = {
-            "code": self.code,
-            "message": hide(self.message),
-            "file": place.file or None,
-            "line": place.line or None,
-        }
-        extras = {"cell": place.cell, "source": hide(self._source()), "fix": hide(self.fix)}
-        return found | {key: value for key, value in extras.items() if value}
+        where = place.file or None, place.line or None, place.cell
+        return WarningRecord(self.code, hide(self.message), *where, hide(self._source()), hide(self.fix))
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Problem":
-        within = stored["line"] or 0, stored.get("source", ""), stored.get("cell", "")
-        place = Place(stored["file"], *within) if stored["file"] else None
-        return cls(stored["message"], place, stored.get("fix", ""), stored["code"])
+    def from_record(cls, warning: WarningRecord) -> "Problem":
+        place = Place(warning.file, warning.line or 0, warning.source, warning.cell) if warning.file else None
+        return cls(warning.message, place, warning.fix, warning.code)
 
 
 class SuiteError(Exception):
@@ -161,9 +169,8 @@ def _in_order(problems: Collection[Problem]) -> list[Problem]:
     return sorted(problems, key=lambda p: (files.index(p.place.file), p.place.line) if p.place else (-1, 0))
 
 
-def warnings_of(findings: dict[str, Any]) -> list[Problem]:
-    """Those of a stored run, or of another command's findings."""
-    return list(map(Problem.from_json, findings["warnings"]))
+def as_problems(warnings: Iterable[WarningRecord]) -> list[Problem]:
+    return list(map(Problem.from_record, warnings))
 
 
 def refuse_warnings(warnings: list[Problem]) -> None:

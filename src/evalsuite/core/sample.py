@@ -1,8 +1,10 @@
 """One test case or log record."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import Place
@@ -64,8 +66,7 @@ def column_value(columns: Mapping[str, Any], name: str) -> Any:
     return next((value for column, value in columns.items() if header_key(column) == wanted), MISSING)
 
 
-@dataclass(slots=True, eq=False)
-class Sample:
+class Sample(Struct, frozen=True, eq=False):
     id: str
     fields: dict[str, Any]
     """Those of FIELDS that it has. None of them is None."""
@@ -85,6 +86,9 @@ class Sample:
     def identifying_fields(self) -> dict[str, Any]:
         """What ids and fingerprints are made from. Reading a cell better is no edit of its sample."""
         return self.fields | self.first_read if self.first_read else self.fields
+
+    def without(self, *names: str) -> "Sample":
+        return replace(self, fields={name: value for name, value in self.fields.items() if name not in names})
 
     def lookup(self, name: str) -> Any:
         """The value that a template sees under this name, or MISSING."""

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from msgspec import Struct, structs
+
 MASK = "[hidden]"
 # Shorter values ("x", "none") are placeholders, and masking them would damage ordinary text.
 _SHORTEST = 6
@@ -54,7 +56,7 @@ def part_of(text: str, start: int, end: int) -> str:
 
 
 def hide_within(value: Any, key: str = "", is_theirs: bool = False) -> Any:
-    """A copy of JSON-like data with every secret masked.
+    """A copy of a record or of JSON-like data with every secret masked.
 
     A header's value may be a plain word, such as `status`. That is masked in what users and agents wrote, but never in
     a key or in our own words. Any other secret is masked wherever it stands.
@@ -65,6 +67,9 @@ def hide_within(value: Any, key: str = "", is_theirs: bool = False) -> Any:
     is_theirs = is_theirs or key in _THEIR_DATA
     if isinstance(value, dict):
         return {_hide_all_but_words(name): hide_within(item, name, is_theirs) for name, item in value.items()}
+    if isinstance(value, Struct):
+        fields = structs.asdict(value).items()
+        return structs.replace(value, **{name: hide_within(item, name, is_theirs) for name, item in fields})
     if isinstance(value, list):
         return [hide_within(item, key, is_theirs) for item in value]
     return value

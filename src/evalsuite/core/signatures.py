@@ -6,8 +6,7 @@ After its first paragraph, a docstring may describe options, one a line: `name: 
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from types import FunctionType, NoneType, UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import yaml
@@ -23,16 +22,6 @@ _OPTION_LINE = re.compile(r"^\s*(\w+): (.+?)(?: Example: (.+))?$", re.MULTILINE)
 
 def summary(function: Callable[..., Any]) -> str:
     return " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
-
-
-def with_defaults(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
-    """What `partial` gives, but a call costs a third less, as no keywords are copied and matched each time."""
-    code = function.__code__
-    if not options.keys() <= set(code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]):
-        return partial(function, **options)
-    copy = FunctionType(code, function.__globals__, None, function.__defaults__, function.__closure__)
-    copy.__kwdefaults__ = (function.__kwdefaults__ or {}) | options
-    return copy
 
 
 def _schema_of(annotation: Any) -> Schema:

@@ -1,7 +1,7 @@
 """Metric names, and limits on them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalsuite.core.problems import Place
 
@@ -26,15 +26,11 @@ class Slo:
     key: str
     """As the suite wrote it."""
     metric: str
-    min: float | None = None
-    max: float | None = None
-    margin: float = 0
+    min: int | float | None = None
+    max: int | float | None = None
+    margin: int | float = 0
     min_count: int = 1
     place: Place | None = None
-
-    @property
-    def limits(self) -> dict[str, float]:
-        return {key: limit for key, limit in (("min", self.min), ("max", self.max)) if limit is not None}
 
     @property
     def on_check_results(self) -> bool:
@@ -79,3 +75,7 @@ class Role:
     never: bool = False
     turn_of: str | None = None
     """The name that it has on an earlier turn. An SLO on that name covers this one too."""
+
+    def joined_with(self, other: "Role") -> "Role":
+        """Samples may give one name to checks of different weights, and it then has the powers of them all."""
+        return replace(self, weighted=self.weighted or other.weighted, required=self.required or other.required)

@@ -1,7 +1,9 @@
 """What a check is given, and what it gives back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalsuite.core.messages import Message, ToolCall
 from evalsuite.core.paths import MISSING
@@ -119,11 +121,11 @@ class Trial:
         return self._transcript.cost_usd
 
     @property
-    def input_tokens(self) -> int | None:
+    def input_tokens(self) -> float | None:
         return self._transcript.input_tokens
 
     @property
-    def output_tokens(self) -> int | None:
+    def output_tokens(self) -> float | None:
         return self._transcript.output_tokens
 
     @property

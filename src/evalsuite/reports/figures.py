@@ -1,8 +1,11 @@
 """What every report picks from a run, and its words and marks for a result."""
 
-from typing import Any
+from collections.abc import Sized
+from typing import NamedTuple
 
-from evalsuite.core.records import Summary, TrialRecord, breaches_in
+from evalsuite.core.findings import Findings, Metric, MetricChange
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import RunHead
 from evalsuite.core.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
 from evalsuite.core.text import count
 
@@ -16,44 +19,61 @@ MARKS = {
 }
 
 
-def complaints(record: TrialRecord) -> list[tuple[str, str, str]]:
+class Complaint(NamedTuple):
+    check: str
+    status: str
+    reason: str
+
+
+class Row(NamedTuple):
+    """The figures of one check or tag."""
+
+    name: str
+    change: MetricChange | None
+    pass_rate: Metric
+    score: Metric | None
+    fallback_rate: Metric | None
+
+
+def complaints(record: TrialRecord) -> list[Complaint]:
     """Who objected to a trial, how, and why."""
-    if "error" in record:
-        return [
-            *((c["name"], "fail", c["reason"]) for c in breaches_in(record)),
-            ("no answer", "error", record["error"]),
-        ]
-    return [(c["name"], c["status"], c["reason"]) for c in record["checks"] if c["status"] in ("fail", "error")]
+    objecting = record.breaches if record.error else [c for c in record.checks if c.status in ("fail", "error")]
+    unanswered = [Complaint("no answer", "error", record.error)] if record.error else []
+    return [Complaint(check.name, check.status, check.reason) for check in objecting] + unanswered
 
 
-def caveats(summary: Summary) -> str:
+def caveats(warnings: Sized, cached: int = 0) -> str:
     """What stands beside the verdict wherever that is shown, such as " (2 warnings)"."""
-    warnings, cached = len(summary["warnings"]), summary.get("cached", 0)
-    parts = [count(warnings, "warning")] * bool(warnings) + [f"{count(cached, 'answer')} from the cache"] * bool(cached)
+    parts = [count(len(warnings), "warning")] * bool(warnings)
+    parts += [f"{count(cached, 'answer')} from the cache"] * bool(cached)
     return f" ({', '.join(parts)})" if parts else ""
 
 
-def breakdown(summary: Summary, kind: str) -> list[dict[str, Any]]:
+def breakdown(findings: Findings, kind: str) -> list[Row]:
     """A row for each of the "checks" or "tags"."""
-    metrics, changes = summary["metrics"], summary.get("comparison", {}).get("metrics", {})
+    metrics, changes = findings.metrics, findings.comparison.metrics if findings.comparison else {}
     form = CHECK_METRIC if kind == "checks" else TAG_METRIC
-    names = [match[1] for match in map(form.fullmatch, metrics) if match and match[2] == "pass_rate"]
     return [
-        {"name": name, "change": changes.get(f"{kind}.{name}.pass_rate")}
-        | {part: metrics.get(f"{kind}.{name}.{part}") for part in ("pass_rate", "score", "fallback_rate")}
-        for name in names
+        Row(
+            name,
+            changes.get(key),
+            metrics[key],
+            metrics.get(f"{kind}.{name}.score"),
+            metrics.get(f"{kind}.{name}.fallback_rate"),
+        )
+        for key, name in ((m[0], m[1]) for m in map(form.fullmatch, metrics) if m and m[2] == "pass_rate")
     ]
 
 
-def statuses(metrics: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def statuses(metrics: dict[str, Metric]) -> dict[str, Metric]:
     """The figure of each status that occurred."""
     named = ((STATUS_METRIC.fullmatch(name), figure) for name, figure in metrics.items())
-    return {match[1]: figure for match, figure in named if match and figure["value"]}
+    return {match[1]: figure for match, figure in named if match and figure.value}
 
 
-def headline_metrics(summary: Summary) -> dict[str, dict[str, Any]]:
-    metrics, k = summary["metrics"], summary["repeats"]
-    names = ["pass_rate", "score", *([f"pass^{k}", f"pass@{k}"] if k > 1 else []), "success_rate", "latency_ms.p50"]
-    names += ["latency_ms.p95", "cost_usd.total", "tokens.total"]
-    hidden = {"pass_rate", "score"} if summary["rules"]["signals_only"] else set()
-    return {name: metrics[name] for name in names if metrics.get(name, {}).get("n") and name not in hidden}
+def headline_metrics(head: RunHead, findings: Findings) -> dict[str, Metric]:
+    metrics, k = findings.metrics, head.repeats
+    names = [] if head.rules.is_log else ["pass_rate", "score"]
+    names += [f"pass^{k}", f"pass@{k}"] if k > 1 else []
+    names += ["success_rate", "latency_ms.p50", "latency_ms.p95", "cost_usd.total", "tokens.total"]
+    return {name: metrics[name] for name in names if name in metrics and metrics[name].n}

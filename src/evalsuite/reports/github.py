@@ -15,12 +15,12 @@ def _escaped(text: str, in_property: bool = False) -> str:
 
 
 def annotations(run: Run) -> Iterator[str]:
-    for warning in run.summary["warnings"][:_MOST_ANNOTATIONS]:
-        where = f"file={_escaped(warning['file'], True)},line={warning['line'] or 1}," if warning["file"] else ""
-        yield f"::warning {where}title={warning['code']}::{_escaped(warning['message'])}"
-    level = "warning" if run.summary["verdict"] == "pass" else "error"
+    for warning in run.findings.warnings[:_MOST_ANNOTATIONS]:
+        where = f"file={_escaped(warning.file, True)},line={warning.line or 1}," if warning.file else ""
+        yield f"::warning {where}title={warning.code}::{_escaped(warning.message)}"
+    level = "warning" if run.findings.verdict == "pass" else "error"
     for record in overview_of(run).failures[:_MOST_ANNOTATIONS]:
-        file, _, line = record["source"].rpartition(":")
+        file, _, line = record.source.rpartition(":")
         where = f"file={_escaped(file, True)}" + (f",line={line}" if line.isdecimal() else "")
         message = "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record))
-        yield f"::{level} {where},title={_escaped(record['id'], True)}::{_escaped(message)}"
+        yield f"::{level} {where},title={_escaped(record.id, True)}::{_escaped(message)}"

@@ -11,7 +11,7 @@ _LONGEST_COMMENT = 60_000  # GitHub takes 65,536 characters
 @reporter
 def markdown(run: Run) -> str:
     """The verdict, the figures and the first failures."""
-    text = render("run.md.j2", run=run.summary, overview=overview_of(run)) + "\n"
+    text = render("run.md.j2", head=run.head, run=run.findings, overview=overview_of(run)) + "\n"
     if len(text) > _LONGEST_COMMENT:
         return text[: text.rindex("\n", 0, _LONGEST_COMMENT)] + "\n\nCut short here; report.html has the rest.\n"
     return text

@@ -8,15 +8,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-import orjson
-
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.windows import Windows, breaches, fitting_width
-from evalsuite.core.jsonio import dumps
+from evalsuite.core.jsonio import dumps, loads
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import shorten
 from evalsuite.reports.figures import complaints
-from evalsuite.store.runs import UNEVENTFUL, Run
+from evalsuite.store.format1 import read_trial
+from evalsuite.store.runs import Run
 
 MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
 _EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
@@ -44,6 +42,10 @@ def _clipped(value: Any) -> Any:
     return shorten(value, LONGEST_TEXT) if isinstance(value, str) else value
 
 
+def _clipped_line(line: bytes) -> bytes:
+    return dumps(_clipped(loads(line))) + b"\n" if len(line) > LONGEST_TEXT else line
+
+
 class _Shelf:
     """Lines for the page, up to its limits."""
 
@@ -53,9 +55,7 @@ class _Shelf:
         self.full = False
 
     def add(self, line: bytes) -> None:
-        if len(line) > LONGEST_TEXT:
-            # Joining copies it, which lets go of the much larger buffer that orjson wrote into.
-            line = dumps(_clipped(orjson.loads(line))) + b"\n"
+        line = _clipped_line(line)
         if self.size + len(line) <= MOST_BYTES:
             self.lines.append(line)
             self.size += len(line)
@@ -70,20 +70,20 @@ class _Shelf:
 
 class Overview:
     def __init__(self, run: Run) -> None:
-        summary = run.summary
-        rules, period = Rules.from_json(summary["rules"]), summary["period"]
+        rules, period = run.head.rules, run.findings.period
         self.failures: list[TrialRecord] = []
         self._causes: dict[tuple[str, str, str], Cause] = {}
         self._per_check: Counter[str] = Counter()
-        self._rules = rules
-        spans_time = period and rules.slos and period[1] > period[0]
-        self._windows = windows = Windows(rules, fitting_width(period[1] - period[0])) if spans_time else None
-        logs_failures = summary["metrics"]["success_rate"]["value"] not in (None, 1)
+        span = period[1] - period[0] if period and rules.slos else 0
+        windows = Windows(rules, fitting_width(span)) if span else None
 
         urgent, others = _Shelf(), _Shelf()
-        for line in run.lines():
-            needs_parsing = windows or (logs_failures and not urgent.full) or not UNEVENTFUL.match(line)
-            shelf = urgent if needs_parsing and self._read(orjson.loads(line)) else others
+        for line, record in run.lines_with_records():
+            if windows:
+                windows.add(record)
+            if record.went_wrong:
+                self._note(record, line)
+            shelf = urgent if record.went_wrong or rules.logs_a_failure(record) else others
             if not shelf.full:
                 shelf.add(line)
 
@@ -91,22 +91,13 @@ class Overview:
         self.causes = sorted(
             self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count)
         )
-        self.windows = windows.judged(*period) if windows else []
+        self.windows = windows.judged(*period) if windows and period else []
         self.window_seconds = windows.width if windows else 0
-        self.breaches = breaches(self.windows, summary["slos"])
+        self.breaches = breaches(self.windows, run.findings.slos)
 
-    def _read(self, record: TrialRecord) -> bool:
-        """Whether the trial, or the request that it logs, went wrong."""
-        if self._windows:
-            self._windows.add(record)
-        if record["status"] in ("fail", "error"):
-            self._note(record)
-            return True
-        return self._rules.logs_a_failure(record)
-
-    def _note(self, record: TrialRecord) -> None:
+    def _note(self, record: TrialRecord, line: bytes) -> None:
         if len(self.failures) < _FIRST:
-            self.failures.append(_clipped(record))
+            self.failures.append(read_trial(_clipped_line(line)))
         for check, status, reason in complaints(record):
             key = (check, status, _PARTICULARS.sub("", reason[:200]))
             if key not in self._causes:
@@ -117,7 +108,7 @@ class Overview:
                 cause = self._causes[key] = Cause(check, status, shorten(reason, 300))
             cause.count += 1
             if len(cause.examples) < _EXAMPLES:
-                cause.examples.append((record["id"], record["trial"]))
+                cause.examples.append((record.id, record.trial))
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,7 @@
 """The Jinja environments of our reports, and of users' own."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,14 +10,18 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
+from msgspec import convert, to_builtins
 
 from evalsuite.analysis import wording
 from evalsuite.analysis.wording import format_time
 from evalsuite.core import limits
-from evalsuite.core.problems import Place, describe_exception, refuse, warnings_of
+from evalsuite.core.findings import Metric, SloState
+from evalsuite.core.jsonio import dumps
+from evalsuite.core.problems import Place, as_problems, describe_exception, refuse
 from evalsuite.core.text import as_text, count, printable, shorten
 from evalsuite.documents.files import read_text
 from evalsuite.reports import figures
+from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -45,21 +50,33 @@ def _equip(environment: Environment) -> Environment:
     environment.filters |= {"md": markdown_text, "percent": wording.percent, "shorten": shorten, "text": as_text}
     environment.filters |= {"when": lambda seconds: format_time(seconds)[:16].replace("T", " "), "count": count}
     environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
-    helpers = (wording.value_of, wording.interval_of, wording.limit_of, wording.dimension, wording.points)
-    environment.globals |= {
-        f.__name__: f
-        for f in (
-            *helpers,
-            figures.breakdown,
-            figures.headline_metrics,
-            figures.complaints,
-            figures.statuses,
-            figures.caveats,
-            warnings_of,
-        )
-    }
+    environment.globals |= {f.__name__: f for f in (wording.value_of, wording.dimension, wording.points)}
     environment.globals |= {"MARKS": figures.MARKS, "VERDICTS": figures.VERDICTS}
     return environment
+
+
+_READERS_OF_RECORDS = (
+    wording.interval_of,
+    wording.limit_of,
+    figures.breakdown,
+    figures.headline_metrics,
+    figures.complaints,
+    figures.statuses,
+    figures.caveats,
+    as_problems,
+)
+
+
+def _for_json(run: Run) -> dict[str, Callable[..., Any]]:
+    """The same helpers for a user's template, which has JSON where ours have records."""
+    return {
+        "interval_of": lambda metric, figure: wording.interval_of(metric, convert(figure, Metric)),
+        "limit_of": lambda slo: wording.limit_of(convert(slo, SloState)),
+        "breakdown": lambda _, kind: to_builtins([row._asdict() for row in figures.breakdown(run.findings, kind)]),
+        "headline_metrics": lambda _: to_builtins(figures.headline_metrics(run.head, run.findings)),
+        "complaints": lambda trial: figures.complaints(read_trial(dumps(trial))),
+        "statuses": lambda metrics: to_builtins(figures.statuses(convert(metrics, dict[str, Metric]))),
+    }
 
 
 @cache
@@ -68,9 +85,9 @@ def _ours() -> Environment:
     # Compiling the templates would otherwise be a fifth of a small run.
     with suppress(OSError, RuntimeError):
         settings["bytecode_cache"] = _CompiledTemplates(pattern="evalsuite-%s.cache")
-    return _equip(
-        Environment(loader=FileSystemLoader(TEMPLATES), autoescape=lambda name: ".html" in (name or ""), **settings)
-    )
+    ours = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=lambda name: ".html" in (name or ""), **settings)
+    ours.globals |= {function.__name__: function for function in _READERS_OF_RECORDS}
+    return _equip(ours)
 
 
 def render(template: str, **values: Any) -> str:
@@ -85,7 +102,7 @@ def render_own(path: Path, run: Run) -> str:
         SandboxedEnvironment(undefined=StrictUndefined, autoescape=escaping, keep_trailing_newline=True)
     )
     try:
-        return environment.from_string(source).render(run=run.summary, trials=list(run.trials()))
+        return environment.from_string(source, _for_json(run)).render(run=run.summary, trials=list(run.trials()))
     except (TemplateError, TypeError, ValueError, ArithmeticError, LookupError) as error:
         import traceback
 

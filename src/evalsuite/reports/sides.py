@@ -1,7 +1,10 @@
 """Runs side by side, for `compare` and `targets`."""
 
-from typing import Any
+from collections.abc import Container
+from typing import NamedTuple
 
+from evalsuite.core.findings import Comparison, Metric
+from evalsuite.core.records import TrialRecord
 from evalsuite.reports.html import page
 from evalsuite.store.runs import Run
 
@@ -9,27 +12,40 @@ _MOST_FLIPPED = 200
 _FIGURES = ("latency_ms.p50", "latency_ms.p95", "cost_usd.total", "tokens.total")
 
 
-def side(name: str, run: Run | None, comparison: dict[str, Any] | None) -> dict[str, Any]:
-    """A baseline has no run: it holds results, but no answers."""
-    return {"name": name, "run": run, "comparison": comparison, "metrics": run.summary["metrics"] if run else {}}
+class Side(NamedTuple):
+    name: str
+    run: Run | None
+    """A baseline has none: it holds results, but no answers."""
+    comparison: Comparison | None
+    """With the first side."""
 
 
-def sides_page(sides: list[dict[str, Any]]) -> str:
-    comparisons = [side["comparison"] for side in sides[1:]]
-    changed = list(
-        dict.fromkeys(name for key in ("newly_failing", "newly_passing") for c in comparisons for name in c[key])
-    )
+class _Column(NamedTuple):
+    name: str
+    comparison: Comparison | None
+    metrics: dict[str, Metric]
+    trials: dict[str, TrialRecord]
+
+
+def _column(side: Side, with_first: Comparison, flipped: Container[str]) -> _Column:
+    if not side.run:
+        metrics = {
+            name: Metric(f.after if side.comparison else f.before, f.n, 0) for name, f in with_first.metrics.items()
+        }
+        return _Column(side.name, side.comparison, metrics, {})
+    trials: dict[str, TrialRecord] = {}
+    for record in side.run.records():
+        if record.id in flipped and (record.id not in trials or record.status != "pass"):
+            trials[record.id] = record
+    return _Column(side.name, side.comparison, side.run.findings.metrics, trials)
+
+
+def sides_page(sides: list[Side]) -> str:
+    comparisons = [side.comparison for side in sides if side.comparison]
+    moved = [*(c.newly_failing for c in comparisons), *(c.newly_passing for c in comparisons)]
+    changed = list(dict.fromkeys(name for names in moved for name in names))
     flipped = dict.fromkeys(changed[:_MOST_FLIPPED])
-    for index, one in enumerate(sides):
-        one["trials"] = {}
-        for record in one["run"].trials() if one["run"] else ():
-            if record["id"] in flipped and (record["id"] not in one["trials"] or record["status"] != "pass"):
-                one["trials"][record["id"]] = record
-        if not one["run"]:
-            moved = comparisons[max(0, index - 1)]["metrics"]
-            one["metrics"] = {
-                name: {"value": f["after" if index else "before"], "n": f["n"]} for name, f in moved.items()
-            }
-    rows = [*dict.fromkeys(name for comparison in comparisons for name in comparison["metrics"]), *_FIGURES]
-    rows = [name for name in rows if any(one["metrics"].get(name, {}).get("n") for one in sides)]
-    return page("sides", sides=sides, rows=rows, flipped=flipped, left_out=len(changed) - len(flipped))
+    columns = [_column(side, side.comparison or comparisons[0], flipped) for side in sides]
+    rows = [*dict.fromkeys(name for comparison in comparisons for name in comparison.metrics), *_FIGURES]
+    rows = [name for name in rows if any(name in column.metrics and column.metrics[name].n for column in columns)]
+    return page("sides", sides=columns, rows=rows, flipped=flipped, left_out=len(changed) - len(flipped))

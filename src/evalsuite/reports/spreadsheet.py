@@ -12,19 +12,19 @@ _SIGNALS = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
 
 
 def _sheet(run: Run, suffix: str) -> bytes:
-    checks = [row["name"] for row in breakdown(run.summary, "checks")]
+    checks = [row.name for row in breakdown(run.findings, "checks")]
 
     def rows() -> Iterator[list[Any]]:
-        for record in run.trials():
-            transcript, results = record["transcript"], {check["name"]: check["status"] for check in record["checks"]}
+        for record in run.records():
+            transcript, results = record.transcript, {check.name: check.status for check in record.checks}
             yield [
-                *(record.get(key) for key in ("id", "trial", "status", "score", "input", "expected")),
-                transcript.get("output"),
+                *(record.id, record.trial, record.status, record.score, record.input, record.expected),
+                transcript.output,
                 "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record)),
                 *map(results.get, checks),
-                "; ".join(record.get("tags", ())),
-                *map(transcript.get, _SIGNALS),
-                record["source"],
+                "; ".join(record.tags),
+                *(getattr(transcript, signal) for signal in _SIGNALS),
+                record.source,
             ]
 
     header = ["id", "trial", "result", "score", "input", "expected", "output", "reasons"]

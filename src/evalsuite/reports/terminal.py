@@ -7,13 +7,16 @@ from typing import Any
 import click
 
 from evalsuite.analysis.colours import describe_slo
-from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, percent, value_of
+from evalsuite.analysis.windows import Monitoring
+from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, value_of
+from evalsuite.core.findings import Comparison, Metric, SloState
 from evalsuite.core.text import count, first_few, printable, shorten
 from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, caveats, complaints, headline_metrics, statuses
 from evalsuite.reports.overview import overview_of
+from evalsuite.reports.sides import Side
 from evalsuite.store.runs import Run
 
-Findings = dict[str, Any]
+Found = dict[str, Any]
 Lines = Iterator[str]
 _COLOURS = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow"}
 _FAILURES_SHOWN = 20
@@ -43,68 +46,69 @@ def table(rows: list[list[str]]) -> Lines:
         yield ""
 
 
-def _figure(label: str, metric: str, figure: Findings) -> list[str]:
+def _figure(label: str, metric: str, figure: Metric) -> list[str]:
     interval = interval_of(metric, figure)
-    errors = f", {count(figure['errors'], 'error')}" if figure.get("errors") else ""
+    errors = f", {count(figure.errors, 'error')}" if figure.errors else ""
     return [
         line_of(label),
-        value_of(metric, figure["value"]),
+        value_of(metric, figure.value),
         interval and f"(95%: {interval})",
-        f"n={figure['n']:,}{errors}",
+        f"n={figure.n:,}{errors}",
     ]
 
 
-def _slos(slos: Findings) -> Lines:
+def _slos(slos: dict[str, SloState]) -> Lines:
     return table(
-        [[marked(s["status"]), line_of(key), value_of(s["metric"], s["value"]), limit_of(s)] for key, s in slos.items()]
+        [[marked(s.status), line_of(key), value_of(s.metric, s.value), limit_of(s)] for key, s in slos.items()]
     )
 
 
-def _verdict(title: str, findings: Findings) -> Lines:
-    headline = f"{VERDICTS[findings['verdict']]}: {line_of(title)}{caveats(findings)}"
-    yield click.style(marked(findings["verdict"], headline), bold=True)
-    yield from (f"  {line_of(reason, 900)}" for reason in findings["reasons"])
+def _verdict(title: str, verdict: str, reasons: list[str], beside: str) -> Lines:
+    yield click.style(marked(verdict, f"{VERDICTS[verdict]}: {line_of(title)}{beside}"), bold=True)
+    yield from (f"  {line_of(reason, 900)}" for reason in reasons)
 
 
-def validation_lines(found: Findings) -> Lines:
+def validation_lines(found: Found) -> Lines:
     for suite in found["suites"]:
         size = f"{count(suite['samples'], 'sample')}, {count(len(suite['checks']), 'check')}"
-        yield f"✓ {suite['file']}: {size}{caveats(suite)}"
+        yield f"✓ {suite['file']}: {size}{caveats(suite['warnings'])}"
         for title, is_gated in (("To pass:", True), ("Not gated:", False)):
-            rules = [f"    - {line_of(gate['rule'])}" for gate in suite["gates"] if gate["gated"] == is_gated]
+            rules = [f"    - {line_of(gate.rule)}" for gate in suite["gates"] if gate.gated == is_gated]
             yield from [f"  {title}", *rules] if rules else ()
 
 
 def run_lines(run: Run) -> Lines:
-    summary, failures = run.summary, overview_of(run).failures
-    counts = summary["counts"]
+    head, findings, failures = run.head, run.findings, overview_of(run).failures
+    counts, comparison = findings.counts, findings.comparison
     # After an early stop, the one cause is the message; a thousand copies of it are not.
-    shown = [r for r in failures if summary["state"] != "stopped" or r["status"] == "fail"][:_FAILURES_SHOWN]
+    shown = [r for r in failures if head.state != "stopped" or r.status == "fail"][:_FAILURES_SHOWN]
     for record in shown:
-        trial = f" (trial {record['trial']})" if summary["repeats"] > 1 else ""
-        yield f"{marked(record['status'], line_of(record['id'], 80) + trial)}  {line_of(record['source'])}"
+        trial = f" (trial {record.trial})" if head.repeats > 1 else ""
+        yield f"{marked(record.status, line_of(record.id, 80) + trial)}  {line_of(record.source)}"
         yield from (f"    {line_of(check)}: {line_of(reason)}" for check, _, reason in complaints(record))
     if shown:
-        more = counts["failed"] + counts["errored"] - len(shown)
+        more = counts.failed + counts.errored - len(shown)
         yield f"… and {more:,} more, in the report.\n" if more else ""
-    rows = [_figure(name, name, figure) for name, figure in headline_metrics(summary).items()]
+    rows = [_figure(name, name, figure) for name, figure in headline_metrics(head, findings).items()]
     yield from table(
-        rows + [_figure(f"check {row['name']}", "rate", row["pass_rate"]) for row in breakdown(summary, "checks")]
+        rows + [_figure(f"check {row.name}", "rate", row.pass_rate) for row in breakdown(findings, "checks")]
     )
-    yield from _slos(summary["slos"])
-    notes = [*summary["notes"], *summary.get("comparison", {}).get("advice", ())]
-    if flaky := summary["flaky"]:
-        notes.append(f"Flaky (both passed and failed): {_some(flaky)}.")
-    if newly := summary.get("comparison", {}).get("newly_failing"):
-        notes.append(f"Newly failing: {_some(newly)}.")
-    if (judged := summary["judge_usage"])["calls"]:
-        cost = "an unknown cost" if judged["cost_usd"] is None else value_of("cost_usd.total", judged["cost_usd"])
-        tokens = judged["input_tokens"] + judged["output_tokens"]
-        notes.append(f"Judges: {count(judged['calls'], 'call')}, {tokens:,} tokens, {cost}.")
-    yield from _verdict(" / ".join(filter(None, (summary["suite"], summary["label"]))), summary)
+    yield from _slos(findings.slos)
+    notes = [*findings.notes, *(comparison.advice if comparison else ())]
+    if findings.flaky:
+        notes.append(f"Flaky (both passed and failed): {_some(findings.flaky)}.")
+    if comparison and comparison.newly_failing:
+        notes.append(f"Newly failing: {_some(comparison.newly_failing)}.")
+    if (judged := findings.judge_usage).calls:
+        cost = "an unknown cost" if judged.cost_usd is None else value_of("cost_usd.total", judged.cost_usd)
+        notes.append(
+            f"Judges: {count(judged.calls, 'call')}, {judged.input_tokens + judged.output_tokens:,} tokens, {cost}."
+        )
+    title = " / ".join(filter(None, (head.suite, head.label)))
+    yield from _verdict(title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached))
     yield from (f"  {line_of(note)}" for note in notes)
-    could_pass = counts["errored"] and not summary.get("never_broken")
-    if not summary["recorded"] and (summary["state"] != "finished" or could_pass):
+    could_pass = counts.errored and not findings.never_broken
+    if not head.recorded and (head.state != "finished" or could_pass):
         yield f"  To run only what is unfinished, add: --resume {run.folder}"
     yield f"  Report: {run.page}"
 
@@ -113,36 +117,37 @@ def _some(names: list[str]) -> str:
     return line_of(first_few(names, 8))
 
 
-def comparison_lines(comparison: Findings) -> Lines:
-    yield click.style(marked(comparison["result"], line_of(comparison["summary"])), bold=True)
-    yield from (f"  {line_of(advice)}" for advice in comparison["advice"])
+def comparison_lines(comparison: Comparison) -> Lines:
+    yield click.style(marked(comparison.result, line_of(comparison.summary)), bold=True)
+    yield from (f"  {line_of(advice)}" for advice in comparison.advice)
     yield ""
     yield from table(
         [
             [
-                marked(f["result"]),
+                marked(f.result),
                 line_of(dimension(name)),
-                f"{value_of(name, f['before'])} → {value_of(name, f['after'])}",
-                f"p={f['p_value']:.3g}",
-                f"n={f['n']:,}",
+                f"{value_of(name, f.before)} → {value_of(name, f.after)}",
+                f"p={f.p_value:.3g}",
+                f"n={f.n:,}",
             ]
-            for name, f in comparison["metrics"].items()
+            for name, f in comparison.metrics.items()
         ]
     )
-    for key in ("newly_failing", "newly_passing"):
-        if comparison[key]:
-            yield f"  {key.replace('_', ' ').capitalize()}: {_some(comparison[key])}"
+    for title, samples in (("Newly failing", comparison.newly_failing), ("Newly passing", comparison.newly_passing)):
+        if samples:
+            yield f"  {title}: {_some(samples)}"
 
 
-def side_by_side_lines(sides: list[Findings]) -> Lines:
+def side_by_side_lines(sides: list[Side]) -> Lines:
     names = ("pass_rate", "score", "latency_ms.p50", "latency_ms.p95", "cost_usd.total")
-    rows = [[line_of(s["name"]), *(value_of(n, s["metrics"].get(n, {}).get("value")) for n in names)] for s in sides]
+    rows = [[line_of(s.name), *(value_of(n, s.run.findings.metrics[n].value) for n in names)] for s in sides if s.run]
     yield from table([["", *names], *rows])
-    for side in sides[1:]:
-        yield f"  {line_of(side['name'])} against {line_of(sides[0]['name'])}: {line_of(side['comparison']['summary'])}"
+    for side in sides:
+        if side.comparison:
+            yield f"  {line_of(side.name)} against {line_of(sides[0].name)}: {line_of(side.comparison.summary)}"
 
 
-def estimate_lines(found: Findings) -> Lines:
+def estimate_lines(found: Found) -> Lines:
     counts = found["counts"]
     yield (
         f"{line_of(found['suite'])} {line_of(found['label'])}".strip()
@@ -156,7 +161,7 @@ def estimate_lines(found: Findings) -> Lines:
     yield f"  The estimate assumes {found['assumes']}."
 
 
-def replay_lines(found: Findings) -> Lines:
+def replay_lines(found: Found) -> Lines:
     rows = [
         [line_of(c["name"]), marked(c["before"] or "skipped"), "→", marked(c["after"]), line_of(c["reason"])]
         for c in found["checks"]
@@ -174,14 +179,12 @@ def replay_lines(found: Findings) -> Lines:
     if found["not_run"]:
         yield f"Checks that the suite no longer has for this input: {_some(found['not_run'])}"
     reasons = [f"{word.capitalize()}: {', '.join(found[word])}" for word in ("dropped", "improved") if found[word]]
-    reasons += (
-        [after["error"]] if "error" in after else ["No check applies to this input."] * (after["status"] == "skipped")
-    )
+    reasons += [after.error] if after.error else ["No check applies to this input."] * (after.status == "skipped")
     yield ""
-    yield from _verdict(found["id"], found | {"reasons": reasons})
+    yield from _verdict(found["id"], found["verdict"], reasons, caveats(found["warnings"]))
 
 
-def audit_lines(found: Findings) -> Lines:
+def audit_lines(found: Found) -> Lines:
     for weak in found["weaknesses"][:50]:
         yield f"{marked('fail', line_of(weak['id']))}  {line_of(weak['source'])}"
         yield f"    passed by an agent that {' or '.join(weak['passed_by'])}"
@@ -203,10 +206,10 @@ def audit_lines(found: Findings) -> Lines:
             yield f"Checks that never failed: {_some(damage['never_fail'])}"
     reason = f"A useless agent passes {len(found['weak_samples']):,} of {count(found['samples'], 'sample')}."
     advice = ["Give each a check on something that only a right answer has."] * bool(found["weak_samples"])
-    yield from _verdict(f"audit of {found['suite']}", found | {"reasons": [reason, *advice]})
+    yield from _verdict(f"audit of {found['suite']}", found["verdict"], [reason, *advice], caveats(found["warnings"]))
 
 
-def calibration_lines(found: Findings) -> Lines:
+def calibration_lines(found: Found) -> Lines:
     cells = {key: f"{value:,}" for key, value in found["confusion"].items()}
     yield click.style(marked(found["fit"], found["summary"]), bold=True) + "\n"
     yield from table(
@@ -230,32 +233,34 @@ def calibration_lines(found: Findings) -> Lines:
         yield f"  … and {count(len(more), 'more disagreement')}; --out FILE.html lists them."
 
 
-def monitor_lines(found: Findings) -> Lines:
-    for name, group in found["groups"].items():
-        yield click.style(f"{line_of(name)}: {count(group['records'], 'record')}", bold=True)
-        windows = group["windows"][-48:]
+def monitor_lines(found: Monitoring) -> Lines:
+    for name, group in found.groups.items():
+        yield click.style(f"{line_of(name)}: {count(group.records, 'record')}", bold=True)
+        windows = group.windows[-48:]
         yield from table(
             [
                 [
-                    marked(s["status"]),
+                    marked(s.status),
                     line_of(key),
-                    value_of(s["metric"], s["value"]),
+                    value_of(s.metric, s.value),
                     limit_of(s),
-                    "".join(click.style(MARKS[c := w["slos"][key]["status"]], _COLOURS[MARKS[c]]) for w in windows),
+                    "".join(click.style(MARKS[c := w.slos[key].status], _COLOURS[MARKS[c]]) for w in windows),
                 ]
-                for key, s in group["slos"].items()
+                for key, s in group.slos.items()
             ]
         )
-    if seen := statuses(found["metrics"]):
-        yield "Statuses: " + line_of(", ".join(f"{name} {percent(figure['value'])}" for name, figure in seen.items()))
+    if seen := statuses(found.metrics):
+        yield "Statuses: " + line_of(
+            ", ".join(f"{name} {value_of('rate', figure.value)}" for name, figure in seen.items())
+        )
     yield (
-        f"Each mark is {found['window_seconds'] / 60:g} minutes, the latest last."
-        if found["period"]
+        f"Each mark is {found.window_seconds / 60:g} minutes, the latest last."
+        if found.period
         else "No record has a `timestamp`, so there are no windows."
     )
-    for breach in found["breaches"][-20:]:
-        until = "and goes on" if breach["ended"] is None else f"to {format_time(breach['ended'])}"
-        what = describe_slo(breach["slo"], breach)
-        yield "  " + line_of(f"{breach['group']}, from {format_time(breach['began'])} {until}: {what}")
+    for breach in found.breaches[-20:]:
+        until = "and goes on" if breach.ended is None else f"to {format_time(breach.ended)}"
+        what = describe_slo(breach.slo, breach)
+        yield "  " + line_of(f"{breach.group}, from {format_time(breach.began)} {until}: {what}")
     yield ""
-    yield from _verdict(found["suite"], found)
+    yield from _verdict(found.suite, found.verdict, found.reasons, caveats(found.warnings))

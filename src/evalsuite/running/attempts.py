@@ -2,15 +2,16 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
+
+from msgspec.structs import replace
 
 from evalsuite.checks.grading import run_steps, unchecked
 from evalsuite.core.messages import as_messages
 from evalsuite.core.problems import Hopeless, Unmeasurable, describe_exception
-from evalsuite.core.records import CheckRecord, TrialRecord
-from evalsuite.core.sample import SIGNALS
+from evalsuite.core.records import Answer, CheckRecord
 from evalsuite.core.text import shorten
-from evalsuite.core.transcript import Transcript, conversation, join_turns
+from evalsuite.core.transcript import Transcript, as_read_today, conversation, join_turns
 from evalsuite.core.trial import Trial
 from evalsuite.llm.prices import ANSWER_TOKENS
 from evalsuite.llm.script import Script
@@ -37,18 +38,14 @@ class Attempt:
     results: list[CheckRecord | None] = field(default_factory=list)
     """One for each step; None where a judge has yet to be asked."""
 
-    def to_json(self) -> dict[str, Any]:
-        answer: dict[str, Any] = {"transcript": self.transcript.to_json()}
-        if self.turns:
-            answer["turns"] = [turn.to_json() for turn in self.turns]
-        if self.error:
-            answer["error"] = self.error
-        return answer
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.transcript, self.turns, self.error)
 
     @classmethod
-    def from_json(cls, stored: TrialRecord) -> "Attempt":
-        turns = [Transcript.from_json(turn) for turn in stored.get("turns", ())]
-        return cls(Transcript.from_json(stored["transcript"]), turns or None, stored.get("error", ""))
+    def of(cls, stored: Answer) -> "Attempt":
+        turns = list(map(as_read_today, stored.turns)) if stored.turns else None
+        return cls(as_read_today(stored.transcript), turns, stored.error)
 
 
 class Executor(Protocol):
@@ -80,7 +77,7 @@ def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
 def _breach(step: Step, trial: Trial) -> CheckRecord | None:
     """What the agent did before it broke off still counts against `never`."""
     result = run_steps([step], trial)[0] if step.check.is_never else None
-    return result if result and result["status"] == "fail" else None
+    return result if result and result.status == "fail" else None
 
 
 def recorded_attempt(job: Job) -> Attempt:
@@ -96,9 +93,7 @@ def recorded_attempt(job: Job) -> Attempt:
             return Attempt(recorded_answer(sample))
         turns = [recorded_answer(turn) for turn in job.turns]
         whole = join_turns([turn.input for turn in job.turns], turns)
-        for name in sample.fields.keys() & SIGNALS:
-            setattr(whole, name, sample.fields[name])
-        return Attempt(whole, turns)
+        return Attempt(with_signals(whole, sample), turns)
     except Unmeasurable as error:
         return Attempt(with_signals(Transcript(), sample), error=str(error))
 
@@ -142,8 +137,8 @@ class LocalExecutor:
             attempt.turns = turns if job.turns else None
         if attempt.error:
             # A quick crash must not make the agent look fast, but a time-out counts at the time that it took.
-            attempt.transcript.latency_ms = talk.watch.elapsed_ms() if timed_out else None
-            attempt.transcript.status = attempt.transcript.cut_short
+            latency = talk.watch.elapsed_ms() if timed_out else None
+            attempt.transcript = replace(attempt.transcript, latency_ms=latency, status=attempt.transcript.cut_short)
             attempt.timed_out = timed_out
         attempt.retries, attempt.unreported_usd = talk.watch.retries, talk.tab.estimate(ANSWER_TOKENS)
         return attempt
@@ -153,7 +148,7 @@ class LocalExecutor:
             began = talk.watch.elapsed_ms()
             transcript = await self._prepared.agent.answer(turn, talk)
             if transcript.latency_ms is None:
-                transcript.latency_ms = round(talk.watch.elapsed_ms() - began, 3)
+                transcript = replace(transcript, latency_ms=round(talk.watch.elapsed_ms() - began, 3))
             turns.append(transcript)
             talk.partial = None
             if job.turns:

@@ -1,13 +1,14 @@
 """A run's baseline: which file, holding the run to it, or saving the run as it."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+from msgspec import structs
 
 from evalsuite.analysis.comparison import Snapshot, compare
 from evalsuite.analysis.tally import Tally
+from evalsuite.core.findings import Comparison, Findings
 from evalsuite.core.problems import SuiteError, shown_path
-from evalsuite.core.records import Summary
 from evalsuite.store.baselines import load_baseline, save_baseline
 from evalsuite.store.runs import SHARD_BASELINE
 from evalsuite.suite.model import BaselineConfig, Suite
@@ -15,13 +16,10 @@ from evalsuite.suite.model import BaselineConfig, Suite
 
 class HeldToBaseline:
     def __init__(self, config: BaselineConfig) -> None:
-        self._strictness, self._snapshot = config.strictness, Snapshot(*load_baseline(config.file, config.place))
+        self.strictness, self._snapshot = config.strictness, Snapshot(*load_baseline(config.file, config.place))
 
-    def compare(self, tally: Tally, partial: bool) -> dict[str, Any]:
-        return compare(self._snapshot, Snapshot.of(tally), self._strictness, partial)
-
-    def settings(self) -> dict[str, Any]:
-        return asdict(self._strictness)
+    def compare(self, tally: Tally, partial: bool) -> Comparison:
+        return compare(self._snapshot, Snapshot.of(tally), self.strictness, partial)
 
     def copy_to_shard(self, folder: Path) -> None:
         """`merge` compares the whole run, and may have no checkout to find the baseline in."""
@@ -54,22 +52,21 @@ def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None
     return config.file
 
 
-def save(file: Path, tally: Tally, summary: Summary) -> None:
-    """The summary is told how that went."""
-    reasons = summary["reasons"]
-    if summary["verdict"] == "incomplete":
-        reasons.append("The baseline was not saved, because the run is incomplete.")
-        return
-    if tally.lapses.breaches:
-        reasons.append("The baseline was not saved, because a rule under `never` was broken.")
-        return
+def save(file: Path, suite: str, tally: Tally, findings: Findings) -> Findings:
+    """Gives the findings with a word on how that went."""
+
+    def told(*words: str) -> Findings:
+        return structs.replace(findings, reasons=[*findings.reasons, *words])
+
+    if findings.verdict == "incomplete":
+        return told("The baseline was not saved, because the run is incomplete.")
+    if findings.never_broken:
+        return told("The baseline was not saved, because a rule under `never` was broken.")
     snapshot = Snapshot.of(tally)
     try:
-        save_baseline(file, summary["suite"], snapshot.fingerprints, snapshot.metrics)
+        save_baseline(file, suite, snapshot.fingerprints, snapshot.metrics)
     except OSError as error:
-        summary["verdict"] = "incomplete"
-        reasons.append(f"The baseline {shown_path(file)} cannot be written: {error.strerror}.")
-        return
-    reasons.append(f"Saved as the baseline, {shown_path(file)}.")
-    if summary["counts"]["failed"]:
-        reasons.append("Its failures are now accepted: later runs fail only if they are worse.")
+        unsaved = told(f"The baseline {shown_path(file)} cannot be written: {error.strerror}.")
+        return structs.replace(unsaved, verdict="incomplete")
+    accepted = ["Its failures are now accepted: later runs fail only if they are worse."] * bool(findings.counts.failed)
+    return told(f"Saved as the baseline, {shown_path(file)}.", *accepted)

@@ -6,17 +6,19 @@ import math
 import os
 import tempfile
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.core.problems import describe_exception, refuse
+from evalsuite.core.run_head import Selection
 from evalsuite.core.sample import Sample
 from evalsuite.core.transcript import Transcript
 from evalsuite.llm.services import Services
 from evalsuite.running.attempts import Attempt, LocalExecutor, check_locally
 from evalsuite.running.prepared import Prepared, built_ins
-from evalsuite.running.selection import Selection
 from evalsuite.samples.source import FileOrigin
 from evalsuite.suite.loader import PRESETS, load_suite
 from evalsuite.suite.model import Job
@@ -94,8 +96,7 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
     def attempt(self, sample: Sample, number: int, answer: Attempt | None) -> Attempt:
         with self._lock:
             prepared, executor, _ = self._ready = self._ready or self._load()
-            sample.fields.pop("trial", None)
-            job = prepared.planner.job(sample)
+            job = prepared.planner.job(sample.without("trial"))
             prepared.suite.problems.raise_if_any()
         assert job
         attempt, error, _ = asyncio.run(self._loop.run(lambda: executor.attempt(job, number, answer)))
@@ -144,7 +145,7 @@ class ClusterExecutor:
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
         whole = job.sample
         origin = FileOrigin(whole.origin.name, whole.origin.has_cells, separator=whole.origin.separator)
-        sample = replace(whole, fields=dict(whole.fields), origin=origin, raw=None)
+        sample = replace(whole, origin=origin, raw=None)
         try:
             # The scheduler runs a lost worker's trials again elsewhere; each future still resolves once.
             attempt: Attempt = await self._client.submit(_on_worker, self._plugin, sample, number, answer, pure=False)

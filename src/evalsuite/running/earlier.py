@@ -1,13 +1,13 @@
 """Using an earlier run's answers: --resume and --rescore."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from typing import Any
 
 from evalsuite.core import secrets
 from evalsuite.core.jsonio import digest, stored
 from evalsuite.core.problems import Problem, SuiteError
-from evalsuite.core.records import TrialRecord, breaches_in
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import TargetVersion
 from evalsuite.core.text import first_few
 from evalsuite.core.transcript import Transcript
 from evalsuite.running.attempts import Attempt
@@ -20,15 +20,15 @@ _FIX = "Undo that, or start a new run. To grade the stored answers again, use --
 
 def vet_resume(prepared: Prepared, run: Run) -> None:
     """One run's results must all come from one agent on one set of samples."""
-    changes, before, now = [], run.summary["target"], prepared.identity
-    if version := run.summary.get("target_version"):
+    changes, before, now = [], run.head.target, prepared.identity
+    if version := run.head.target_version:
         before, now = _with_version(before, version), _with_version(now, prepared.version)
     if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
         changes.append(f"the target has changed ({first_few(differing)})")
-    if asdict(prepared.selection) != run.summary["selection"]:
+    if prepared.selection != run.head.selection:
         changes.append("it was started with other --only, --tag, --limit, --shard, --repeats or --no-mocks")
-    if not (prepared.recorded or run.summary["recorded"]):
-        if (repeats := run.summary["repeats"]) != prepared.suite.repeats:
+    if not (prepared.recorded or run.head.recorded):
+        if (repeats := run.head.repeats) != prepared.suite.repeats:
             changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
         old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], secrets.hide_within(prepared.plan or {})
         edited = [name for name in new if name in old and old[name] != new[name]]
@@ -42,30 +42,30 @@ def vet_resume(prepared: Prepared, run: Run) -> None:
         raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
 
 
-def _with_version(identity: dict[str, str], version: dict[str, dict[str, str]]) -> dict[str, Any]:
-    files = {name: (identity.get(name), content) for name, content in version["files"].items()}
-    return identity | files | {f"the header {name}": value for name, value in version["headers"].items()}
+def _with_version(identity: dict[str, str], version: TargetVersion) -> dict[str, Any]:
+    files = {name: (identity.get(name), content) for name, content in version.files.items()}
+    return identity | files | {f"the header {name}": value for name, value in version.headers.items()}
 
 
 def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
     """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
-    same_grading = earlier.run.summary["grading"] == prepared.grading
+    same_grading = earlier.run.head.grading == prepared.grading
     for job in prepared.jobs():
         for number in prepared.trial_numbers(job):
             record = earlier.get((job.sample.id, number))
             # Asking again could make a breach of `never` vanish with the error that followed it.
-            if record is None or ("error" in record and not breaches_in(record)):
+            if record is None or (record.error and not record.breaches):
                 yield job, number, None
             elif same_grading and _is_settled(record):
                 keep([record])
             else:
-                yield job, number, None if _is_masked(record) else Attempt.from_json(record)
+                yield job, number, None if _is_masked(record) else Attempt.of(record.answer)
 
 
 def _is_settled(record: TrialRecord) -> bool:
     """A masked answer cannot be graded again, and a new one would hide that the agent leaked what was masked."""
-    has_errors = any(check["status"] == "error" for check in record["checks"])
-    return not has_errors or bool(breaches_in(record) and _is_masked(record))
+    has_errors = any(check.status == "error" for check in record.checks)
+    return not has_errors or bool(record.breaches and _is_masked(record))
 
 
 def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
@@ -75,19 +75,19 @@ def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
             record = earlier.get((job.sample.id, number))
             if record is None:
                 answer = Attempt(Transcript(), error=f"{earlier.run.folder} has no answer for this trial.")
-            elif not _same(asked, [record.get("input"), record.get("turn_inputs")]):
+            elif not _same(asked, [record.input, record.turn_inputs]):
                 answer = Attempt(
                     Transcript(), error="The input has changed, so the stored answer is to another question."
                 )
             elif _is_masked(record):
                 answer = Attempt(Transcript(), error="A key or header value was masked in the stored answer.")
             else:
-                answer = Attempt.from_json(record)
+                answer = Attempt.of(record.answer)
             yield job, number, answer
 
 
 def _is_masked(record: TrialRecord) -> bool:
-    return "error" not in record and secrets.was_masked(stored(record["transcript"]))
+    return not record.error and secrets.was_masked(stored(record.transcript))
 
 
 def _same(asked: object, kept: object) -> bool:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.core.batches import batches
-from evalsuite.core.records import TrialRecord
+from evalsuite.core.records import Answer, TrialRecord
 from evalsuite.core.transcript import Transcript
 from evalsuite.core.trial import Trial
 from evalsuite.llm import services as shared
@@ -129,8 +131,7 @@ class Engine:
         if self._cache_keys and answer is None:
             key = self._cache_keys.key(job, prepared.request(job), number)
             if (kept := services.cache.get(key)) is not None:
-                answer = Attempt.from_json(kept)
-                answer.cached = True
+                answer = replace(Attempt.of(msgspec.convert(kept, Answer)), cached=True)
         attempt = await executor.attempt(job, number, answer)
         if answer is None and not prepared.recorded:
             self._account(job, attempt, key)
@@ -149,7 +150,7 @@ class Engine:
         if attempt.hopeless:
             self.services.halt(attempt.error)
         if cache_key and not attempt.error:
-            self.services.cache.put(cache_key, attempt.to_json())
+            self.services.cache.put(cache_key, attempt.answer)
 
 
 def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:

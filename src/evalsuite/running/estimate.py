@@ -38,9 +38,9 @@ def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float
 def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[str, Any]:
     """With an `earlier` run, what it already holds is not counted."""
     answered, settled = Counter[str](), Counter[str]()
-    for record in earlier.trials() if earlier else ():
-        answered[record["id"]] += "error" not in record
-        settled[record["id"]] += record["status"] != "error" and not rescoring
+    for record in earlier.records() if earlier else ():
+        answered[record.id] += not record.error
+        settled[record.id] += record.status != "error" and not rescoring
     services, ids = Services(0), set()
     calls, dollars, unknown, trials = {"target": 0, "judges": 0}, {"target": 0.0, "judges": 0.0}, set(), 0
     for job in prepared.jobs():
@@ -68,7 +68,7 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
         "label": prepared.config.label,
         "dry_run": True,
         "counts": {"samples": len(ids), "trials": trials},
-        "warnings": [warning.to_json() for warning in prepared.suite.problems.warnings],
+        "warnings": [warning.to_record() for warning in prepared.suite.problems.warnings],
         "calls": calls,
         "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
         "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.core.jsonio import digest, plain
+from evalsuite.core.run_head import TargetVersion
 from evalsuite.documents.files import content_hash
 from evalsuite.llm.cache import Cache
 from evalsuite.suite.model import Job, Suite
@@ -74,7 +75,7 @@ def _own_files(setup: Setup, agent: Agent) -> set[Path]:
     return with_imports([*start, *loaded - with_imports(setup.suite.plugin_files(), roots)], roots)
 
 
-def version_of(setup: Setup, agent: Agent) -> dict[str, dict[str, str]]:
+def version_of(setup: Setup, agent: Agent) -> TargetVersion:
     """What else can tell two versions of a target apart. Runs from before this was stored do not have it."""
     folder = setup.folder.resolve()
     files = {
@@ -82,7 +83,7 @@ def version_of(setup: Setup, agent: Agent) -> dict[str, dict[str, str]]:
         for path in sorted(_own_files(setup, agent))
     }
     headers = {name: digest(value) for name, value in _headers(setup).items() if not _CREDENTIAL.search(name)}
-    return {"files": files, "headers": headers}
+    return TargetVersion(files, headers)
 
 
 def _headers(setup: Setup) -> dict[str, Any]:
@@ -94,9 +95,9 @@ def _headers(setup: Setup) -> dict[str, Any]:
 class CacheKeys:
     """A miss costs only a call, so these mind more than a resumed run does."""
 
-    def __init__(self, setup: Setup, agent: Agent, identity: dict[str, str], version: dict[str, Any]) -> None:
-        self._target = [identity, version["files"], _headers(setup)]
-        self._sees_sample = _uses_harness(agent, [setup.folder.resolve() / name for name in version["files"]])
+    def __init__(self, setup: Setup, agent: Agent, identity: dict[str, str], version: TargetVersion) -> None:
+        self._target = [identity, version.files, _headers(setup)]
+        self._sees_sample = _uses_harness(agent, [setup.folder.resolve() / name for name in version.files])
 
     def key(self, job: Job, request: Any, number: int) -> str:
         return Cache.key(self._target, [request, job.sample.fields] if self._sees_sample else request, number)

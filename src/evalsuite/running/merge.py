@@ -7,13 +7,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from evalsuite.analysis.rules import Rules
+from msgspec.structs import replace
+
+from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide, known_before
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
-from evalsuite.core.slo import Strictness
 from evalsuite.running.baseline import HeldToBaseline
-from evalsuite.running.selection import Selection
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
 from evalsuite.suite.model import BaselineConfig
@@ -31,19 +31,24 @@ _MUST_AGREE = {
 
 def _compared(run: Run, key: str) -> Any:
     """Headers are left out, as each job of a CI matrix may send its own."""
+    head = run.head
     if key == "target":
-        return run.summary[key], sorted((run.summary.get("target_version") or {}).get("files", {}).values())
-    return run.summary.get(key)
+        return head.target, sorted(head.target_version.files.values()) if head.target_version else []
+    return getattr(head, key)
+
+
+def _shard(run: Run) -> tuple[int, int]:
+    if not run.head.selection.shard:
+        raise refuse(f"{run.folder} is not a shard.", "Shards come from `evalsuite run --shard I/N`.")
+    return run.head.selection.shard
 
 
 def _vet(shards: list[Run], out: Path) -> None:
-    problems, first = Problems(), shards[0]
+    problems, first, totals = Problems(), shards[0], {_shard(run)[1] for run in shards}
     for run in shards:
-        if not run.summary["selection"]["shard"]:
-            raise refuse(f"{run.folder} is not a shard.", "Shards come from `evalsuite run --shard I/N`.")
         if run.folder.resolve() == out.resolve():
             raise refuse(f"--out would write over the shard {run.folder}.", "Choose another folder.")
-        if run.summary["state"] != "finished":
+        if run.head.state != "finished":
             problems.add(f"The shard {run.folder} has not finished.", None, f"Finish it with --resume {run.folder}")
             continue
         for key in (key for key in _MUST_AGREE if _compared(run, key) != _compared(first, key)):
@@ -52,10 +57,9 @@ def _vet(shards: list[Run], out: Path) -> None:
                 None,
                 "Run both from one commit.",
             )
-    totals = {run.summary["selection"]["shard"][1] for run in shards}
     if len(totals) > 1:
         raise refuse("These shards split the suite in different ways.", "Use the same N in each --shard I/N.")
-    total, given = totals.pop(), Counter(run.summary["selection"]["shard"][0] for run in shards)
+    total, given = totals.pop(), Counter(_shard(run)[0] for run in shards)
     for number in (number for number in range(1, total + 1) if given[number] != 1):
         problems.add(f"Shard {number}/{total} is {'given more than once' if given[number] else 'missing'}.")
     problems.raise_if_any()
@@ -64,15 +68,15 @@ def _vet(shards: list[Run], out: Path) -> None:
 def _positioned(run: Run) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
     """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
     seen: dict[str, int] = {}
-    for record in run.trials():
-        yield (seen.setdefault(record["id"], len(seen)), run.summary["selection"]["shard"][0]), record
+    for record in run.records():
+        yield (seen.setdefault(record.id, len(seen)), _shard(run)[0]), record
 
 
 def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
     _vet(shards, out)
-    first = shards[0].summary
-    rules, selection = Rules.from_json(first["rules"]), first["selection"] | {"shard": None}
-    tally, comparison = rules.tally(), None
+    first = shards[0].head
+    selection = replace(first.selection, shard=None)
+    tally, comparison = Tally(first.rules), None
     plans = [
         read_stored(run.folder / PLAN, "a run's plan")["samples"] for run in shards if (run.folder / PLAN).exists()
     ]
@@ -81,19 +85,13 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
         for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
             writer.add([record])
             tally.add(record)
-        if "baseline" in first:
-            config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=Strictness(**first["baseline"]))
-            comparison = HeldToBaseline(config).compare(tally, partial=Selection(**selection).filters)
-        known = dict.fromkeys(warning for run in shards for warning in known_before(run.summary))
-        summary = {key: value for key, value in first.items() if key not in ("all_samples", "comparison")}
-        summary |= {
-            "selection": selection,
-            "folder": str(out),
-            "seconds": max(run.summary["seconds"] for run in shards),
-        }
-        summary |= decide(rules, tally, comparison=comparison, known=known)
-        writer.begin(
-            summary | {"state": "running"}, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}}
-        )
-        report(run := writer.finish(summary))
+        if first.baseline:
+            config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
+            comparison = HeldToBaseline(config).compare(tally, partial=selection.filters)
+        known = dict.fromkeys(warning for run in shards for warning in known_before(run.findings))
+        seconds = max(run.head.seconds or 0 for run in shards)
+        head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
+        findings = decide(first.rules, tally, comparison=comparison, known=known)
+        writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
+        report(run := writer.finish(head, findings))
     return run

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evalsuite.core.problems import refuse
-from evalsuite.core.records import Summary
-from evalsuite.running.selection import Selection
+from evalsuite.core.run_head import RunHead, Selection
 from evalsuite.store.runs import SUMMARY, Run
 from evalsuite.store.writer import never_began
 
@@ -37,29 +36,29 @@ def carrying_on(options: Options) -> Options:
     if not (folder := options.resume):
         return options
     if never_began(folder):
-        head = Run.open(folder).summary if (folder / SUMMARY).exists() else None
+        head = Run.open(folder).head if (folder / SUMMARY).exists() else None
         # A finished run's summary is what was left of yesterday's when we were stopped.
-        return starting_like(replace(options, out=folder), head if head and head["state"] == "running" else None)
+        return starting_like(replace(options, out=folder), head if head and head.state == "running" else None)
     run = Run.open(folder)
-    if "rescored_from" in run.summary and run.summary["state"] != "finished":
+    if run.head.rescored_from and run.head.state != "finished":
         # Judges' replies are cached, so grading the same answers again pays for nothing twice.
-        return starting_like(replace(options, out=run.folder), run.summary)
-    return replace(options, strict=options.strict or "strict" in run.summary["rules"])
+        return starting_like(replace(options, out=run.folder), run.head)
+    return replace(options, strict=options.strict or run.head.rules.strict)
 
 
-def starting_like(options: Options, begun: Summary | None, sibling: str = "") -> Options:
+def starting_like(options: Options, begun: RunHead | None, sibling: str = "") -> Options:
     """For a fresh start with the choices of a run that began: this one, or another of the same command."""
     options = replace(options, resume=None)
     if begun is None:
         return options
-    options.selection = options.selection.or_else(begun["selection"])
-    options.strict = options.strict or "strict" in begun["rules"]
-    if source := begun.get("rescored_from"):
+    options.selection = options.selection.or_else(begun.selection)
+    options.strict = options.strict or begun.rules.strict
+    if source := begun.rescored_from:
         assert options.out
-        options.rescore = (options.out / source["folder"]).resolve()
+        options.rescore = (options.out / source.folder).resolve()
         if sibling:
             options.rescore = options.rescore.with_name(sibling)
-        elif not options.rescore.is_dir() or Run.open(options.rescore).summary["started"] != source["started"]:
+        elif not options.rescore.is_dir() or Run.open(options.rescore).head.started != source.started:
             message = f"{options.out} was grading the answers in {options.rescore}, which is no longer that run."
             raise refuse(message, "Start again with --rescore.")
     return options

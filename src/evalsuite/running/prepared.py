@@ -8,15 +8,15 @@ from hashlib import blake2b
 from typing import Any
 
 from evalsuite import checks, targets
-from evalsuite.analysis.rules import Rules
 from evalsuite.core.jsonio import digest
 from evalsuite.core.kinds import read_texts
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import BadValue, Place, SuiteError, describe_exception
 from evalsuite.core.registry import Registry
+from evalsuite.core.run_head import Rules, Selection, TargetVersion
 from evalsuite.core.slo import SUCCESS
 from evalsuite.running import identity
-from evalsuite.running.selection import Selection
+from evalsuite.running.selection import selected_jobs
 from evalsuite.suite.model import Job, Suite, TargetConfig
 from evalsuite.suite.planner import OnUnusable, Planner
 from evalsuite.targets.agent import Agent, Setup
@@ -104,7 +104,11 @@ class Prepared:
 
     def _selected(self) -> Iterator[Job]:
         self.all_samples = blake2b(digest_size=8)
-        return self.selection.jobs(self.planner, self.all_samples) if self.selection.filters else self.planner.jobs()
+        return (
+            selected_jobs(self.selection, self.planner, self.all_samples)
+            if self.selection.filters
+            else self.planner.jobs()
+        )
 
     def trial_numbers(self, job: Job) -> range | tuple[int]:
         return (job.sample.fields.get("trial", 0),) if self.recorded else range(self.suite.repeats)
@@ -121,7 +125,7 @@ class Prepared:
         return identity.of_target(self.setup, self.agent)
 
     @cached_property
-    def version(self) -> dict[str, dict[str, str]]:
+    def version(self) -> TargetVersion:
         return identity.version_of(self.setup, self.agent)
 
     @cached_property

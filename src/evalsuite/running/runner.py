@@ -4,30 +4,36 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
+from msgspec.structs import replace
+
+from evalsuite.analysis.comparison import Snapshot, compare
+from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide
 from evalsuite.analysis.wording import format_time
+from evalsuite.core.findings import Comparison, Findings
 from evalsuite.core.model_config import ModelConfig
 from evalsuite.core.problems import Place, Problem, SuiteError, refuse, refuse_warnings, shown_path
-from evalsuite.core.records import FORMAT, Summary, TrialRecord
+from evalsuite.core.records import FORMAT, TrialRecord
+from evalsuite.core.run_head import RescoredFrom, RunHead
+from evalsuite.core.slo import Strictness
 from evalsuite.llm.prices import cost_of
 from evalsuite.running import baseline
 from evalsuite.running.earlier import stored_answers, unfinished, vet_resume
 from evalsuite.running.engine import Engine, Work
 from evalsuite.running.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.running.prepared import Prepared
-from evalsuite.running.stored import recount
+from evalsuite.running.stored import tally_of
 from evalsuite.samples.stream import UNREADABLE_RECORD
-from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
+from evalsuite.store.format1 import read_trial
+from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
 from evalsuite.suite.model import Job, Suite, TargetConfig
 
 
-def _source(run: Run, seen_from: Path) -> dict[str, str]:
-    return {"folder": os.path.relpath(run.folder.resolve(), seen_from.resolve()), "started": run.summary["started"]}
+def _source(run: Run, seen_from: Path) -> RescoredFrom:
+    return RescoredFrom(os.path.relpath(run.folder.resolve(), seen_from.resolve()), run.head.started)
 
 
 class Runner:
@@ -38,9 +44,9 @@ class Runner:
         self.earlier = Run.open(source) if (source := options.resume or options.rescore) else None
         selection = options.selection
         if self.earlier:
-            selection = selection.or_else(self.earlier.summary["selection"])
-        if self.earlier and options.rescore and not self.earlier.summary["recorded"]:
-            selection.repeats = selection.repeats or self.earlier.summary["repeats"]
+            selection = selection.or_else(self.earlier.head.selection)
+        if self.earlier and options.rescore and not self.earlier.head.recorded:
+            selection = replace(selection, repeats=selection.repeats or self.earlier.head.repeats)
         self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
         self._held_to = self._save_to = None
         if options.save_baseline:
@@ -53,9 +59,10 @@ class Runner:
             refuse_warnings([warning for warning in suite.problems.warnings if warning.code != UNREADABLE_RECORD])
         if self.earlier and options.resume:
             vet_resume(prepared, self.earlier)
+        self.beside_first: Comparison | None = None
         self.spent, self._has_superseded_lines = 0.0, False
         self.rules = replace(prepared.rules, strict=options.strict)
-        self.tally = self.rules.tally()
+        self.tally = Tally(self.rules)
 
     def _vet_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
         options, problems = self._options, []
@@ -71,8 +78,13 @@ class Runner:
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
 
-    def run(self, on_results: Callable[[list[TrialRecord]], None], report: Callable[[Run], None]) -> Run:
-        """`report` is called while the folder is still locked."""
+    def run(
+        self,
+        on_results: Callable[[list[TrialRecord]], None],
+        report: Callable[[Run], None],
+        against: Snapshot | None = None,
+    ) -> Run:
+        """`report` is called while the folder is still locked. `against` is the first of the suite's targets."""
         options, prepared, began = self._options, self.prepared, time.time()
         folder = self.earlier.folder if self.earlier and options.resume else options.out
         refuse_rescoring_in_place(self.earlier.folder if self.earlier and options.rescore else None, folder)
@@ -102,8 +114,13 @@ class Runner:
             try:
                 engine.drive(self._open(writer, stack, count, began), store)
                 if engine.interrupted and self._has_superseded_lines:
-                    self.tally = recount(Run(folder, {"state": "running"}), self.rules)
-                run = writer.finish(self._conclude(engine, began, folder), tidy=self._has_superseded_lines)
+                    self.tally = tally_of(map(read_trial, Index(folder).lines()), self.rules)
+                head, findings = self._conclude(engine, began, folder)
+                if against:
+                    # Variants are for choosing between, so this comparison informs and gates nothing.
+                    self.beside_first = replace(compare(against, Snapshot.of(self.tally), Strictness()), fails=False)
+                    findings = replace(findings, comparison=findings.comparison or self.beside_first)
+                run = writer.finish(head, findings, tidy=self._has_superseded_lines)
             except OSError as error:
                 again = f"What was written is safe. Fix that, then run again with --resume {folder}"
                 fix = again if writer.has_begun or options.resume else "Fix that, then run the same command again."
@@ -118,78 +135,72 @@ class Runner:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
         work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
-        head = self._head(began, writer.folder) | self._decide("The run has not finished.")
+        head, findings = self._head(began, writer.folder), self._decide("The run has not finished.")
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
         if earlier and options.resume and not prepared.recorded:
             self._has_superseded_lines = True
-            writer.carry_on(earlier.whole_bytes)
+            writer.carry_on(earlier.index.whole_bytes)
             work = unfinished(prepared, earlier, keep)
             # Until every line is graded by today's checks, the run must not claim that it is.
-            head["grading"] = head["grading"] if head["grading"] == earlier.run.summary["grading"] else "mixed"
+            head = head if head.grading == earlier.run.head.grading else replace(head, grading="mixed")
         else:
             writer.start_afresh()
             work = stored_answers(prepared, earlier) if earlier and options.rescore else work
         if earlier and options.rescore and (plan := earlier.run.folder / PLAN).exists():
-            writer.begin(head, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
+            writer.begin(head, findings, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
         elif prepared.plan is not None:
-            writer.begin(head, {"format": FORMAT, "samples": prepared.plan})
+            writer.begin(head, findings, {"format": FORMAT, "samples": prepared.plan})
         return work
 
-    def _head(self, began: float, folder: Path) -> Summary:
-        prepared, suite, rescored = self.prepared, self.prepared.suite, self._options.rescore and self.earlier
-        return {
-            "format": FORMAT,
-            "suite": suite.name,
-            "verdict": "incomplete",
-            "state": "running",
-            "description": suite.description,
-            "file": shown_path(suite.path),
-            "folder": str(folder),
-            "label": prepared.config.label,
-            "started": format_time(began),
-            "recorded": prepared.recorded,
-            "repeats": prepared.planner.repeats,
-            "selection": asdict(prepared.selection),
-            "rules": self.rules.to_json(),
-            "target": rescored.summary["target"] if rescored else prepared.identity,
-            "target_version": rescored.summary.get("target_version") if rescored else prepared.version,
-            "grading": prepared.grading,
-            **({"rescored_from": _source(rescored, folder)} if rescored else {}),
-        }
-
-    def _decide(self, stopped: str, comparison: dict[str, Any] | None = None) -> Summary:
-        saving, known = (
-            self._options.save_baseline or self._options.beside_baseline,
-            self.prepared.suite.problems.warnings,
+    def _head(self, began: float, folder: Path) -> RunHead:
+        prepared, suite = self.prepared, self.prepared.suite
+        rescored = self.earlier if self._options.rescore else None
+        return RunHead(
+            suite=suite.name,
+            state="running",
+            description=suite.description,
+            file=shown_path(suite.path),
+            folder=str(folder),
+            label=prepared.config.label,
+            started=format_time(began),
+            recorded=prepared.recorded,
+            repeats=prepared.planner.repeats,
+            selection=prepared.selection,
+            rules=self.rules,
+            target=rescored.head.target if rescored else prepared.identity,
+            target_version=rescored.head.target_version if rescored else prepared.version,
+            grading=prepared.grading,
+            rescored_from=_source(rescored, folder) if rescored else None,
         )
+
+    def _decide(self, stopped: str, comparison: Comparison | None = None) -> Findings:
+        saving = self._options.save_baseline or self._options.beside_baseline
+        known = self.prepared.suite.problems.warnings
         return decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped, known=known)
 
-    def _conclude(self, engine: Engine, began: float, folder: Path) -> Summary:
+    def _conclude(self, engine: Engine, began: float, folder: Path) -> tuple[RunHead, Findings]:
         prepared, held_to = self.prepared, self._held_to
-        stopped, state = "", "finished"
+        head, stopped = replace(self._head(began, folder), state="finished", seconds=round(time.time() - began, 3)), ""
         if engine.interrupted:
-            stopped, state = "The run was interrupted.", "interrupted"
+            is_mixed = self.earlier and self.earlier.head.grading != head.grading
+            head = replace(head, state="interrupted", grading="mixed" if is_mixed else head.grading)
+            stopped = "The run was interrupted."
         elif engine.services.halted:
-            stopped, state = f"The run stopped early. {engine.services.halted}", "stopped"
-        summary: Summary = self._head(began, folder) | {"state": state, "seconds": round(time.time() - began, 3)}
-        if engine.interrupted and self.earlier and self.earlier.summary["grading"] != summary["grading"]:
-            summary["grading"] = "mixed"
+            head, stopped = replace(head, state="stopped"), f"The run stopped early. {engine.services.halted}"
         comparison = None
         if held_to:
             comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
-            summary["baseline"] = held_to.settings()
-        summary |= self._decide(stopped, comparison)
+            head = replace(head, baseline=held_to.strictness)
+        findings, notes = self._decide(stopped, comparison), list[str]()
         if too_old := prepared.planner.stream.too_old:
-            summary["notes"].append(f"Records left out as older than `since`: {too_old:,}.")
+            notes.append(f"Records left out as older than `since`: {too_old:,}.")
         if shard := prepared.selection.shard:
-            summary["all_samples"] = prepared.all_samples.hexdigest()
-            summary["notes"].append(
-                f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict."
-            )
+            head = replace(head, all_samples=prepared.all_samples.hexdigest())
+            notes.append(f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict.")
             if held_to:
                 held_to.copy_to_shard(folder)
             if not (self.tally.trials or stopped):
-                summary |= {"verdict": "pass", "reasons": ["This shard has no samples."]}
+                findings = replace(findings, verdict="pass", reasons=["This shard has no samples."])
         if self._save_to:
-            baseline.save(self._save_to, self.tally, summary)
-        return summary
+            findings = baseline.save(self._save_to, head.suite, self.tally, findings)
+        return head, replace(findings, notes=[*findings.notes, *notes])

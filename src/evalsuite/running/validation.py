@@ -4,8 +4,8 @@ from typing import Any
 
 from evalsuite.analysis.gates import gates_of
 from evalsuite.core.problems import Problem, SuiteError, refuse_warnings
+from evalsuite.core.run_head import Selection
 from evalsuite.running.prepared import Prepared, targets_of
-from evalsuite.running.selection import Selection
 from evalsuite.samples.stream import COUNTED_AS_ERROR, UNREADABLE_RECORD
 from evalsuite.suite.model import Suite
 
@@ -29,6 +29,6 @@ def validate_suite(suite: Suite, strict: bool) -> dict[str, Any]:
         "suite": suite.name,
         "samples": samples,
         "checks": list(roles),
-        "gates": [gate.to_json() for gate in gates],
-        "warnings": [warning.to_json() for warning in warnings],
+        "gates": [gate.to_record() for gate in gates],
+        "warnings": [warning.to_record() for warning in warnings],
     }

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Ambiguous, Problem, Problems, SuiteError
 from evalsuite.core.sample import SIGNALS, Origin, Sample
@@ -42,7 +44,7 @@ class Ids:
         """Frees their memory once the last sample is read."""
         self._lines, self._copies = {}, {}
 
-    def assign(self, sample: Sample) -> None:
+    def assign(self, sample: Sample) -> str:
         fields = sample.fields
         name, trial = sample.id or _derived_id(sample.identifying_fields()), fields.get("trial")
         key = (name, trial) if trial else name
@@ -61,13 +63,12 @@ class Ids:
                 key = (name, trial) if trial else name
             if not fields.keys() & _IDENTIFYING:
                 # Every row of a bare log lands here, and the counter alone keeps those ids apart.
-                sample.id = name
-                return
+                return name
         if not self._origins or self._origins[-1] is not sample.origin:
             self._file_start = len(self._origins) * _MOST_LINES
             self._origins.append(sample.origin)
         self._lines[key] = self._file_start + sample.line
-        sample.id = name
+        return name
 
 
 def _derived_id(fields: dict[str, Any]) -> str:
@@ -146,9 +147,12 @@ class SampleStream:
                         self.too_old += 1
                         continue
             if found:
-                sample.fault = " ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix)))
-                sample.fields = {name: sample.fields[name] for name in _KEPT if name in sample.fields}
-                sample.id = sample.id or f"{origin.name}:{line}"
+                sample = replace(
+                    sample,
+                    id=sample.id or f"{origin.name}:{line}",
+                    fields={name: sample.fields[name] for name in _KEPT if name in sample.fields},
+                    fault=" ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix))),
+                )
                 self.unreadable += 1
                 if not tolerant:
                     self._problems.extend(found)
@@ -157,11 +161,8 @@ class SampleStream:
             else:
                 readable += 1
             self._selected += 1
-            if endless:
-                sample.id = sample.id or f"{origin.name}:{line}"
-            else:
-                self._ids.assign(sample)
-            yield sample
+            name = (sample.id or f"{origin.name}:{line}") if endless else self._ids.assign(sample)
+            yield sample if name == sample.id else replace(sample, id=name)
         self._problems.extend(origin.doubts)
         if endless or mapper.report_unseen():
             return

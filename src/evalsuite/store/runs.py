@@ -1,19 +1,23 @@
 """Reading a run's folder."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import orjson
+import msgspec
 
 from evalsuite.core import secrets
+from evalsuite.core.findings import Findings
 from evalsuite.core.jsonio import loads
 from evalsuite.core.problems import Place, refuse, shown_path
-from evalsuite.core.records import FORMAT, Summary, TrialRecord
+from evalsuite.core.records import FORMAT, TrialRecord
+from evalsuite.core.run_head import RunHead
 from evalsuite.documents.files import reading
+from evalsuite.store.format1 import read_summary, read_trial, summary_of
 
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
 SHARD_BASELINE = "baseline.json"
@@ -21,8 +25,7 @@ REPORTS = {"html": "report.html", "markdown": "report.md", "junit": "junit.xml"}
 """The file of each reporter that every run's folder gets."""
 RUNS = Path(".evalsuite/runs")
 Key = tuple[str, int]
-UNEVENTFUL = re.compile(rb'''\{"id":"([^"\\&<>'\x7f\xc2\xef]*)","trial":(\d+),"status":"(pass|skipped)"''')
-"""The start of most lines says all that a report needs, so they go unparsed. Its id needs no escape, in JSON or XML."""
+_Parsed = TypeVar("_Parsed")
 
 
 def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[str, Any]:
@@ -30,7 +33,7 @@ def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[st
     with reading(path, asked_at):
         content = path.read_bytes()
     try:
-        stored: dict[str, Any] = orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
+        stored: dict[str, Any] = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"))
         number = int(stored["format"])
     except (ValueError, KeyError, TypeError):
         fix = (
@@ -42,12 +45,13 @@ def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[st
     return stored
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Run:
-    """A stored run, as reporters see it."""
+    """A stored run. Plugins see `folder`, `summary` and `trials()`, and our own code reads the typed records."""
 
     folder: Path
-    summary: Summary
+    head: RunHead
+    findings: Findings
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -58,74 +62,93 @@ class Run:
             inside = sorted(found.parent for found in folder.glob(f"*/{SUMMARY}"))
             fix = f"Name one run in it, such as {inside[-1]}." if inside else "A run is a folder with a run.json in it."
             raise refuse(f"{path} is not a run.", fix)
-        summary = read_stored(folder / SUMMARY, "a run")
-        if not summary.keys() >= {"suite", "verdict", "rules"}:
-            raise refuse(f"{folder / SUMMARY} cannot be read as a run.", "It is damaged, or another kind of file.")
-        return cls(folder, summary | {"warnings": summary.get("warnings", [])})
+        try:
+            return cls(folder, *read_summary(read_stored(folder / SUMMARY, "a run")))
+        except ValueError:
+            message = f"{folder / SUMMARY} cannot be read as a run."
+            raise refuse(message, "It is damaged, or another kind of file.") from None
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The contents of run.json."""
+        return summary_of(self.head, self.findings)
+
+    def trials(self) -> Iterator[dict[str, Any]]:
+        """Each line of results.jsonl, parsed."""
+        return self._parsed(loads)
+
+    def records(self) -> Iterator[TrialRecord]:
+        return self._parsed(read_trial)
+
+    def lines_with_records(self) -> Iterator[tuple[bytes, TrialRecord]]:
+        return self._parsed(lambda line: (line, read_trial(line)))
+
+    def _parsed(self, parse: Callable[[bytes], _Parsed]) -> Iterator[_Parsed]:
+        try:
+            yield from map(parse, self.lines())
+        except ValueError:
+            raise refuse(f"{shown_path(self.folder / RESULTS)} is damaged.", "Run again with --resume.") from None
 
     @property
     def is_open(self) -> bool:
         """Whether its process is still at work or was killed, so that run.json lags behind the results."""
-        return bool(self.summary["state"] == "running")
+        return self.head.state == "running"
 
     @property
     def page(self) -> Path:
         return self.folder / REPORTS["html"]
 
-    def index(self) -> tuple[dict[Key, int], int]:
-        """Where each trial's newest line starts, and where the last whole line ends. Torn lines are passed over."""
-        offsets: dict[Key, int] = {}
-        end = 0
-        with reading(self.folder / RESULTS), (self.folder / RESULTS).open("rb") as file:
-            for line in file:
-                if not line.endswith(b"\n"):
-                    break
-                try:
-                    record = orjson.loads(line)
-                    offsets[record["id"], record["trial"]] = end
-                except (ValueError, KeyError, TypeError):
-                    pass
-                end += len(line)
-        return offsets, end
-
     def lines(self) -> Iterator[bytes]:
         """Each trial's line, once."""
         path = self.folder / RESULTS
         with reading(path), path.open("rb", buffering=1 << 18) as file:
-            if not self.is_open and path.stat().st_size == self.summary["results_bytes"]:
+            if not self.is_open and path.stat().st_size == self.head.results_bytes:
                 yield from file
                 return
-            offsets = self.index()[0]
-            if not self.is_open and len(offsets) != self.summary["counts"]["trials"]:
-                raise refuse(
-                    f"{shown_path(path)} does not hold the trials that run.json counts.", "Run again with --resume."
-                )
-            for offset in sorted(offsets.values()):
+        index = Index(self.folder)
+        if not self.is_open and len(index.offsets) != self.findings.counts.trials:
+            raise refuse(
+                f"{shown_path(path)} does not hold the trials that run.json counts.", "Run again with --resume."
+            )
+        yield from index.lines()
+
+
+class Index:
+    """Where each trial's newest line starts in a folder's results. Torn lines are passed over."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / RESULTS
+        self.offsets: dict[Key, int] = {}
+        self.whole_bytes = 0
+        """Where the last whole line ends."""
+        with reading(self._path), self._path.open("rb") as file:
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                with suppress(ValueError):
+                    record = read_trial(line)
+                    self.offsets[record.id, record.trial] = self.whole_bytes
+                self.whole_bytes += len(line)
+
+    def lines(self) -> Iterator[bytes]:
+        with reading(self._path), self._path.open("rb") as file:
+            for offset in sorted(self.offsets.values()):
                 file.seek(offset)
                 yield file.readline()
-
-    def trials(self) -> Iterator[TrialRecord]:
-        """Each line of results.jsonl, parsed."""
-        try:
-            yield from map(loads, self.lines())
-        except ValueError:
-            raise refuse(f"{shown_path(self.folder / RESULTS)} is damaged.", "Run again with --resume.") from None
 
 
 class Earlier:
     """An earlier run's trials, fetched one at a time."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
-        self.offsets, self.whole_bytes = run.index()
+        self.run, self.index = run, Index(run.folder)
         self._file = (run.folder / RESULTS).open("rb")
 
     def get(self, key: Key) -> TrialRecord | None:
-        if (key := (secrets.hide(key[0]), key[1])) not in self.offsets:
+        if (offset := self.index.offsets.get((secrets.hide(key[0]), key[1]))) is None:
             return None
-        self._file.seek(self.offsets[key])
-        record: TrialRecord = loads(self._file.readline())
-        return record
+        self._file.seek(offset)
+        return read_trial(self._file.readline())
 
     def close(self) -> None:
         self._file.close()

@@ -8,11 +8,16 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
+from msgspec.structs import replace
+
+from evalsuite.core.findings import Findings
 from evalsuite.core.jsonio import stored, stored_lines
 from evalsuite.core.problems import SuiteError, refuse
-from evalsuite.core.records import Summary, TrialRecord
+from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import RunHead
 from evalsuite.documents.files import write_atomically
-from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Run
+from evalsuite.store.format1 import summary_of
+from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Index, Run
 
 _LOCK, _CLEARING = ".lock", ".clearing"
 
@@ -90,12 +95,12 @@ class Writer:
                 earlier = Run.open(self.folder)
             except SuiteError:
                 raise refuse(f"{self.folder} has results that are not a run's.", "Choose another --out.") from None
-            was_paid_for = not (earlier.summary["recorded"] or "rescored_from" in earlier.summary)
+            was_paid_for = not (earlier.head.recorded or earlier.head.rescored_from)
             if (
-                earlier.summary["state"] != "finished"
+                earlier.head.state != "finished"
                 and was_paid_for
                 and not never_began(self.folder)
-                and earlier.index()[0]
+                and Index(self.folder).offsets
             ):
                 fix = f"Finish it with --resume {self.folder}, delete it, or choose another --out."
                 raise refuse(f"{self.folder} holds an unfinished run.", fix)
@@ -113,7 +118,7 @@ class Writer:
         os.truncate(self.folder / RESULTS, whole_bytes)
         self._file = (self.folder / RESULTS).open("ab")
 
-    def begin(self, summary: Summary, plan: dict[str, Any] | None = None) -> None:
+    def begin(self, head: RunHead, findings: Findings, plan: dict[str, Any] | None = None) -> None:
         """From here on the folder is this run's, and each result reaches the disk as it is added."""
         assert self._file
         self._file.close()
@@ -121,7 +126,7 @@ class Writer:
             self.clear()
         for name in REPORTS.values():
             (self.folder / name).unlink(missing_ok=True)
-        write_atomically(self.folder / SUMMARY, stored(summary, indent=True))
+        self._write_summary(replace(head, state="running"), findings)
         if plan is not None:
             write_atomically(self.folder / PLAN, stored(plan))
         if is_draft:
@@ -134,20 +139,22 @@ class Writer:
         while lines:  # only a filling disk takes a part, and the next write says so
             del lines[: self._file.write(lines)]
 
-    def finish(self, summary: Summary, tidy: bool = False) -> Run:
+    def finish(self, head: RunHead, findings: Findings, tidy: bool = False) -> Run:
         """With `tidy`, lines that were torn or superseded are dropped first."""
         assert self._file
         if not self.has_begun:
-            self.begin(summary | {"state": "running"})
+            self.begin(head, findings)
         self._file.close()
         if tidy:
             with self._draft.open("wb") as draft:
-                draft.writelines(Run(self.folder, {"state": "running"}).lines())
+                draft.writelines(Index(self.folder).lines())
             self._draft.replace(self.folder / RESULTS)
-        summary["results_bytes"] = (self.folder / RESULTS).stat().st_size
-        write_atomically(self.folder / SUMMARY, stored(summary, indent=True))
+        self._write_summary(replace(head, results_bytes=(self.folder / RESULTS).stat().st_size), findings)
         # Read back, so that reports are made from what is stored, with its secrets masked.
         return Run.open(self.folder)
+
+    def _write_summary(self, head: RunHead, findings: Findings) -> None:
+        write_atomically(self.folder / SUMMARY, stored(summary_of(head, findings), indent=True))
 
     def close(self) -> None:
         with suppress(OSError):

@@ -81,11 +81,6 @@ class Check:
         return bool(self.when is not True or self.share < 1 or self.examines or self.judge or self.templates)
 
     @cached_property
-    def is_plain(self) -> bool:
-        """Whether its result stands as its function gave it."""
-        return self.weight == 1 and not (self.required or self.negate)
-
-    @cached_property
     def templates(self) -> list[Template]:
         judged = [self.judge.prompt, self.judge.reply] if self.judge else []
         candidates = [*self.per_sample.values(), *self.per_trial.values(), self.examines, *judged]

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from evalsuite.core.problems import SuiteError
 from evalsuite.core.sample import COLUMN_CHECKS, Sample
 from evalsuite.core.slo import Role
@@ -91,13 +93,11 @@ class SampleChecks:
         )
 
     def _note_role(self, check: Check) -> None:
-        """Samples may give one name to checks of different weights, and it then has the powers of them all."""
         known = self.roles.get(check.name)
         if known is None:
             self.roles[check.name] = check.role
         elif (check.weight and not known.weighted) or (check.required and not known.required):
-            weighted, required = known.weighted or check.weight > 0, known.required or check.required
-            self.roles[check.name] = replace(known, weighted=weighted, required=required)
+            self.roles[check.name] = known.joined_with(check.role)
 
     def _own_checks(self, sample: Sample, inherited: list[Check]) -> list[Check]:
         checks = []
@@ -151,6 +151,5 @@ class SampleChecks:
             if "input" not in turn.fields:
                 self._problems.add(f"Turn {index + 1} of `{sample.id}` has no `input`.", turn.place(), "Add one.")
             inherited = {k: v for k, v in sample.fields.items() if k in ("tags", "context", "ground_truth")}
-            turn.id, turn.columns, turn.fields = sample.id, sample.columns, inherited | turn.fields
-            turns.append(turn)
+            turns.append(structs.replace(turn, id=sample.id, columns=sample.columns, fields=inherited | turn.fields))
         return turns

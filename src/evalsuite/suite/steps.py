@@ -1,5 +1,6 @@
 """Makes a check ready for one sample: decides whether it applies, and fills in its options."""
 
+from functools import partial
 from typing import Any
 
 from evalsuite.core.jsonio import digest
@@ -8,7 +9,6 @@ from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import BadValue, Unmeasurable, suggest
 from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, Sample
 from evalsuite.core.sandbox import Absent
-from evalsuite.core.signatures import with_defaults
 from evalsuite.core.templates import Scope, Template
 from evalsuite.core.trial import ANSWER_NAMES
 from evalsuite.documents.conform import read_value
@@ -63,7 +63,7 @@ def shared_step(check: Check) -> Step | None:
     field, option = check.from_field, check.entry.sample_option
     if check.varies or check.entry.waits or (field and check.entry.vet):
         return None
-    call = with_defaults(check.entry.function, check.options)
+    call = partial(check.entry.function, **check.options)
     if field and option:
         return Step(check, check.options, direct=lambda trial: call(trial, **{option: trial._sample.fields[field]}))
     return Step(check, check.options, direct=call)

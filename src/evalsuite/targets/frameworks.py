@@ -4,6 +4,8 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.core.jsonio import plain, readable
 from evalsuite.core.messages import Message, as_messages, images_in, text_of
 from evalsuite.core.transcript import Transcript, from_answer, from_parts
@@ -14,9 +16,7 @@ Adapter = Callable[[Any, Any, Conversation], Awaitable[Transcript]]
 
 
 def _with_usage(transcript: Transcript, sent: int | None, written: int | None) -> Transcript:
-    if sent or written:
-        transcript.input_tokens, transcript.output_tokens = sent, written
-    return transcript
+    return replace(transcript, input_tokens=sent, output_tokens=written) if sent or written else transcript
 
 
 async def _langgraph(graph: Any, question: Any, conversation: Conversation) -> Transcript:
@@ -33,9 +33,9 @@ async def _langgraph(graph: Any, question: Any, conversation: Conversation) -> T
         new = data["messages"][len(earlier) :]
         transcript = from_answer(data | {"messages": new}, as_messages(question))
         counts = [m["usage_metadata"] for m in new if isinstance(m, dict) and m.get("usage_metadata")]
-        _with_usage(transcript, *(sum(usage[key] for usage in counts) for key in ("input_tokens", "output_tokens")))
-    transcript.data = data
-    return transcript
+        sent, written = (sum(usage[key] for usage in counts) for key in ("input_tokens", "output_tokens"))
+        transcript = _with_usage(transcript, sent, written)
+    return replace(transcript, data=data)
 
 
 async def _agent_framework(agent: Any, question: Any, conversation: Conversation) -> Transcript:
@@ -81,8 +81,8 @@ async def _pydantic_ai(agent: Any, question: Any, conversation: Conversation) ->
     transcript = from_parts({"messages": plain(result.new_messages()), "output": output}, [last])
     if not isinstance(output, str):
         # Structured output arrives through a tool of the library's own, which is no action of the agent's.
-        transcript.tool_calls = [c for c in transcript.tool_calls or () if not c.name.startswith("final_result")]
-        transcript.output = readable(output)
+        calls = [c for c in transcript.tool_calls or () if not c.name.startswith("final_result")]
+        transcript = replace(transcript, output=readable(output), tool_calls=calls)
     usage = result.usage() if callable(result.usage) else result.usage
     return _with_usage(transcript, usage.input_tokens, usage.output_tokens)
 
@@ -93,12 +93,11 @@ async def _openai_agents(agent: Any, question: Any, conversation: Conversation) 
     conversation.memory = result.to_input_list()
     new = [plain(item.to_input_item()) for item in result.new_items]
     transcript = from_parts({"messages": new, "output": plain(result.final_output)})
-    for call in transcript.tool_calls or ():
-        # The library turns a tool's exception into this text for the model.
-        if str(call.result).startswith("An error occurred while running the tool"):
-            call.error = call.result
+    # The library turns a tool's exception into this text for the model.
+    raised = "An error occurred while running the tool"
+    calls = [replace(c, error=c.result) if str(c.result).startswith(raised) else c for c in transcript.tool_calls or ()]
     usage = result.context_wrapper.usage
-    return _with_usage(transcript, usage.input_tokens, usage.output_tokens)
+    return _with_usage(replace(transcript, tool_calls=calls), usage.input_tokens, usage.output_tokens)
 
 
 def adapter_for(candidate: Any) -> Adapter | None:

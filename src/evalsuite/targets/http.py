@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
 
+from msgspec.structs import replace
+
 from evalsuite.core import kinds, paths
 from evalsuite.core.kinds import about
 from evalsuite.core.messages import as_messages
@@ -89,7 +91,7 @@ class _Service(Agent):
             raise broke_off(reason)
         transcript = self._read(text, prompt)
         if finish == "unknown":
-            transcript.status = transcript.unknown_finish = str(reason)
+            return replace(transcript, status=str(reason), unknown_finish=str(reason))
         return transcript
 
     def _read(self, text: str, prompt: list[Any]) -> Transcript:

@@ -5,6 +5,8 @@ import mimetypes
 from pathlib import Path
 from typing import Annotated, Any
 
+from msgspec import structs
+
 from evalsuite.core import kinds, limits
 from evalsuite.core.kinds import about
 from evalsuite.core.messages import Message, as_messages, images_in, read_call, text_of
@@ -182,10 +184,11 @@ def _unanswered(call: Json) -> Message:
 
 
 def _transcript(said: list[Message], replies: list[Reply]) -> Transcript:
-    transcript = from_parts({"messages": said})
-    transcript.cut_short = replies[-1].cut_short
-    transcript.unknown_finish = unknown_finish(replies)
-    transcript.status = transcript.cut_short or transcript.unknown_finish or "success"
+    cut_short, unknown = replies[-1].cut_short, unknown_finish(replies)
+    status = cut_short or unknown or "success"
+    transcript = structs.replace(
+        from_parts({"messages": said}), status=status, cut_short=cut_short, unknown_finish=unknown
+    )
     return with_totals(transcript, replies)
 
 

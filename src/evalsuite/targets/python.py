@@ -9,6 +9,8 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.core import harness as harnesses
 from evalsuite.core.harness import Harness
 from evalsuite.core.jsonio import plain
@@ -135,9 +137,8 @@ class PythonAgent(Agent):
                 conversation.partial = with_totals(from_answer(said), replies)
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
-        transcript.latency_ms = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
-        transcript.unknown_finish = unknown_finish(replies)
-        return with_totals(transcript, replies)
+        latency = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
+        return with_totals(replace(transcript, latency_ms=latency, unknown_finish=unknown_finish(replies)), replies)
 
 
 def _joined(pieces: list[Any]) -> Any:

@@ -1,5 +1,7 @@
 """Answers that are already in the samples."""
 
+from msgspec.structs import replace
+
 from evalsuite.core.registry import target
 from evalsuite.core.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
 from evalsuite.core.text import as_text
@@ -23,20 +25,24 @@ def recorded_answer(sample: Sample) -> Transcript:
         fields | {"thinking": sample.columns["thinking"]} if "thinking" in sample.columns else fields
     )
     if sample.columns and isinstance(interim := sample.columns.get(INTERIM), list):
-        transcript.interim = list(map(as_text, interim))
+        transcript = replace(transcript, interim=list(map(as_text, interim)))
     # A whole reply saved under `output` reports its tools as it would have live.
     if type(output := transcript.data) is dict and transcript.tool_calls is None and output.keys() & _TOOL_KEYS:
         inner = from_parts(output)
-        transcript.messages, transcript.tool_calls = inner.messages, inner.tool_calls
-        transcript.thinking, transcript.reply = inner.thinking or transcript.thinking, inner.reply
-        if inner.output or ends_in_silence(inner):
-            transcript.output = inner.output
-    return transcript if _SIGNALS.isdisjoint(fields) else with_signals(transcript, sample)
+        transcript = replace(
+            transcript,
+            output=inner.output if inner.output or ends_in_silence(inner) else transcript.output,
+            messages=inner.messages,
+            tool_calls=inner.tool_calls,
+            thinking=inner.thinking or transcript.thinking,
+            reply=inner.reply,
+        )
+    return with_signals(transcript, sample)
 
 
 def with_signals(transcript: Transcript, sample: Sample) -> Transcript:
-    get = sample.fields.get
-    transcript.status, transcript.latency_ms, transcript.cost_usd = get("status"), get("latency_ms"), get("cost_usd")
-    transcript.input_tokens, transcript.output_tokens = get("input_tokens"), get("output_tokens")
-    transcript.timestamp = get("timestamp")
-    return transcript
+    """With the status, latency and so on that the sample records."""
+    fields = sample.fields
+    if _SIGNALS.isdisjoint(fields):
+        return transcript
+    return replace(transcript, **{name: fields[name] for name in SIGNALS if name in fields})

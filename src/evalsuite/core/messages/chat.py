@@ -4,8 +4,10 @@ A message that has just been read may also have `thinking`, which a transcript t
 """
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalsuite.core import limits
 from evalsuite.core.jsonio import nests_too_deeply, structure_or_literal
@@ -20,28 +22,18 @@ TOOL_NAME = re.compile(r"\w[\w .:/-]*")
 ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters")
 
 
-@dataclass(slots=True)
-class ToolCall:
+class ToolCall(Struct, frozen=True, omit_defaults=True):
     name: str
-    arguments: Any = field(default_factory=dict)
+    arguments: Any
     """A mapping, or the text as the model wrote it when that is not valid JSON."""
-    result: Any = None
-    error: str | None = None
+    result: Any
+    error: str | None
     with_previous: bool = False
     """It was made in the same message as the call before it, so the two have no order."""
 
     def to_dict(self) -> dict[str, Any]:
         """The call as templates and plugins see it."""
         return {"name": self.name, "arguments": self.arguments, "result": self.result, "error": self.error}
-
-    def to_json(self) -> dict[str, Any]:
-        return self.to_dict() | {"with_previous": True} if self.with_previous else self.to_dict()
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "ToolCall":
-        call = cls(**stored)
-        call.error = call.error or error_in(call.result)
-        return call
 
     def __getitem__(self, key: str) -> Any:
         return self.to_dict()[key]
@@ -73,10 +65,10 @@ def _parsed(arguments: Any) -> Any:
 
 def read_call(call: Any) -> ToolCall:
     if isinstance(call, str) and TOOL_NAME.fullmatch(call):
-        return ToolCall(call)
+        return ToolCall(call, {}, None, None)
     if isinstance(call, dict):
         if call.keys() <= _PLAIN_CALL and type(name := call.get("name")) is str and name:
-            return ToolCall(name, _parsed(call["arguments"]) if "arguments" in call else {})
+            return ToolCall(name, _parsed(call["arguments"]) if "arguments" in call else {}, None, None)
         inner = next((call[key] for key in ("function", "custom") if isinstance(call.get(key), dict)), call)
         if name := inner.get("name") or inner.get("tool_name") or inner.get("tool"):
             arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)
@@ -178,13 +170,11 @@ def last_answer(messages: list[Message]) -> str:
 def calls_in(messages: list[Message]) -> list[ToolCall]:
     """Every call with its result. Servers omit and repeat ids, so a result goes to the nearest open call."""
     calls: list[ToolCall] = []
-    waiting: list[tuple[str, ToolCall]] = []
+    waiting: list[tuple[str, int]] = []
     for message in messages:
-        if made := [(entry["id"], read_call(entry)) for entry in message.get("tool_calls", ())]:
-            calls += [call for _, call in made]
-            for _, call in made[1:]:
-                call.with_previous = True
-            waiting = made + waiting
+        if made := message.get("tool_calls"):
+            waiting = [(entry["id"], index) for index, entry in enumerate(made, len(calls))] + waiting
+            calls += [read_call(made[0]), *(replace(read_call(entry), with_previous=True) for entry in made[1:])]
         if message["role"] == "tool":
             if not calls:
                 raise Unmeasurable("The messages have a tool's result, but not the call that it answers.")
@@ -192,6 +182,6 @@ def calls_in(messages: list[Message]) -> list[ToolCall]:
             exact = (i for i, (call_id, _) in enumerate(waiting) if call_id == wanted)
             loose = (i for i, (call_id, _) in enumerate(waiting) if not call_id or not wanted)
             if (index := next(exact, next(loose, None))) is not None:
-                call = waiting.pop(index)[1]
-                call.result, call.error = text_of(message), message.get("error")
+                answered = waiting.pop(index)[1]
+                calls[answered] = replace(calls[answered], result=text_of(message), error=message.get("error"))
     return calls

@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+from msgspec import structs
 
 from evalsuite.analysis.series import rate
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.core.jsonio import digest
 from evalsuite.core.messages import as_messages, text_of
-from evalsuite.core.records import TrialRecord
+from evalsuite.core.records import CheckRecord, Status, TrialRecord
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
 from evalsuite.core.transcript import Transcript, join_turns
@@ -36,26 +38,37 @@ _USELESS: dict[str, list[Callable[[str], str]]] = {
 }
 
 
+class _Graded(NamedTuple):
+    id: str
+    status: Status | Literal["unjudged"]
+    """It is `unjudged` where a judge that was not asked would decide it."""
+    checks: list[CheckRecord]
+
+
 class _Grader:
     def __init__(self, prepared: Prepared, with_judges: bool) -> None:
         self._prepared, self._with_judges = prepared, with_judges
 
-    def grade(self, answers: list[tuple[Job, Attempt]]) -> list[TrialRecord]:
-        """In order. A judge that is not asked counts as failing, and such a record is marked `unjudged`."""
+    def grade(self, answers: list[tuple[Job, Attempt]]) -> list[_Graded]:
+        """In order."""
         jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
-        graded: dict[int, TrialRecord] = {}
+        records: dict[int, TrialRecord] = {}
         work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
-        run_each(self._prepared, work, lambda record, job: graded.__setitem__(id(job), record))
-        for job, (whole, _) in zip(jobs, answers, strict=True):
-            record, left_out = graded[id(job)], [step for step in whole.steps if not self._runs(step)]
-            if any(step.check.counts for step in left_out) and record["status"] != "error":
-                best, worst = (self._status_if(record, left_out, passes) for passes in (True, False))
-                record["status"] = best if best == worst else "unjudged"
-        return [graded[id(job)] for job in jobs]
+        run_each(self._prepared, work, lambda record, job: records.__setitem__(id(job), record))
+        return [
+            self._with_judges_left_out(records[id(job)], whole) for job, (whole, _) in zip(jobs, answers, strict=True)
+        ]
 
-    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool) -> str:
+    def _with_judges_left_out(self, record: TrialRecord, job: Job) -> _Graded:
+        left_out = [step for step in job.steps if not self._runs(step)]
+        if record.status == "error" or not any(step.check.counts for step in left_out):
+            return _Graded(record.id, record.status, record.checks)
+        best, worst = (self._status_if(record, left_out, passes) for passes in (True, False))
+        return _Graded(record.id, best if best == worst else "unjudged", record.checks)
+
+    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool) -> Status:
         assumed = [check_record(step, "pass" if passes else "fail", float(passes), "") for step in left_out]
-        return score_trial([*record["checks"], *assumed], self._prepared.suite.scorer.pass_score)[0]
+        return score_trial([*record.checks, *assumed], self._prepared.suite.scorer.pass_score)[0]
 
     def _runs(self, step: Step) -> bool:
         judge = step.check.judge
@@ -123,16 +136,14 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
     for agent, replies in _USELESS.items():
         for reply in replies:
             for record in grader.grade([(job, _useless_answer(job, reply)) for job in jobs.values()]):
-                if record["status"] == "pass":
-                    weak[record["id"]][agent] = None
-                elif record["status"] == "error":
-                    why = next(check["reason"] for check in record["checks"] if check["status"] == "error")
-                    unmeasured[record["id"]] = why
-                    judge_broke |= any(
-                        "prompt" in c.get("details", ()) and c["status"] == "error" for c in record["checks"]
-                    )
-                elif record["status"] == "unjudged":
-                    unjudged.add(record["id"])
+                if record.status == "pass":
+                    weak[record.id][agent] = None
+                elif record.status == "error":
+                    why = next(check.reason for check in record.checks if check.status == "error")
+                    unmeasured[record.id] = why
+                    judge_broke |= any("prompt" in (c.details or ()) and c.status == "error" for c in record.checks)
+                elif record.status == "unjudged":
+                    unjudged.add(record.id)
     alike: dict[str, list[Sample]] = defaultdict(list)
     for name, job in jobs.items():
         sample = job.sample
@@ -165,22 +176,22 @@ def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
     if not attempt.turns:
         return Attempt(spoilt)
     *earlier, last = attempt.turns
-    return Attempt(spoilt, [*earlier, replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
+    return Attempt(spoilt, [*earlier, structs.replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
 
 
 def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
     """How many spoilt copies of passing answers the checks catch."""
     passing: dict[str, tuple[Job, Attempt]] = {}
     failing: set[str] = set()
-    for record in run.trials():
-        failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")
-        if record["status"] == "pass" and record["id"] in jobs and len(passing) < _MOST_DAMAGED:
-            passing.setdefault(record["id"], (jobs[record["id"]], Attempt.from_json(record)))
+    for stored in run.records():
+        failing.update(check.name for check in stored.checks if check.status == "fail")
+        if stored.status == "pass" and stored.id in jobs and len(passing) < _MOST_DAMAGED:
+            passing.setdefault(stored.id, (jobs[stored.id], Attempt.of(stored.answer)))
     # Only an answer that passes today's checks can show what they catch.
     sound = [
         pair
         for pair, record in zip(passing.values(), grader.grade(list(passing.values())), strict=True)
-        if record["status"] in ("pass", "unjudged")
+        if record.status in ("pass", "unjudged")
     ]
     copies = []
     for index, (job, attempt) in enumerate(sound):
@@ -188,12 +199,12 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
         copies += [(kind, job, _ending_in(spoilt, attempt)) for kind, spoilt in damaged(attempt.transcript, others)]
     made, caught, missed, ran = Counter[str](), Counter[str](), [], dict[str, None]()
     for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
-        ran |= dict.fromkeys(check["name"] for check in record["checks"] if check["status"] != "skipped")
-        failing.update(check["name"] for check in record["checks"] if check["status"] == "fail")
-        if record["status"] in ("pass", "fail"):
+        ran |= dict.fromkeys(check.name for check in record.checks if check.status != "skipped")
+        failing.update(check.name for check in record.checks if check.status == "fail")
+        if record.status in ("pass", "fail"):
             made[kind] += 1
-            caught[kind] += record["status"] == "fail"
-            missed += [{"id": record["id"], "damage": kind}] * (record["status"] == "pass")
+            caught[kind] += record.status == "fail"
+            missed += [{"id": record.id, "damage": kind}] * (record.status == "pass")
     return {
         "caught": rate(caught.total(), made.total()),
         "by_kind": {kind: rate(caught[kind], made[kind]) for kind in made},

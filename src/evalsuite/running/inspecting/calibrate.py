@@ -8,7 +8,7 @@ from typing import Any
 from evalsuite.analysis.calibration import calibrate
 from evalsuite.core import kinds
 from evalsuite.core.problems import BadValue, Problems, refuse, suggest
-from evalsuite.core.records import TrialRecord
+from evalsuite.core.records import CheckRecord, TrialRecord
 from evalsuite.core.sample import column_value
 from evalsuite.core.slo import CHECK_METRIC
 from evalsuite.core.text import as_text, is_blank, quote, shorten
@@ -27,13 +27,13 @@ _LABELS |= dict.fromkeys(
 
 
 def _vet_check(run: Run, name: str) -> None:
-    known = dict.fromkeys(match[1] for match in map(CHECK_METRIC.fullmatch, run.summary["metrics"]) if match)
+    known = dict.fromkeys(match[1] for match in map(CHECK_METRIC.fullmatch, run.findings.metrics) if match)
     if name not in known:
         raise refuse(f"{run.folder} has no check called `{name}`.", suggest(name, known))
 
 
-def _result(record: TrialRecord, name: str) -> dict[str, Any] | None:
-    return next((c for c in record["checks"] if c["name"] == name and c["status"] != "skipped"), None)
+def _result(record: TrialRecord, name: str) -> CheckRecord | None:
+    return next((c for c in record.checks if c.name == name and c.status != "skipped"), None)
 
 
 def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
@@ -63,16 +63,16 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
     labels = _read_labels(path)
     table, verdicts = Counter[tuple[bool, bool]](), Counter[str]()
     errors, disagreements, seen = 0, [], set()
-    for record in run.trials():
+    for record in run.records():
         if (result := _result(record, name)) is None:
             continue
         # A fallback's verdict says nothing about the judge.
-        status = "error" if "fallback" in result else result["status"]
+        status = "error" if result.fallback else result.status
         verdicts[status] += 1
-        seen.add(record["id"])
+        seen.add(record.id)
         # A label with no trial number is about the sample's first answer.
-        label = labels.pop((record["id"], record["trial"]), None)
-        if label is None and (label := labels.pop((record["id"], None), None)) is None:
+        label = labels.pop((record.id, record.trial), None)
+        if label is None and (label := labels.pop((record.id, None), None)) is None:
             continue
         if status == "error":
             errors += 1
@@ -80,15 +80,15 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
         table[label, status == "pass"] += 1
         if label != (status == "pass"):
             shown = {
-                "input": shorten(as_text(record.get("input", "")), 500),
-                "output": shorten(record["transcript"].get("output", ""), 1000),
+                "input": shorten(as_text("" if record.input is None else record.input), 500),
+                "output": shorten(record.transcript.output or "", 1000),
             }
             disagreements.append(
                 {
-                    "id": record["id"],
+                    "id": record.id,
                     "label": "pass" if label else "fail",
                     "judge": status,
-                    "reason": result["reason"],
+                    "reason": result.reason,
                     **shown,
                 }
             )
@@ -116,8 +116,8 @@ def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> di
     if path.exists():
         raise refuse(f"{path} exists, and may hold someone's labels.", "Choose another name.")
     chance, kept, eligible = random.Random(seed), list[TrialRecord](), 0
-    for record in run.trials():
-        if "error" not in record and _result(record, name):
+    for record in run.records():
+        if not record.error and _result(record, name):
             eligible += 1
             if len(kept) < size:
                 kept.append(record)
@@ -127,13 +127,13 @@ def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> di
     header = ["id", "trial", "label", "question", "answer", "reference", "source text"]
     rows = (
         [
-            r["id"],
-            r["trial"],
+            r.id,
+            r.trial,
             None,
             next(iter(question_of(r).values()), None),
-            r["transcript"].get("output"),
-            r.get("expected"),
-            r["transcript"].get("context", r.get("context")),
+            r.transcript.output,
+            r.expected,
+            r.context if r.transcript.context is None else r.transcript.context,
         ]
         for r in kept
     )

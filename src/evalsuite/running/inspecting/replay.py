@@ -4,6 +4,8 @@ import difflib
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.core.jsonio import readable
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
@@ -25,10 +27,10 @@ def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
 
 def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
     known, run = [], Run.open(source)
-    for record in run.trials():
-        if record["id"] == sample_id and trial in (None, record["trial"]):
+    for record in run.records():
+        if record.id == sample_id and trial in (None, record.trial):
             return record
-        known.append(record["id"])
+        known.append(record.id)
     if sample_id in known:
         raise refuse(f"`{sample_id}` has no trial {trial} in {source}.", "Trials are numbered from 0.")
     raise _not_found(sample_id, run.folder, known)
@@ -59,26 +61,34 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
     logged: Attempt | None = None
     if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
         before = _from_run(source, sample_id, trial)
-        fields: dict[str, Any] = {
-            key: before[key] for key in (*EXPECTATIONS, "context", "tags", "vars") if key in before
-        }
-        variables = prepared.suite.variables | fields.get("vars", {})
-        past = Sample(sample_id, fields, {}, variables, FileOrigin(str(source)), 0)
-        logged = None if before["checks"] else Attempt.from_json(before)
+        kept = {key: getattr(before, key) for key in (*EXPECTATIONS, "context", "vars")} | {"tags": before.tags or None}
+        fields = {key: value for key, value in kept.items() if value is not None}
+        past = Sample(sample_id, fields, {}, prepared.suite.variables | (before.vars or {}), FileOrigin(str(source)), 0)
+        logged = None if before.checks else Attempt.of(before.answer)
     else:
         past = _from_log(source, sample_id, prepared)
         logged = recorded_attempt(Job(past, []))
-        before = logged.to_json() | {"input": past.input}
+        before = TrialRecord(
+            id=sample_id,
+            trial=0,
+            status="skipped",
+            score=None,
+            checks=[],
+            input=past.input,
+            transcript=logged.transcript,
+            source=str(source),
+        )
     sample = today or past
-    if before.get("scripted") and not (prepared.selection.no_mocks or sample.get("mock_responses")):
+    if before.scripted and not (prepared.selection.no_mocks or sample.get("mock_responses")):
         raise refuse(
             f"`{sample_id}` ran on mock_responses that the suite no longer has.",
             "Add --no-mocks to use the real model.",
         )
-    if today and today.input != before.get("input"):
+    if today and today.input != before.input:
         # Today's reference answers belong to today's question.
-        today.fields |= {key: past.fields[key] for key in EXPECTATIONS if key in past.fields}
-    sample.id = sample_id
+        sample = replace(
+            today, fields=today.fields | {key: past.fields[key] for key in EXPECTATIONS if key in past.fields}
+        )
     asked = question_of(before) or {key: past.fields[key] for key in ("turns",) if key in past.fields}
     if not asked:
         raise refuse(
@@ -88,15 +98,14 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         turn["input"] for turn in sample.get("turns") or ()
     ]:
         asked = {"turns": sample.get("turns")}
-    gone = ("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
-    sample.fields = {key: value for key, value in sample.fields.items() if key not in gone} | asked
-    job = prepared.new_planner("skip").job(sample)
+    sample = sample.without("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
+    job = prepared.new_planner("skip").job(replace(sample, id=sample_id, fields=sample.fields | asked))
     prepared.suite.problems.raise_if_any()
     assert job
     records: list[TrialRecord] = []
     # A log has no grades, so today's checks grade its answer too.
     for answer in (logged, None) if logged else (None,):
-        run_each(prepared, [(job, before.get("trial", 0), answer)], lambda record, _: records.append(record))
+        run_each(prepared, [(job, before.trial, answer)], lambda record, _: records.append(record))
     return _differences(records[0] if logged else before, records[-1])
 
 
@@ -105,26 +114,26 @@ def _diff(before: list[str], after: list[str]) -> list[str]:
 
 
 def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
-    old = {check["name"]: check for check in before["checks"]}
+    old = {check.name: check.status for check in before.checks}
     checks = [
         {
-            "name": new["name"],
-            "before": old.get(new["name"], {}).get("status"),
-            "after": new["status"],
-            "reason": new["reason"],
+            "name": new.name,
+            "before": old.get(new.name),
+            "after": new.status,
+            "reason": new.reason,
         }
-        for new in after["checks"]
+        for new in after.checks
     ]
-    texts = [(record["transcript"].get("output") or "").splitlines() for record in (before, after)]
+    texts = [(record.transcript.output or "").splitlines() for record in (before, after)]
     calls = [
-        [f"{call['name']}({readable(call['arguments'])})" for call in record["transcript"].get("tool_calls", ())]
+        [f"{call.name}({readable(call.arguments)})" for call in record.transcript.tool_calls or ()]
         for record in (before, after)
     ]
     dropped = [check["name"] for check in checks if (check["before"], check["after"]) == ("pass", "fail")]
-    unmeasured = after["status"] in ("error", "skipped")
+    unmeasured = after.status in ("error", "skipped")
     return {
-        "id": after["id"],
-        "verdict": "incomplete" if unmeasured else "fail" if dropped or after["status"] == "fail" else "pass",
+        "id": after.id,
+        "verdict": "incomplete" if unmeasured else "fail" if dropped or after.status == "fail" else "pass",
         "dropped": dropped,
         "not_run": [name for name in old if name not in {check["name"] for check in checks}],
         "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],

@@ -5,6 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from evalsuite.analysis.colours import describe_slo
 from evalsuite.core.problems import Unmeasurable, refuse
 from evalsuite.llm.transport import Request, Stopwatch, Transport
@@ -26,11 +28,11 @@ def write_prometheus(path: Path, suite: str, states: States) -> None:
     )
     for group, slos in states.items():
         for key, slo in slos.items():
-            if slo["value"] is not None:
-                value.labels(suite, group, key).set(slo["value"])
-            records.labels(suite, group, key).set(slo["n"])
+            if slo.value is not None:
+                value.labels(suite, group, key).set(slo.value)
+            records.labels(suite, group, key).set(slo.n)
             for colour in _COLOURS:
-                status.labels(suite, group, key, colour).set(slo["status"] == colour)
+                status.labels(suite, group, key, colour).set(slo.status == colour)
     try:
         write_to_textfile(str(path), registry)
     except OSError as error:
@@ -48,11 +50,11 @@ class Changes:
         changes = []
         for group, slos in states.items():
             for key, slo in slos.items():
-                if (was := self._colours.get((group, key), "green")) != slo["status"]:
+                if (was := self._colours.get((group, key), "green")) != slo.status:
                     where = self._suite if group == ALL else f"{self._suite}, {group}"
-                    text = f"{where}: {was} → {slo['status']}. {describe_slo(key, slo)}"
-                    changes.append({"text": text, "group": group, "slo": key, "was": was, **slo})
-                self._colours[group, key] = slo["status"]
+                    text = f"{where}: {was} → {slo.status}. {describe_slo(key, slo)}"
+                    changes.append({"text": text, "group": group, "slo": key, "was": was, **msgspec.to_builtins(slo)})
+                self._colours[group, key] = slo.status
         return changes
 
 

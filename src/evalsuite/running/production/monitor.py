@@ -1,17 +1,18 @@
 """`evalsuite monitor`: SLOs by time window and by a field."""
 
-from dataclasses import replace
 from typing import Any
 
+from msgspec.structs import asdict, replace
+
 from evalsuite.analysis.colours import describe_slo, fails
-from evalsuite.analysis.rules import Rules
 from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide
-from evalsuite.analysis.windows import MOST_WINDOWS, Windows, breaches, slo_states
+from evalsuite.analysis.windows import MOST_WINDOWS, Group, Monitoring, Windows, breaches, slo_states
 from evalsuite.analysis.wording import format_time
 from evalsuite.core.paths import MISSING
 from evalsuite.core.problems import refuse, suggest
 from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import Rules
 from evalsuite.core.sample import Sample
 from evalsuite.core.slo import Slo
 from evalsuite.core.text import as_text, is_blank
@@ -51,12 +52,12 @@ def group_of(sample: Sample, by: str, known: Any) -> str:
     return name if name in known or len(known) <= MOST_GROUPS else OTHERS
 
 
-def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
+def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
     vet_suite(prepared)
     if prepared.may_spend:
         prepared.validate()
     rules = watched_rules(prepared)
-    groups: dict[str, tuple[Tally, Windows]] = {ALL: (rules.tally(), Windows(rules, width))}
+    groups: dict[str, tuple[Tally, Windows]] = {ALL: (Tally(rules), Windows(rules, width))}
     columns: dict[str, None] = {}
 
     def count(record: TrialRecord, job: Job) -> None:
@@ -64,7 +65,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
             columns.update(dict.fromkeys(job.sample.names()))
         for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
             if name not in groups:
-                groups[name] = (rules.tally(), Windows(rules, width))
+                groups[name] = (Tally(rules), Windows(rules, width))
             groups[name][0].add(record)
             groups[name][1].add(record)
         whole = groups[ALL][0]
@@ -78,37 +79,26 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> dict[str, Any]:
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
     findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
-    period, judged = findings["period"], dict[str, Any]()
-    for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0])):
-        series = windows.judged(*period) if period else []
-        judged[name] = {"records": tally.trials, "slos": slo_states(rules, tally), "windows": series}
-    found = [
-        {"group": name, **breach}
-        for name, group in judged.items()
-        for breach in breaches(group["windows"], group["slos"])
-    ]
+    judged = {
+        name: Group(tally.trials, slo_states(tally), windows.judged(*findings.period) if findings.period else [])
+        for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0]))
+    }
+    found = [breach for name, group in judged.items() for breach in breaches(group.windows, group.slos, name)]
     # A breach that is still going on, or that the whole hides in one group, fails too.
     failing = [
-        f"{'' if b['group'] == ALL else b['group'] + ', '}since {format_time(b['began'])}: {describe_slo(b['slo'], b)}"
+        f"{'' if b.group == ALL else b.group + ', '}since {format_time(b.began)}: {describe_slo(b.slo, b)}"
         for b in found
-        if b["ended"] is None and fails(b["status"], rules.fail_on)
+        if b.ended is None and fails(b.status, rules.fail_on)
     ] + [
         f"{name}: {describe_slo(key, slo)}"
         for name, group in judged.items()
-        for key, slo in group["slos"].items()
-        if name != ALL and fails(slo["status"], rules.fail_on)
+        for key, slo in group.slos.items()
+        if name != ALL and fails(slo.status, rules.fail_on)
     ]
-    if failing:
-        passed = findings["verdict"] == "pass"
-        findings |= {
-            "verdict": "fail" if passed else findings["verdict"],
-            "reasons": findings["reasons"] * (not passed) + failing,
-        }
-    return {
-        "suite": prepared.suite.name,
-        **findings,
-        "window_seconds": width,
-        "by": by,
-        "groups": judged,
-        "breaches": found,
-    }
+    if failing and findings.verdict == "pass":
+        findings = replace(findings, verdict="fail", reasons=failing)
+    else:
+        findings = replace(findings, reasons=[*findings.reasons, *failing])
+    return Monitoring(
+        **asdict(findings), suite=prepared.suite.name, window_seconds=width, by=by, groups=judged, breaches=found
+    )

@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from evalsuite.analysis.rules import Rules
 from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import Problems, refuse, suggest
 from evalsuite.core.records import TrialRecord
+from evalsuite.core.run_head import Rules
 from evalsuite.core.text import as_text, shorten
 from evalsuite.documents.files import write_atomically, writing
 from evalsuite.documents.sheets import with_rows_added, write_sheet
@@ -32,19 +32,19 @@ def _key(question: dict[str, Any]) -> str:
 
 
 def _complaint(record: TrialRecord, rules: Rules) -> str:
-    parts = [f"status {record['transcript']['status']}"] if rules.logs_a_failure(record) else []
-    if record["status"] == "fail":
-        parts += [f"{check['name']}: {check['reason']}" for check in record["checks"] if check["status"] == "fail"]
-    return "; ".join(filter(None, [*parts, record.get("error")]))
+    parts = [f"status {record.transcript.status}"] if rules.logs_a_failure(record) else []
+    if record.status == "fail":
+        parts += [f"{check.name}: {check.reason}" for check in record.checks if check.status == "fail"]
+    return "; ".join(filter(None, [*parts, record.error]))
 
 
 def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[TrialRecord, str]]:
-    rules, missing, known = Rules.from_json(run.summary["rules"]), set(ids), list[str]()
-    for record in run.trials():
-        complaint, status = _complaint(record, rules), comparable(record["transcript"].get("status") or "")
-        missing.discard(record["id"])
-        known += [record["id"]] * (len(known) < 5000)
-        if (record["id"] in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
+    rules, missing, known = run.head.rules, set(ids), list[str]()
+    for record in run.records():
+        complaint, status = _complaint(record, rules), comparable(record.transcript.status or "")
+        missing.discard(record.id)
+        known += [record.id] * (len(known) < 5000)
+        if (record.id in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
             yield record, complaint
     for name in missing:
         raise refuse(f"{run.folder} has nothing with the id `{name}`.", suggest(name, known))
@@ -66,14 +66,14 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
             duplicates += 1
         elif len(samples) != limit:
             questions.add(_key(question))
-            name = record["id"] if record["id"] not in names else f"{record['id']}-{_key(question)}"
+            name = record.id if record.id not in names else f"{record.id}-{_key(question)}"
             names.add(name)
-            answer = shorten(record["transcript"].get("output") or "", 300)
-            note = ". ".join(filter(None, (f"From {record['source']}", complaint, answer and f"It answered: {answer}")))
+            answer = shorten(record.transcript.output or "", 300)
+            note = ". ".join(filter(None, (f"From {record.source}", complaint, answer and f"It answered: {answer}")))
             kept = {
-                "tags": [*record.get("tags", ()), "promoted"],
+                "tags": [*record.tags, "promoted"],
                 "description": note,
-                **{k: record[k] for k in ("vars",) if k in record},
+                **({} if record.vars is None else {"vars": record.vars}),
             }
             samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
     if samples:

@@ -57,7 +57,11 @@ def _tool_calls(tools: list[Span], models: list[Span], spans: dict[str, Span]) -
     replies = [messages_of(span, "output") for span in _counted_once(models, spans)]
     if not any(replies) and any("tool" in str(s.attributes.get("gen_ai.response.finish_reasons")) for s in models):
         return None
-    return [call.to_json() for reply in replies for call in calls_in(reply or [])]
+    return [
+        call.to_dict() | ({"with_previous": True} if call.with_previous else {})
+        for reply in replies
+        for call in calls_in(reply or [])
+    ]
 
 
 def _asked_for_together(earlier: Span, later: Span, models_by_end: list[Span]) -> bool:
