@@ -7,12 +7,15 @@ import sys
 import textwrap
 import threading
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from evalsuite.core.context import Context
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -112,6 +115,13 @@ class Project:
             for p in self.folder.rglob("*")
             if p.is_file() and p.name not in ("suite.yaml", ".env") and text.encode() in p.read_bytes()
         ]
+
+
+@pytest.fixture(autouse=True)
+def context():
+    """For tests that call evalsuite's insides, as a command would have one."""
+    with closing(Context()) as fresh, fresh.entered():
+        yield
 
 
 @pytest.fixture

@@ -61,6 +61,20 @@ class Lapses:
             if cause not in self._warnings:
                 self._warnings[cause] = Problem.from_record(warning)
 
+    def merge(self, other: "Lapses") -> None:
+        self.breaches += other.breaches
+        for name, samples in other.breaching.items():
+            self.breaching[name] = list(dict.fromkeys([*self.breaching.get(name, ()), *samples]))[:_IDS_KEPT]
+        self.failures += other.failures
+        self.required_failures += other.required_failures
+        self.low_scores += other.low_scores
+        self.successful += other.successful
+        self.lacking += other.lacking
+        self.unknown_finishes += other.unknown_finishes
+        self._warned += other._warned
+        for cause, first in other._warnings.items():
+            self._warnings.setdefault(cause, first)
+
     def has_warning(self, code: str, check: str) -> bool:
         return any(cause[:2] == (code, check) for cause in self._warnings)
 

@@ -33,6 +33,15 @@ class Series:
         self._scores.append(score or 0)
         self.errors += status == "error"
 
+    def merge(self, other: "Series", numbers: Sequence[int]) -> None:
+        """`numbers` gives this series' number for each of the other's samples."""
+        self.flawless.extend(numbers[sample] for sample in other.flawless)
+        self._samples.extend(numbers[sample] for sample in other._samples)
+        self._passes += other._passes
+        self._scores += other._scores
+        self.errors += other.errors
+        self.fallbacks += other.fallbacks
+
     @property
     def size(self) -> int:
         return len(self.flawless) + len(self._samples)

@@ -1,8 +1,9 @@
-"""Counts results as they stream by, in a few bytes a trial, and gives the metrics."""
+"""Counts results as they stream by, in a few bytes a trial, and gives the metrics. Tallies can be merged."""
 
 import math
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -125,6 +126,45 @@ class Tally:
                 self.latest = moment
         if transcript.cut_short:
             self.notes[transcript.cut_short] += 1
+
+    def merge(self, other: "Tally") -> None:
+        """Takes in what another tally of the same rules has counted, such as another shard's."""
+        numbers = self._numbers_for(other)
+        self.trials += other.trials
+        self._unknown_status += other._unknown_status
+        self._errored.extend(numbers[sample] for sample in other._errored)
+        self.overall.merge(other.overall, numbers)
+        for ours, theirs in (
+            (self.checks, other.checks),
+            (self.tags, other.tags),
+            (self._across_turns, other._across_turns),
+        ):
+            for name, series in theirs.items():
+                ours[name].merge(series, numbers)
+        for name, role in other.roles.items():
+            self.roles[name] = self.roles.get(name, role).joined_with(role)
+        for counted, more in (
+            (self.outcomes, other.outcomes),
+            (self.statuses, other.statuses),
+            (self.notes, other.notes),
+            (self.judge_usage, other.judge_usage),
+        ):
+            for key, amount in more.items():
+                counted[key] += amount
+        for measure, values in other.signals.items():
+            self.signals[measure] += values
+        self.report_only |= other.report_only
+        self.earliest, self.latest = min(self.earliest, other.earliest), max(self.latest, other.latest)
+        self.lapses.merge(other.lapses)
+
+    def _numbers_for(self, other: "Tally") -> Sequence[int]:
+        """Our number for each of its samples. One that we do not have yet gets the next."""
+        if not self._by_sample:
+            return range(self.trials, self.trials + other.trials)
+        for name, fingerprint in zip(other.ids, other.fingerprints, strict=True):
+            if self.ids.setdefault(name, len(self.ids)) == len(self.fingerprints):
+                self.fingerprints.append(fingerprint)
+        return [self.ids[name] for name in other.ids]
 
     def counts(self) -> Counts:
         outcomes = self.outcomes

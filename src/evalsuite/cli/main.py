@@ -10,6 +10,7 @@ import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
 from evalsuite.cli.exits import exit_at_once, guard_against_exits
+from evalsuite.core.context import Context
 from evalsuite.core.problems import SuiteError, describe_exception
 
 _HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
@@ -64,8 +65,10 @@ def _exit_code() -> int:
 def main() -> NoReturn:
     # Rows and results hold no cycles, and looking for some takes a fifth of a large run's time.
     gc.set_threshold(200_000, 20, 100)
-    code = _exit_code()
-    if (threads := sys.modules.get("evalsuite.targets.threads")) and threads.abandoned.is_set():
+    # It is never closed: the process ends here, and the user's own exit handlers may need their modules.
+    with (context := Context()).entered():
+        code = _exit_code()
+    if context.left_code_running:
         sys.stderr.flush()
         exit_at_once(code)  # a normal exit would wait for the agent that hung
     gc.freeze()

@@ -13,6 +13,7 @@ import msgspec
 import orjson
 
 from evalsuite.core import limits, secrets
+from evalsuite.core.context import known_secrets
 from evalsuite.core.problems import BadValue
 from evalsuite.text.structures import NUMBER, WrittenFloat, decoder, structure_or_text, written_float
 
@@ -83,7 +84,7 @@ def _encodable(value: Any) -> Any:
 
 
 def _holds_a_secret(encoded: bytes | bytearray) -> bool:
-    return any(secret.encode(errors="replace") in encoded for secret in secrets.known)
+    return any(secret.encode(errors="replace") in encoded for secret in known_secrets())
 
 
 def stored(value: Any, *, indent: bool = False) -> bytes:

@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections import Counter
 from functools import lru_cache
 from typing import Any
 
 from evalsuite.core import limits, secrets
+from evalsuite.core.context import current
 from evalsuite.core.problems import BadValue, Unmeasurable
 
 # After this many time-outs a pattern is no longer tried, or a long run would spend hours on it.
 _PATIENCE = 3
-_timeouts: Counter[str] = Counter()
 
 
 @lru_cache(maxsize=1024)
@@ -35,12 +34,13 @@ def matches_anything(pattern: str) -> bool:
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> str | None:
     """The first match, fit to quote. One engine serves every length, as engines differ on what a word is."""
-    if _timeouts.get(pattern, 0) < _PATIENCE:
+    timeouts = current().pattern_timeouts
+    if timeouts.get(pattern, 0) < _PATIENCE:
         try:
             match = compiled(pattern, ignore_case).search(text, timeout=limits.REGEX_SECONDS)
             return secrets.part_of(text, *match.span()) if match else None
         except TimeoutError:
-            _timeouts[pattern] += 1
+            timeouts[pattern] += 1
     raise Unmeasurable(
         f"The pattern {pattern} takes too long (the limit is {limits.REGEX_SECONDS:g} s an answer). "
         "A repeat inside a repeat, such as (a+)+, is the usual cause."

@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
+from evalsuite.core.context import current, known_secrets
+
 MASK = "[hidden]"
 # Shorter values ("x", "none") are placeholders, and masking them would damage ordinary text.
 _SHORTEST = 6
@@ -27,12 +29,10 @@ _OUR_WORDS = {
 }
 _THEIR_DATA = {"expected", "vars", "context", "data", "arguments", "result", "details", "description"}
 
-known: list[str] = []
-
 
 def register(value: str) -> None:
     """Hide this value from now on, also without its scheme ("Bearer") and as JSON would escape it."""
-    value = value.strip()
+    value, known = value.strip(), current().secrets
     for form in (value, value.rpartition(" ")[2], json.dumps(value)[1:-1]):
         if len(form) >= _SHORTEST and form not in known:
             known.append(form)
@@ -40,14 +40,14 @@ def register(value: str) -> None:
 
 
 def hide(text: str) -> str:
-    for secret in known:
+    for secret in known_secrets():
         text = text.replace(secret, MASK)
     return text
 
 
 def part_of(text: str, start: int, end: int) -> str:
     """`text[start:end]`, with any secret that it cuts through masked. A piece of one would not be recognised later."""
-    for secret in known:
+    for secret in known_secrets():
         if 0 <= (at := text.find(secret, max(0, start - len(secret) + 1))) < start:
             return MASK + part_of(text, min(end, at + len(secret)), end) if start < end else ""
         if 0 <= (at := text.find(secret, max(0, end - len(secret) + 1))) < end:
@@ -76,7 +76,7 @@ def hide_within(value: Any, key: str = "", is_theirs: bool = False) -> Any:
 
 
 def _hide_all_but_words(text: str) -> str:
-    for secret in known:
+    for secret in known_secrets():
         if secret in text and not _PLAIN_WORD.fullmatch(secret):
             text = text.replace(secret, MASK)
     return text

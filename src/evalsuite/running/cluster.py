@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from evalsuite.core.context import Context
 from evalsuite.core.problems import describe_exception, refuse
 from evalsuite.core.run_head import Selection
 from evalsuite.core.sample import Sample
@@ -72,7 +73,7 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
 
     def setup(self, worker: Any) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="evalsuite-")
-        self._lock, self._loop = threading.Lock(), AgentLoop()
+        self._lock, self._loop, self.context = threading.Lock(), AgentLoop(), Context()
         self._ready: tuple[Prepared, LocalExecutor, Services] | None = None
         for name, content in self.files.items():
             (path := Path(self._folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +82,9 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
 
     async def teardown(self, worker: Any) -> None:
         if self._ready:
-            await self._loop.run(self._ready[2].transport.close)
+            with self.context.entered():
+                await self._loop.run(self._ready[2].transport.close)
+        self.context.close()
         self._folder.cleanup()
 
     def _load(self) -> tuple[Prepared, LocalExecutor, Services]:
@@ -107,7 +110,8 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
 
 def _on_worker(plugin: str, sample: Sample, number: int, answer: Attempt | None) -> Attempt:
     suite: _SuiteOnWorker = get_worker().plugins[plugin]
-    return suite.attempt(sample, number, answer)
+    with suite.context.entered():
+        return suite.attempt(sample, number, answer)
 
 
 class ClusterExecutor:

@@ -11,6 +11,7 @@ import msgspec
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.core.batches import batches
+from evalsuite.core.context import current
 from evalsuite.core.records import Answer, TrialRecord
 from evalsuite.core.transcript import Transcript
 from evalsuite.core.trial import Trial
@@ -79,13 +80,19 @@ class Engine:
 
         workers = [loop.create_task(worker()) for _ in range(min(prepared.suite.concurrency, prepared.trials or 10**9))]
 
-        def interrupt(number: int, frame: Any) -> None:
-            if self.interrupted:
-                raise KeyboardInterrupt
+        def stop() -> None:
             self.interrupted = True
             for task in workers:
                 loop.call_soon_threadsafe(task.cancel)
 
+        def interrupt(number: int, frame: Any) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            stop()
+
+        current().on_stop = stop
+        if current().must_stop:
+            stop()
         caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         usual = {number: signal.signal(number, interrupt) for number in caught}
         try:
@@ -93,6 +100,7 @@ class Engine:
         except asyncio.CancelledError:
             self.interrupted = True
         finally:
+            current().on_stop = None
             for task in workers:
                 if not task.cancelling():
                     task.cancel()

@@ -9,12 +9,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from evalsuite.core.context import current
 from evalsuite.core.jsonio import digest, plain
 from evalsuite.core.run_head import TargetVersion
 from evalsuite.documents.files import content_hash
 from evalsuite.llm.cache import Cache
 from evalsuite.suite.model import Job, Suite
-from evalsuite.suite.user_code import OUR_CODE, user_modules
+from evalsuite.suite.user_code import OUR_CODE
 from evalsuite.targets.agent import Agent, Setup
 from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.python import PythonAgent
@@ -71,7 +72,7 @@ def _own_files(setup: Setup, agent: Agent) -> set[Path]:
         return setup.further_files
     roots, defined_in = [setup.folder.resolve(), Path.cwd()], Path(inspect.getfile(setup.config.entry.function))
     start = [*setup.files.values(), *([] if defined_in.is_relative_to(OUR_CODE) else [defined_in])]
-    loaded = {path.resolve() for path in user_modules().values() if path.is_file()}
+    loaded = {path.resolve() for path in current().modules.files().values() if path.is_file()}
     return with_imports([*start, *loaded - with_imports(setup.suite.plugin_files(), roots)], roots)
 
 

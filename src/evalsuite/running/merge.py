@@ -14,6 +14,7 @@ from evalsuite.analysis.verdict import decide, known_before
 from evalsuite.core.problems import Problems, refuse
 from evalsuite.core.records import FORMAT, TrialRecord
 from evalsuite.running.baseline import HeldToBaseline
+from evalsuite.running.stored import recount
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
 from evalsuite.suite.model import BaselineConfig
@@ -84,7 +85,8 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
         writer.start_afresh()
         for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
             writer.add([record])
-            tally.add(record)
+        for shard in sorted(shards, key=_shard):
+            tally.merge(recount(shard))
         if first.baseline:
             config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
             comparison = HeldToBaseline(config).compare(tally, partial=selection.filters)

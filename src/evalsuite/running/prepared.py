@@ -38,8 +38,8 @@ def targets_of(suite: Suite) -> list[TargetConfig]:
 
 class Prepared:
     def __init__(self, suite: Suite, config: TargetConfig, selection: Selection, calls_agent: bool = True) -> None:
-        self.suite, self.selection = suite, selection
-        suite.repeats = selection.repeats or suite.repeats
+        self.suite = suite = replace(suite, repeats=selection.repeats or suite.repeats)
+        self.selection = selection
         self.config, self.recorded, self.calls_agent = config, config.recorded, calls_agent
         self.setup = Setup(suite, config)
         self.agent = self._build_agent() if calls_agent else Agent()

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from evalsuite.core.context import current
 from evalsuite.core.problems import Problems, SuiteError, refuse, suggest
 from evalsuite.core.registry import Registry
 from evalsuite.core.slo import Strictness
@@ -17,7 +18,7 @@ from evalsuite.suite.model import BaselineConfig, Check, Suite
 from evalsuite.suite.never_reader import read_never
 from evalsuite.suite.source_reader import read_sources
 from evalsuite.suite.target_reader import read_targets
-from evalsuite.suite.user_code import forget_user_modules, load_plugins
+from evalsuite.suite.user_code import load_plugins
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -28,7 +29,7 @@ def preset_names() -> list[str]:
 
 def load_suite(path: Path, registry: Registry, variables: dict[str, str] | None = None) -> Suite:
     """Raises only when the file cannot be read at all. Other problems wait in `suite.problems`."""
-    forget_user_modules()
+    current().modules.forget()  # those of the suite before
     problems = Problems()
     root = _without_blanks(load_yaml(path, problems))
     if not isinstance(root.value, dict):

@@ -7,6 +7,7 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from evalsuite.core.context import current
 from evalsuite.core.jsonio import digest
 from evalsuite.core.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, shown_path
 from evalsuite.core.registry import Entry, Registry
@@ -16,45 +17,16 @@ from evalsuite.suite.keys import COMMON_OPTIONS
 
 ENTRY_POINT_GROUPS = ("evalsuite.plugins", "evalsuite")
 OUR_CODE = Path(__file__).parents[1]
-_folders: list[str] = []
-
-
-def user_modules() -> dict[str, Path]:
-    """The file of each loaded module that was found in a suite's folder."""
-    found = {}
-    for name, module in list(sys.modules.items()) if _folders else ():
-        file = Path(vars(module).get("__file__") or "") if isinstance(module, ModuleType) else Path()
-        top = name.partition(".")[0]
-        if any(file == Path(folder, f"{top}.py") or Path(folder, top) in file.parents for folder in _folders):
-            if top != "evalsuite":
-                found[name] = file
-    return found
-
-
-def forget_user_modules() -> None:
-    """Two suites may each have an agent.py and a tools.py of their own."""
-    for name in user_modules():
-        del sys.modules[name]
-    for folder in _folders:
-        sys.path.remove(folder)
-    _folders.clear()
-    importlib.invalidate_caches()
-
-
-def _search_in(folder: Path) -> None:
-    if (name := str(folder.resolve())) not in _folders:
-        _folders.append(name)
-        sys.path.insert(0, name)
 
 
 def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleType:
     """A `file.py` relative to the folder, or a `package.module`."""
     # An edit within the same second, of the same length, would be hidden by Python's bytecode cache.
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    _search_in(folder)
+    current().modules.search_in(folder)
     try:
         if not reference.endswith(".py"):
-            _search_in(Path.cwd())
+            current().modules.search_in(Path.cwd())
             return importlib.import_module(reference)
         if not (path := folder / reference.replace("\\", "/")).is_file():
             raise missing_file(path, asked_at)
@@ -68,7 +40,7 @@ def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleT
 
 
 def _import_file(path: Path) -> ModuleType:
-    _search_in(path.parent)
+    current().modules.search_in(path.parent)
     name = path.stem
     if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):
         name = f"{name}_{digest(str(path))}"
@@ -91,7 +63,7 @@ def user_frame(error: BaseException) -> Place | None:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
         if "site-packages" not in path.parts and not path.is_relative_to(OUR_CODE):
-            if any(path.is_relative_to(folder) for folder in _folders):
+            if any(path.is_relative_to(folder) for folder in current().modules.folders):
                 return Place(shown_path(path), frame.lineno or 0, frame.line or "")
     return None
 

@@ -10,20 +10,19 @@ from contextlib import suppress
 from typing import Any
 
 from evalsuite.core import limits
+from evalsuite.core.context import current
 
 Outcome = tuple[Any, BaseException | None, float]
 """What came back or was raised, and how many milliseconds it took."""
 
 _UNRESPONSIVE_SECONDS = 0.25
-abandoned = threading.Event()
-"""Set once code has been left running, which a normal exit would wait for."""
 
 
 async def _outcome(future: "Future[Outcome]") -> Outcome:
     try:
         return await asyncio.wrap_future(future)
     except asyncio.CancelledError:
-        abandoned.set()
+        current().left_code_running = True
         raise
 
 
@@ -55,11 +54,20 @@ class AgentLoop:
             # Frameworks run blocking steps here, and the default of a few threads would cap `concurrency`.
             loop.set_default_executor(ThreadPoolExecutor(limits.CONCURRENCY))
 
+            is_wanted = True
+
+            def retire() -> None:
+                nonlocal is_wanted
+                is_wanted = False
+                loop.stop()
+
             def serve() -> None:
-                while True:
+                while is_wanted:
                     with suppress(SystemExit, KeyboardInterrupt):  # from a task that the agent started
                         loop.run_forever()
+                loop.close()
 
+            current().cleanups.callback(loop.call_soon_threadsafe, retire)
             threading.Thread(target=serve, daemon=True).start()
         return self._loop
 
