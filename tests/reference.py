@@ -5,13 +5,13 @@ import inspect
 import click
 
 from evalsuite.cli.authoring import explained
-from evalsuite.cli.loading import registry
 from evalsuite.cli.main import cli
 from evalsuite.core.filters import FILTERS
 from evalsuite.core.jsonio import readable
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.suite import keys
 from evalsuite.suite.target_reader import target_schema
+from evalsuite.workflows.loading import registry
 
 
 def table(heads, rows):

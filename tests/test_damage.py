@@ -5,9 +5,7 @@ import random
 
 import pytest
 
-from evalsuite.cli.loading import load
-from evalsuite.running.options import Options
-from evalsuite.running.runner import Runner
+import evalsuite
 
 CHECKS = {
     "words": ("keyword_check", {"keywords": ["good"]}),
@@ -94,9 +92,7 @@ def damaged(chance, rows):
 
 def summary_of(folder, rows, **options):
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    suite = load(folder / "suite.yaml")
-    runner = Runner(suite, suite.targets[0], Options(out=folder / "out", **options))
-    return runner.run(lambda records: None, lambda run: None).summary
+    return evalsuite.run(folder / "suite.yaml", out=folder / "out", **options).summary
 
 
 @pytest.mark.parametrize("batch", range(4))

@@ -1,7 +1,44 @@
 """Did my AI agent get better or worse? These names are the whole Python API; the rest is private."""
 
-from evalsuite.core.harness import current_harness
-from evalsuite.core.registry import check, reporter, target
-from evalsuite.core.trial import Result, Trial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Result", "Trial", "check", "current_harness", "reporter", "target"]
+if TYPE_CHECKING:
+    from evalsuite.api import compare, open_run, run, run_async, validate
+    from evalsuite.core.harness import current_harness
+    from evalsuite.core.problems import SuiteError
+    from evalsuite.core.registry import check, reporter, target
+    from evalsuite.core.trial import Result, Trial
+
+__all__ = [
+    "Result",
+    "SuiteError",
+    "Trial",
+    "check",
+    "compare",
+    "current_harness",
+    "open_run",
+    "reporter",
+    "run",
+    "run_async",
+    "target",
+    "validate",
+]
+_HOMES = {
+    **dict.fromkeys(("compare", "open_run", "run", "run_async", "validate"), "api"),
+    **dict.fromkeys(("check", "reporter", "target"), "core.registry"),
+    **dict.fromkeys(("Result", "Trial"), "core.trial"),
+    "current_harness": "core.harness",
+    "SuiteError": "core.problems",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each is imported on first use, because pytest loads this package for its plugin in every project."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evalsuite' has no attribute {name!r}")
+    return getattr(import_module(f"evalsuite.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

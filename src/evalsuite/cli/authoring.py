@@ -20,9 +20,9 @@ STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 @format_option
 def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None:
     """Check suites and all their samples, without calling anything, and say what a run must meet to pass."""
-    from evalsuite.cli import loading
     from evalsuite.reports.terminal import validation_lines
     from evalsuite.running.validation import validate_suite
+    from evalsuite.workflows import loading
 
     problems: list[Problem] = []
     found: list[dict[str, Any]] = []
@@ -63,10 +63,10 @@ def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_form
 @format_option
 def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     """List the checks, or explain one."""
-    from evalsuite.cli import loading
     from evalsuite.reports.terminal import table
     from evalsuite.suite.keys import COMMON_OPTIONS
     from evalsuite.suite.schema import example_of
+    from evalsuite.workflows import loading
 
     known = loading.registry_with_plugins(suite).checks
     if name and name not in known:
@@ -108,7 +108,7 @@ def explained(option: dict[str, Any]) -> str:
 @format_option
 def schema(suite: Path | None, named_suite: Path | None, output_format: str) -> None:
     """Print the JSON Schema of suites, for an editor. With a SUITE, its plugins are included."""
-    from evalsuite.cli import loading
     from evalsuite.suite.schema import suite_schema
+    from evalsuite.workflows import loading
 
     console.show("json", suite_schema(loading.registry_with_plugins(suite or named_suite)), list)

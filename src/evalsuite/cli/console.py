@@ -14,7 +14,6 @@ from evalsuite.core.jsonio import stored
 from evalsuite.core.problems import Problem, Problems
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import printable
-from evalsuite.documents.files import replacing, writing
 
 _result: IO[str] = sys.stdout
 
@@ -74,12 +73,6 @@ def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]
         say_bytes(stored(findings, indent=True))
     else:
         say("\n".join(lines(secrets.hide_within(findings))))
-
-
-def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
-    with writing(path), replacing(path) as file:
-        for part in [content] if isinstance(content, str | bytes) else content:
-            file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
 
 
 def open_in_browser(page: Path) -> None:

@@ -6,6 +6,7 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
+from evalsuite.documents.files import write_file
 
 _page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
@@ -29,10 +30,10 @@ def replay(
     suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool, output_format: str
 ) -> int:
     """Run one past input through today's target, and show which checks dropped."""
-    from evalsuite.cli import loading
     from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.terminal import replay_lines
     from evalsuite.running.inspecting import replay as replaying
+    from evalsuite.workflows import loading
 
     prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
     found = console.with_warnings(replaying.replay(prepared, sample_id, source, trial), prepared.suite.problems)
@@ -48,18 +49,18 @@ def replay(
 @format_option
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
-    from evalsuite.cli import loading
     from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
     from evalsuite.running.inspecting import audit as auditing
     from evalsuite.store.runs import Run
+    from evalsuite.workflows import loading
 
     prepared = loading.prepare(suite, calls_agent=False)
     found = auditing.audit(prepared, Run.open(folder) if folder else None, judges)
     found = console.with_warnings(found, prepared.suite.problems)
     if out:
-        console.write_file(out, page("audit", found=found))
+        write_file(out, page("audit", found=found))
     console.show(output_format, found, audit_lines)
     return EXIT_CODES[found["verdict"]]
 
@@ -92,7 +93,7 @@ def calibrate(
     if labels and not sheet:
         found = against_labels(open_run(folder), name, labels)
         if out:
-            console.write_file(out, page("calibration", found=found))
+            write_file(out, page("calibration", found=found))
         console.show(output_format, found, calibration_lines)
     elif sheet and not labels:
         found = labelling_sheet(open_run(folder), name, sheet, size, seed)

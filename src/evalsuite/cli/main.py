@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
-from evalsuite.cli.exits import exit_at_once, guard_against_exits
 from evalsuite.core.context import Context
+from evalsuite.core.exits import exit_at_once, guard_against_exits
 from evalsuite.core.problems import SuiteError, describe_exception
 
 _HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.

@@ -59,12 +59,12 @@ def monitor(
     output_format: str,
 ) -> int:
     """Judge a production log's SLOs over time."""
-    from evalsuite.cli import loading
     from evalsuite.core.findings import EXIT_CODES
     from evalsuite.reports.terminal import monitor_lines
     from evalsuite.running.production import alerts
     from evalsuite.running.production import follow as following
     from evalsuite.running.production import monitor as monitoring
+    from evalsuite.workflows import loading
 
     if webhook and not webhook.startswith(("http://", "https://")):
         raise click.UsageError("--webhook must start with http:// or https://.")

@@ -1,21 +1,23 @@
 """`evalsuite run`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
+from evalsuite.cli import console
 from evalsuite.cli.console import PATH, strict_option
 from evalsuite.core import limits
+from evalsuite.core.jsonio import stored
+from evalsuite.core.problems import BadValue, as_problems
+from evalsuite.core.run_head import read_shard
 
 
 def _shard(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    if value is None:
-        return None
-    if not (parts := re.fullmatch(r"(\d{1,5})/(\d{1,5})", value)) or not 1 <= int(parts[1]) <= int(parts[2]):
-        raise click.BadParameter("write it as I/N, with I from 1 to N, such as 2/4.")
-    return int(parts[1]), int(parts[2])
+    try:
+        return None if value is None else read_shard(value)
+    except BadValue as error:
+        raise click.BadParameter(error.message) from None
 
 
 @click.command()
@@ -44,20 +46,28 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
 @click.option(
     "--format", "output_format", default="text", metavar="NAME", help="text, json, or a reporter such as markdown."
 )
-def run(suites: tuple[Path, ...], watch: bool, **flags: Any) -> int:
+def run(suites: tuple[Path, ...], watch: bool, output_format: str, open_report: bool, **flags: Any) -> int:
     """Run suites, write their reports, and gate on them."""
-    if flags["resume"] and (flags["rescore"] or flags["out"] not in (None, flags["resume"])):
-        raise click.UsageError(
-            "--resume carries on in the run's own folder, so it goes with neither --rescore nor --out."
-        )
-    if flags["save_baseline"] and flags["samples"] and not flags["baseline"]:
-        raise click.UsageError("A run on other --samples is saved only to a file that --baseline names.")
-    if flags["save_baseline"] and flags["baseline"] and len(suites) > 1:
-        raise click.UsageError("Several suites cannot be saved to one --baseline file.")
     if watch:
         from evalsuite.cli.watching import watch_suites
 
         watch_suites(suites, flags["samples"])
-    from evalsuite.cli.batch import Batch
+    from evalsuite.cli.run_screen import Screen
+    from evalsuite.reports.terminal import estimate_lines
+    from evalsuite.workflows.flags import batch_of
 
-    return Batch(list(suites), **flags).run()
+    batch = batch_of(suites, screen := Screen(output_format), **flags)
+    if flags["dry_run"]:
+        estimates = batch.estimates()
+        console.show_warnings([warning for found in estimates for warning in as_problems(found["warnings"])])
+        findings = {"runs": estimates} if batch.has_several else estimates[0]
+        console.show(output_format, findings, lambda _: (line for e in estimates for line in estimate_lines(e)))
+        return 0
+    runs = batch.run()
+    if output_format == "json":
+        summaries = [one.summary for one in runs]
+        console.say_bytes(stored({"runs": summaries} if batch.has_several else summaries[0], indent=True))
+    if open_report and runs[-1].head.state != "interrupted":
+        for page in screen.side_by_side_pages or [one.page for one in runs]:
+            console.open_in_browser(page)
+    return max(one.exit_code for one in runs)

@@ -6,10 +6,11 @@ import shlex
 from importlib.metadata import distribution
 from pathlib import Path
 
-from evalsuite.cli import console, loading
 from evalsuite.core.jsonio import stored
 from evalsuite.core.problems import refuse
+from evalsuite.documents.files import write_file
 from evalsuite.suite.schema import suite_schema
+from evalsuite.workflows import loading
 
 _STARTERS = Path(__file__).parents[1] / "starters"
 _SCHEMA_LINE = b"# yaml-language-server: $schema=suite.schema.json\n"
@@ -51,5 +52,5 @@ def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) ->
             "Move it away, or name another folder.",
         )
     for path, content in files.items():
-        console.write_file(path, content)
+        write_file(path, content)
     return list(files)

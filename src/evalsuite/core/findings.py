@@ -10,6 +10,7 @@ Verdict = Literal["pass", "fail", "incomplete"]
 Colour = Literal["green", "yellow", "red", "no_data"]
 Change = Literal["regressed", "unclear", "improved", "unchanged"]
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
+INTERRUPTED = 130
 
 
 class Metric(Struct, frozen=True, omit_defaults=True):

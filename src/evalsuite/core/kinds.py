@@ -186,6 +186,12 @@ def is_true(value: Any) -> bool:
     return bool(word) and _BOOLEANS.get(word, True) and not _ZERO.fullmatch(word)
 
 
+def read_alpha(value: Any) -> float:
+    if not 0 < (alpha := read_rate(value)) <= 0.5:
+        raise BadValue("it must be above 0, and at most 0.5.")
+    return alpha
+
+
 def read_mapping(value: Any) -> dict[str, Any]:
     if not isinstance(value := structure_or_text(value), dict):
         raise BadValue(f"`key: value` pairs are wanted here, but this is {describe(value)}.", 'In a cell: {"key": 1}')

@@ -52,6 +52,14 @@ class Problem:
     """Only a warning has one. Scripts may rely on it."""
 
     @property
+    def file(self) -> str | None:
+        return self.place.file if self.place else None
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line or None if self.place else None
+
+    @property
     def is_warning(self) -> bool:
         return bool(self.code)
 
@@ -70,7 +78,7 @@ class Problem:
 
     def to_record(self) -> WarningRecord:
         place, hide = self.place or Place(""), secrets.hide_in_message
-        where = place.file or None, place.line or None, place.cell
+        where = self.file or None, self.line, place.cell
         return WarningRecord(self.code, hide(self.message), *where, hide(self._source()), hide(self.fix))
 
     @classmethod

@@ -1,15 +1,23 @@
 """What a run is a run of, and how it was started. With its findings, this makes run.json."""
 
+import re
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct, field
 
+from evalsuite.core.problems import BadValue
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.slo import Slo, Strictness
 from evalsuite.text.looks import comparable
 
 State = Literal["running", "finished", "interrupted", "stopped"]
+
+
+def read_shard(text: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)) or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise BadValue("write it as I/N, with I from 1 to N, such as 2/4.")
+    return int(parts[1]), int(parts[2])
 
 
 class Selection(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import codecs
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
@@ -100,3 +100,9 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise refuse(f"{path} cannot be written: {error.strerror}.", "Nothing in it was changed.") from None
+
+
+def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+    with writing(path), replacing(path) as file:
+        for part in [content] if isinstance(content, str | bytes) else content:
+            file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))

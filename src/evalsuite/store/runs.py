@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalsuite.core import secrets
-from evalsuite.core.findings import Findings
+from evalsuite.core.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
 from evalsuite.core.jsonio import loads
 from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT, TrialRecord
@@ -47,7 +47,7 @@ def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[st
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A stored run. Plugins see `folder`, `summary` and `trials()`, and our own code reads the typed records."""
+    """A stored run. Users see `verdict`, `exit_code`, `folder`, `summary` and `trials()`. The rest is private."""
 
     folder: Path
     head: RunHead
@@ -67,6 +67,21 @@ class Run:
         except ValueError:
             message = f"{folder / SUMMARY} cannot be read as a run."
             raise refuse(message, "It is damaged, or another kind of file.") from None
+
+    def __repr__(self) -> str:
+        return f"<Run {self.head.suite}: {self.verdict}, in {self.folder}>"
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.findings.verdict
+
+    @property
+    def exit_code(self) -> int:
+        """What `evalsuite run` ends with."""
+        return INTERRUPTED if self.head.state == "interrupted" else EXIT_CODES[self.verdict]
 
     @cached_property
     def summary(self) -> dict[str, Any]:

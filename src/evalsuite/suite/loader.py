@@ -14,7 +14,7 @@ from evalsuite.suite import keys, slos
 from evalsuite.suite.check_reader import read_check
 from evalsuite.suite.environment import Environment
 from evalsuite.suite.judge_reader import read_judge, read_model
-from evalsuite.suite.model import BaselineConfig, Check, Suite
+from evalsuite.suite.model import BaselineConfig, Check, Suite, TargetConfig
 from evalsuite.suite.never_reader import read_never
 from evalsuite.suite.source_reader import read_sources
 from evalsuite.suite.target_reader import read_targets
@@ -27,11 +27,21 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
 
-def load_suite(path: Path, registry: Registry, variables: dict[str, str] | None = None) -> Suite:
-    """Raises only when the file cannot be read at all. Other problems wait in `suite.problems`."""
+def load_suite(
+    path: Path,
+    registry: Registry,
+    variables: dict[str, str] | None = None,
+    *,
+    content: Node | None = None,
+    target: TargetConfig | None = None,
+) -> Suite:
+    """Raises only when the file cannot be read at all. Other problems wait in `suite.problems`.
+
+    `content` stands in for the file's, and `target` for the suite's own.
+    """
     current().modules.forget()  # those of the suite before
     problems = Problems()
-    root = _without_blanks(load_yaml(path, problems))
+    root = _without_blanks(content or load_yaml(path, problems))
     if not isinstance(root.value, dict):
         fix = shape_fix(root.value, "It needs a `target` and `samples`. `evalsuite init` writes one to start from.")
         raise refuse("This file is not a suite.", fix, root.place)
@@ -57,7 +67,7 @@ def load_suite(path: Path, registry: Registry, variables: dict[str, str] | None 
     for node in (node["never"] for node, layer in layers if "never" in layer):
         suite.checks += read_never(node, suite)
         suite.grading.append({"never": node.value})
-    suite.targets = read_targets(suite)
+    suite.targets = [target] if target else read_targets(suite)
     suite.sources = read_sources(root["samples"], problems)
     suite.baseline = _read_baseline(root["baseline"], problems)
     return suite

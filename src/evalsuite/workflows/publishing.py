@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from evalsuite.cli import console
 from evalsuite.core.problems import SuiteError, describe_exception, refuse, suggest
 from evalsuite.core.registry import Entry, Registry
+from evalsuite.documents.files import write_file
 from evalsuite.reports.rendering import render_own
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
@@ -26,14 +26,10 @@ def make_report(run: Run, reporter: Entry) -> bytes:
         raise refuse(f"The reporter `{reporter.name}` failed ({describe_exception(error)}).") from error
 
 
-def print_report(run: Run, reporter: Entry) -> None:
-    console.say_bytes(make_report(run, reporter))
-
-
 def write_reports(run: Run, registry: Registry, template: Path | None = None) -> None:
     for name, file in REPORTS.items():
-        console.write_file(run.folder / file, registry.reporters[name].function(run))
+        write_file(run.folder / file, registry.reporters[name].function(run))
     if template:
         name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
         taken = name in (SUMMARY, RESULTS, PLAN) or (run.folder / name).resolve() == template.resolve()
-        console.write_file(run.folder / (f"own-{name}" if taken else name), render_own(template, run))
+        write_file(run.folder / (f"own-{name}" if taken else name), render_own(template, run))

@@ -1,0 +1,125 @@
+"""A suite as pytest's items. It runs once, whole, when the first of them does."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from evalsuite import api
+from evalsuite.core.exits import guard_against_exits
+from evalsuite.core.problems import SuiteError, as_problems
+from evalsuite.core.records import Status
+from evalsuite.core.run_head import Selection
+from evalsuite.core.secrets import hide
+from evalsuite.reports.figures import VERDICTS, complaints
+from evalsuite.running.prepared import Prepared, targets_of
+from evalsuite.store.runs import Run
+from evalsuite.workflows.calls import Call
+from evalsuite.workflows.loading import load
+
+
+class Suites:
+    def __init__(self, config: pytest.Config, paths: list[Path]) -> None:
+        if config.getoption("numprocesses", None):
+            raise pytest.UsageError("With -n, every worker would run the whole suite and pay for it. Add -n 0.")
+        self._paths = paths
+        guard_against_exits()
+
+    def pytest_ignore_collect(self, config: pytest.Config) -> bool | None:
+        """Other tests run only if the command names them."""
+        return None if config.args_source is pytest.Config.ArgsSource.ARGS else True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
+        for path in self._paths:
+            items += session.genitems(SuiteFile.from_parent(session, path=path.absolute(), nodeid=path.as_posix()))
+
+
+def _samples_by_target(path: Path) -> dict[str, list[str]]:
+    suite, found = load(path), {}
+    for config in targets_of(suite):
+        prepared = Prepared(suite, config, Selection())
+        ids = dict.fromkeys(hide(job.sample.id) for job in prepared.jobs())
+        # A plain log has records, which are no tests.
+        found[config.label] = [] if prepared.rules.is_log else list(ids)
+    return found
+
+
+class _Outcome:
+    """One target's run, by sample."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.statuses: dict[str, set[Status]] = defaultdict(set)
+        self.objections: dict[str, list[str]] = defaultdict(list)
+        for record in () if run.head.rules.is_log else run.records():
+            self.statuses[record.id].add(record.status)
+            if record.went_wrong:
+                reasons = [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
+                self.objections[record.id] += [f"{reason} ({record.source})" for reason in reasons]
+
+
+class SuiteFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            samples = Call(partial(_samples_by_target, self.path)).result()
+        except SuiteError as error:
+            raise self.CollectError(str(error)) from None
+        for label, ids in samples.items():
+            suffix = f"[{label}]" if label else ""
+            for sample in ids:
+                yield SampleItem.from_parent(self, name=sample + suffix, suite=self, label=label, sample=sample)
+            name = "verdict" if "verdict" not in ids else "the run's verdict"
+            yield VerdictItem.from_parent(self, name=name + suffix, suite=self, label=label)
+
+    @cached_property
+    def _outcomes(self) -> dict[str, _Outcome] | str:
+        """Or why there are none. That is kept too, so that no later item starts the run again."""
+        try:
+            found = api.run(self.path)
+        except (SuiteError, OSError) as error:
+            return str(error)
+        return {run.head.label: _Outcome(run) for run in (found.runs if isinstance(found, api.Runs) else [found])}
+
+    def outcome(self, label: str) -> _Outcome:
+        if isinstance(self._outcomes, str):
+            pytest.fail(self._outcomes, pytrace=False)
+        return self._outcomes[label]
+
+
+class _Item(pytest.Item):
+    def __init__(self, *, suite: SuiteFile, label: str, sample: str = "", **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.outcome, self.sample = partial(suite.outcome, label), sample
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class SampleItem(_Item):
+    def runtest(self) -> None:
+        outcome = self.outcome()
+        if objections := "\n".join(dict.fromkeys(outcome.objections[self.sample])):
+            if outcome.run.verdict == "pass":
+                pytest.xfail(f"The gates accept this. {objections}")
+            pytest.fail(objections, pytrace=False)
+        if "pass" not in outcome.statuses[self.sample]:
+            pytest.skip("No check applied to this sample.")
+
+
+class VerdictItem(_Item):
+    def runtest(self) -> None:
+        run = self.outcome().run
+        warnings = [str(warning) for warning in as_problems(run.findings.warnings)]
+        for warning in warnings:
+            self.warn(SuiteWarning(warning))
+        if run.verdict != "pass":
+            lines = [f"{VERDICTS[run.verdict]}: {run.head.suite}", *run.findings.reasons, f"Report: {run.page}"]
+            pytest.fail("\n".join(lines), pytrace=False)
+
+
+class SuiteWarning(UserWarning):
+    pass

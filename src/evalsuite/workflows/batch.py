@@ -1,0 +1,176 @@
+"""One call of `run`: every suite with every target, validated together before any is run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from evalsuite.analysis.comparison import Snapshot
+from evalsuite.core import secrets
+from evalsuite.core.context import current
+from evalsuite.core.problems import Problem, SuiteError, refuse
+from evalsuite.core.records import TrialRecord
+from evalsuite.documents.files import write_file
+from evalsuite.reports.sides import Side, sides_page
+from evalsuite.running.options import Options, refuse_rescoring_in_place, starting_like
+from evalsuite.running.prepared import Prepared, targets_of
+from evalsuite.running.runner import Runner
+from evalsuite.store.runs import SUMMARY, Run
+from evalsuite.store.writer import clear_runs, folder_name, new_folder, was_stopped_while_clearing
+from evalsuite.suite.model import Suite
+from evalsuite.workflows.loading import SuiteSource
+from evalsuite.workflows.publishing import write_reports
+
+
+class Watcher:
+    """Hears how a batch goes. This one does nothing with that."""
+
+    def loaded(self, suite: Suite) -> None:
+        """It may add to the suite's problems."""
+
+    def during(self, prepared: Prepared) -> AbstractContextManager[Callable[[list[TrialRecord]], None]]:
+        """Stays open while one run's trials do, and gives what to call with those that finish."""
+        return nullcontext(lambda records: None)
+
+    def finished(self, run: Run, suite: Suite) -> None:
+        pass
+
+    def compared(self, sides: list[Side], page: Path) -> None:
+        """The runs of one suite's `targets` have been set side by side."""
+
+
+@dataclass
+class _Planned:
+    source: SuiteSource
+    label: str
+    options: Options
+
+
+class Batch:
+    """Making one validates everything. `run` then makes the calls, or `estimates` counts them."""
+
+    def __init__(
+        self, sources: list[SuiteSource], options: Options, watcher: Watcher, template: Path | None = None
+    ) -> None:
+        _refuse_clashes(sources, options)
+        self._sources, self._options, self._watcher, self._template = sources, options, watcher, template
+        self._spent = 0.0
+        if (root := options.resume) and was_stopped_while_clearing(root):
+            self._options = replace(options, resume=None, out=root)
+        self._in_order, self.has_several = self._runners()
+
+    def _load(self, source: SuiteSource) -> Suite:
+        self._watcher.loaded(suite := source.load())
+        if self._template and not self._template.is_file():
+            suite.problems.add(f"The template {self._template} does not exist.")
+        return suite
+
+    def _runners(self) -> tuple[Iterator[Runner], bool]:
+        """The runners, each made just before its turn, and whether there are several."""
+        named: dict[str, tuple[SuiteSource, str, bool]] = {}
+        problems: list[Problem] = []
+        for source in self._sources:
+            try:
+                suite = self._load(source)
+                if len(self._sources) == 1 and not any(config.label for config in suite.targets):
+                    return iter([Runner(suite, targets_of(suite)[0], self._options)]), False
+                for index, config in enumerate(targets_of(suite)):
+                    name = folder_name("-".join(filter(None, (suite.name * (len(self._sources) > 1), config.label))))
+                    while name.lower() in map(str.lower, named):
+                        name += "_"
+                    named[name] = source, config.label, not index
+            except SuiteError as error:
+                problems += error.problems
+        # Each run offers to be resumed by its own folder, which stands for the whole command's.
+        if (folder := self._options.resume) and folder.name in named and (folder / SUMMARY).exists():
+            self._options = replace(self._options, resume=folder.parent)
+        planned: list[_Planned] = []
+        for name, (source, label, is_first_target) in named.items():
+            planned.append(plan := _Planned(source, label, self._options_within(name, planned, is_first_target)))
+            try:
+                self._runner(plan, validate_first=True)
+            except SuiteError as error:
+                problems += error.problems
+        if problems:
+            raise SuiteError(*dict.fromkeys(problems))
+        return self._in_turn(planned), True
+
+    def _runner(self, plan: _Planned, validate_first: bool = False) -> Runner:
+        # Loaded afresh, so that no Python file of another suite or target is taken for this one's.
+        suite = self._load(plan.source)
+        config = next(config for config in suite.targets if config.label == plan.label)
+        return Runner(suite, config, plan.options, validate_first)
+
+    def _options_within(self, name: str, before: list[_Planned], is_first_target: bool) -> Options:
+        """For one of several runs, each in a subfolder."""
+        shared = self._options
+        options = replace(shared, out=Path(name), rescore=shared.rescore and shared.rescore / name)
+        if root := shared.resume:
+            options.resume = options.out = root / name
+            # The interruption may have come before this one's turn.
+            if root.is_dir() and not (root / name / SUMMARY).exists():
+                # Only a run of this command shows how it was started. Other subfolders may be from any day.
+                first = before[0].options.out if before else None
+                begun = Run.open(first).head if first and (first / SUMMARY).exists() else None
+                options = starting_like(options, begun, sibling=name)
+        if options.save_baseline and not is_first_target:
+            options.beside_baseline, options.save_baseline = True, False
+        return options
+
+    def _in_turn(self, planned: list[_Planned]) -> Iterator[Runner]:
+        root = self._options.resume or self._options.out
+        if root and not (self._options.resume or self._options.dry_run):
+            refuse_rescoring_in_place(self._options.rescore, root)
+            clear_runs(root, [root / plan.options.out for plan in planned if plan.options.out])
+        for plan in planned:
+            if plan.options.max_cost is not None:
+                plan.options.max_cost -= self._spent
+            if plan.options.out and not (plan.options.dry_run or self._options.resume):
+                root = root or new_folder(self._load(plan.source).name if len(self._sources) == 1 else "suites")
+                plan.options.out = root / plan.options.out
+            yield self._runner(plan)
+
+    def estimates(self) -> list[dict[str, Any]]:
+        from evalsuite.running.estimate import estimate
+
+        return [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in self._in_order]
+
+    def run(self) -> list[Run]:
+        """An interrupted run is the last."""
+        if current().must_stop:
+            raise KeyboardInterrupt  # it came during validation, and `out` still holds the run before
+        runs: list[Run] = []
+        firsts: dict[Path, Snapshot] = {}
+        sides: dict[Path, list[Side]] = {}
+        for runner in self._in_order:
+            suite, label = runner.prepared.suite, runner.prepared.config.label
+            report = partial(write_reports, registry=suite.registry, template=self._template)
+            with self._watcher.during(runner.prepared) as on_results:
+                runs.append(run := runner.run(on_results, report, against=firsts.get(suite.path) if label else None))
+            if label:
+                if suite.path not in firsts:
+                    firsts[suite.path] = Snapshot.of(runner.tally)
+                sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
+            self._spent += runner.spent
+            self._watcher.finished(run, suite)
+            if run.head.state == "interrupted":
+                break
+        for group in sides.values():
+            if len(group) > 1 and (first := group[0].run):
+                name = "compare.html" if len(self._sources) == 1 else f"compare-{first.folder.name}.html"
+                write_file(page := first.folder.parent / name, sides_page(group))
+                self._watcher.compared(group, page)
+        return runs
+
+
+def _refuse_clashes(sources: list[SuiteSource], options: Options) -> None:
+    if options.resume and (options.rescore or options.out not in (None, options.resume)):
+        raise refuse("--resume carries on in the run's own folder, so it goes with neither --rescore nor --out.")
+    if options.save_baseline and not options.baseline and any(source.samples for source in sources):
+        raise refuse("A run on other --samples is saved only to a file that --baseline names.")
+    if options.save_baseline and options.baseline and len(sources) > 1:
+        raise refuse("Several suites cannot be saved to one --baseline file.")
+    if options.cluster and any(source.agent is not None or not isinstance(source.suite, Path) for source in sources):
+        raise refuse("A cluster's workers load the suite and its agent from files.", "Name both in a suite file.")

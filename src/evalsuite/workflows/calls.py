@@ -1,0 +1,60 @@
+"""Runs one call of the library on a thread and in a context of its own.
+
+The caller's event loop and signal handlers are then left alone, and calls side by side share nothing.
+"""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
+from contextlib import closing
+from contextvars import copy_context
+from typing import Generic, TypeVar
+
+from evalsuite.core.context import Context
+from evalsuite.core.problems import Problem, SuiteError
+
+_Result = TypeVar("_Result")
+
+
+def masked(problems: Iterable[Problem]) -> list[Problem]:
+    """For the caller, who reads them once the secrets are no longer known."""
+    return [Problem.from_record(problem.to_record()) for problem in problems]
+
+
+class Call(Generic[_Result]):
+    def __init__(self, work: Callable[[], _Result]) -> None:
+        self._context, self._future = Context(), Future[_Result]()
+        self._future.set_running_or_notify_cancel()
+        threading.Thread(target=copy_context().run, args=(self._do, work), daemon=True).start()
+
+    def _do(self, work: Callable[[], _Result]) -> None:
+        try:
+            with closing(self._context), self._context.entered():
+                try:
+                    result = work()
+                except SuiteError as error:
+                    raise SuiteError(*masked(error.problems)) from None
+        except BaseException as error:
+            self._future.set_exception(error)
+        else:
+            self._future.set_result(result)
+
+    def result(self) -> _Result:
+        """Ctrl-C stops the run, so that it can be resumed, and is then raised."""
+        try:
+            return self._future.result()
+        except KeyboardInterrupt:
+            self._context.stop()
+            wait([self._future])
+            raise
+
+    async def result_async(self) -> _Result:
+        """Cancelling does the same."""
+        finished = asyncio.wrap_future(self._future)
+        try:
+            return await asyncio.shield(finished)
+        except asyncio.CancelledError:
+            self._context.stop()
+            await asyncio.gather(finished, return_exceptions=True)
+            raise

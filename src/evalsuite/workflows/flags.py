@@ -1,0 +1,95 @@
+"""The flags of `run`, as the command line and the library both give them."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from evalsuite.core import limits
+from evalsuite.core.problems import BadValue, refuse
+from evalsuite.core.run_head import Selection, read_shard
+from evalsuite.running.options import Options
+from evalsuite.workflows.batch import Batch, Watcher
+from evalsuite.workflows.loading import SuiteSource
+
+AnyPath = str | PathLike[str]
+AnySuite = AnyPath | Mapping[str, Any]
+
+
+def source_of(
+    suite: AnySuite, target: Any = None, samples: AnyPath | None = None, concurrency: int | None = None
+) -> SuiteSource:
+    if isinstance(suite, Mapping):
+        own = suite.get("target")
+        if not isinstance(own, str | Mapping | None):  # the agent itself stands where its name would
+            suite, target = {**suite, "target": None}, own if target is None else target
+    named = suite if isinstance(suite, Mapping) else Path(suite)
+    return SuiteSource(named, None if samples is None else fspath(samples), target, concurrency)
+
+
+def batch_of(
+    suites: Iterable[AnySuite],
+    watcher: Watcher,
+    *,
+    target: Any = None,
+    out: AnyPath | None = None,
+    only: str | Iterable[Any] = (),
+    tags: str | Iterable[str] = (),
+    limit: int | None = None,
+    repeats: int | None = None,
+    concurrency: int | None = None,
+    samples: AnyPath | None = None,
+    baseline: AnyPath | None = None,
+    save_baseline: bool = False,
+    no_mocks: bool = False,
+    cache: bool = False,
+    resume: AnyPath | None = None,
+    rescore: AnyPath | None = None,
+    strict: bool = False,
+    dry_run: bool = False,
+    max_cost: float | None = None,
+    shard: str | tuple[int, int] | None = None,
+    cluster: str | None = None,
+    template: AnyPath | None = None,
+) -> Batch:
+    _refuse_bad_count("limit", limit)
+    _refuse_bad_count("repeats", repeats, limits.REPEATS)
+    _refuse_bad_count("concurrency", concurrency, limits.CONCURRENCY)
+    if max_cost is not None and not max_cost > 0:
+        raise refuse("`max_cost` must be above 0.")
+    options = Options(
+        Selection(_texts(only), _texts(tags), limit, _shard(shard), repeats, bool(no_mocks)),
+        out=_path(out),
+        baseline=_path(baseline),
+        save_baseline=save_baseline,
+        cache=cache,
+        resume=_path(resume),
+        rescore=_path(rescore),
+        max_cost=max_cost,
+        cluster=cluster,
+        dry_run=dry_run,
+        strict=bool(strict),
+    )
+    return Batch(
+        [source_of(suite, target, samples, concurrency) for suite in suites], options, watcher, _path(template)
+    )
+
+
+def _refuse_bad_count(name: str, value: int | None, most: int | None = None) -> None:
+    if value is not None and (type(value) is not int or value < 1 or value > (most or value)):
+        raise refuse(f"`{name}` must be a whole number from 1{f' to {most:,}' if most else ''}, but it is {value!r}.")
+
+
+def _shard(shard: str | tuple[int, int] | None) -> tuple[int, int] | None:
+    try:
+        return None if shard is None else read_shard("/".join(_texts(shard)))
+    except BadValue as error:
+        raise refuse(f"`shard` cannot be {shard!r}: {error.message}") from None
+
+
+def _texts(given: str | Iterable[Any] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given or ()))
+
+
+def _path(given: AnyPath | None) -> Path | None:
+    return None if given is None else Path(given)

@@ -1,0 +1,87 @@
+"""Loading suites for a command or a call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalsuite import reports
+from evalsuite.core.jsonio import plain
+from evalsuite.core.problems import BadValue, Place, refuse, suggest
+from evalsuite.core.registry import Registry
+from evalsuite.core.run_head import Selection
+from evalsuite.documents.node import Node
+from evalsuite.running.prepared import Prepared, built_ins, targets_of
+from evalsuite.suite.loader import load_suite
+from evalsuite.suite.model import Suite
+from evalsuite.suite.source_reader import replaced_by
+from evalsuite.suite.user_code import load_plugins
+from evalsuite.targets.given import given_target
+
+_UNNAMED = "suite"
+
+
+def registry() -> Registry:
+    known = built_ins()
+    for module in reports.MODULES:
+        known.add(module)
+    return known
+
+
+@dataclass(frozen=True)
+class SuiteSource:
+    """A suite as a command or a caller names it. It can be loaded more than once."""
+
+    suite: Path | Mapping[str, Any]
+    samples: str | None = None
+    """A file or glob in place of the suite's."""
+    agent: Any = None
+    """An agent in place of the suite's target."""
+    concurrency: int | None = None
+
+    def load(self) -> Suite:
+        target = None if self.agent is None else given_target(self.agent)
+        if isinstance(path := self.suite, Path):
+            suite = load_suite(
+                path / "suite.yaml" if (path / "suite.yaml").is_file() else path, registry(), target=target
+            )
+        else:
+            suite = load_suite(Path(_UNNAMED), registry(), content=_as_node(path), target=target)
+        sources = replaced_by(self.samples, suite.sources) if self.samples else suite.sources
+        return replace(suite, sources=sources, concurrency=self.concurrency or suite.concurrency)
+
+
+def _as_node(mapping: Mapping[str, Any]) -> Node:
+    """Its paths start from the working directory."""
+    try:
+        return Node.at(plain(mapping), Place(_UNNAMED), Path())
+    except BadValue as error:
+        raise refuse(error.message, error.fix, Place(_UNNAMED)) from None
+
+
+def load(path: Path, samples: str | None = None) -> Suite:
+    return SuiteSource(path, samples).load()
+
+
+def registry_with_plugins(suite: Path | None) -> Registry:
+    """The installed plugins, and those of a suite. Its other problems do not matter here."""
+    from evalsuite.core.problems import Problems
+    from evalsuite.documents.yaml_reader import load_yaml
+
+    known, problems = registry(), Problems()
+    load_plugins(known, load_yaml(suite, Problems())["plugins"].items() if suite else [], problems)
+    problems.raise_if_any()
+    return known
+
+
+def prepare(
+    path: Path, label: str | None = None, samples: str | None = None, *, calls_agent: bool, no_mocks: bool = False
+) -> Prepared:
+    """A suite with one of its targets: the first, unless one is named."""
+    suite = load(path, samples)
+    configs = [config for config in targets_of(suite) if label in (None, config.label)]
+    if not configs:
+        raise refuse(
+            f"The suite has no target called `{label}`.", suggest(str(label), [t.label for t in suite.targets])
+        )
+    return Prepared(suite, configs[0], Selection(no_mocks=no_mocks), calls_agent)
