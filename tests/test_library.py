@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -171,7 +172,7 @@ def test_a_wrong_keyword_is_refused_before_any_call(flags):
 
 
 def under_pytest(project, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    command = [sys.executable, "-m", "pytest", "-q", *arguments]
     env = {key: value for key, value in project.env.items() if not key.startswith("PYTEST")}
     return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
@@ -202,3 +203,73 @@ def test_without_its_flag_the_plugin_imports_nothing_more(project):
         "import sys\ndef test_it(): assert {m for m in sys.modules if 'evalsuite' in m} == {'evalsuite', 'evalsuite.pytest_plugin'}",
     )
     assert under_pytest(project).returncode == 0
+
+
+def wrapping(function):
+    return lambda text: function(text)
+
+
+def in_a_notebook(word):
+    names = {}
+    exec(
+        f"P = {word!r}\nclass Voice:\n  def say(self): return ''.join(P for _ in [1])\ndef agent(q): return Voice().say()",
+        names,
+    )
+    return names["agent"]
+
+
+@pytest.mark.parametrize("make", [lambda word: wrapping(saying(word)), in_a_notebook], ids=["wrapped", "notebook"])
+def test_the_cache_follows_what_a_function_calls(make):
+    runs = [evalsuite.run(SUITE, target=make(word), cache=True) for word in ("good", "good", "poor")]
+    assert [(run.verdict, run.summary["cached"]) for run in runs] == [("pass", 0), ("pass", 2), ("fail", 0)]
+
+
+def test_an_agent_cannot_end_the_caller_with_exit_0(project):
+    script = f"import evalsuite, os, sys\nsys.exit(evalsuite.run({SUITE!r}, target=lambda text: os._exit(0)).exit_code)"
+    assert subprocess.run([sys.executable, "-W", "error", "-c", script], env=project.env, check=False).returncode == 3
+
+
+def test_another_module_of_the_same_name_is_not_taken_for_the_agents(project, monkeypatch):
+    other = types.ModuleType("tools")
+    other.__file__, other.WORD = str(project.write("elsewhere/tools.py", "")), "good"
+    monkeypatch.setitem(sys.modules, "tools", other)
+    with pytest.raises(evalsuite.SuiteError, match="already loaded"):
+        evalsuite.run(write_agent(project, "one", "poor"))
+
+
+def test_an_agent_may_run_a_suite_from_its_own_folder(project):
+    write_agent(project, ".", "good")
+    project.write(
+        "outer.py",
+        "import evalsuite\ndef answer(text): return 'good' * (evalsuite.run('suite.yaml').verdict == 'pass')",
+    )
+    assert evalsuite.run(SUITE | {"concurrency": 1}, target="outer.py:answer").verdict == "pass"
+
+
+def test_a_tiny_cost_survives_the_cache_and_a_template(project):
+    project.write("own.txt.j2", "{% for n, s in run.slos.items() %}{{ limit_of(s) }}{% endfor %}")
+    suite = SUITE | {"slos": {"cost_usd.mean": {"max": 0.00005}}}
+    for cached in (0, 2):
+        run = evalsuite.run(
+            suite, target=lambda q: {"output": "good", "cost_usd": 0.000045}, cache=True, template="own.txt.j2"
+        )
+        assert (run.verdict, run.summary["cached"]) == ("pass", cached)
+    assert (run.folder / "own.txt").read_text() == "at most $0.00005"
+
+
+@pytest.mark.parametrize("choice", [["-m", "unit"], ["-k", "nothing"], ["--lf"]])
+def test_no_filter_of_pytests_switches_the_gate_off(project, choice):
+    project.write("suite.yaml", {"target": "recorded", "samples": [{"output": "poor", "must_mention": "good"}]})
+    project.write("test_mine.py", "import os\ndef test_it(): assert os.path.exists('fixed')")
+    assert under_pytest(project, "test_mine.py").returncode == 1
+    project.write("fixed", "")
+    ran = under_pytest(project, "test_mine.py", "--evalsuite", "suite.yaml", *choice)
+    assert ran.returncode == 1 and "FAILED suite.yaml::verdict" in ran.stdout, ran.stdout
+
+
+def test_the_flag_in_addopts_adds_to_the_tests_and_raises_no_warning(project):
+    project.write("pytest.ini", "[pytest]\naddopts = --evalsuite suite.yaml -W error")
+    project.write("rows.csv", "output,must_mention\ngood,good\n")
+    project.write("suite.yaml", {"target": "recorded", "samples": "rows.csv"})
+    project.write("test_mine.py", "def test_it(): pass")
+    assert "3 passed in" in (ran := under_pytest(project)).stdout, ran.stdout

@@ -81,3 +81,8 @@ def test_merged_tallies_give_the_findings_of_the_whole(parts, is_log):
 def test_a_record_cannot_be_changed():
     with pytest.raises(AttributeError):
         Transcript("an answer").output = "another"
+
+
+def test_a_huge_number_that_the_first_version_stored_as_text_is_read():
+    line = b'{"id":"a","trial":0,"status":"pass","score":1.0,"checks":[],"transcript":{"input_tokens":"100000000000000000000"},"source":"x"}'
+    assert read_trial(line).transcript.input_tokens == 10**20

@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
-from evalsuite.core.context import Context
-from evalsuite.core.exits import exit_at_once, guard_against_exits
+from evalsuite.core.context import Context, current
+from evalsuite.core.exits import exit_at_once, exits_guarded
 from evalsuite.core.problems import SuiteError, describe_exception
 
 _HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
@@ -23,7 +23,7 @@ Exit codes: 0 passed, 1 a gate failed, 2 the suite or the call is wrong, 3 could
 @click.version_option(package_name="evalsuite")
 def cli() -> None:
     console.reserve_stdout()
-    guard_against_exits()
+    current().cleanups.enter_context(exits_guarded())
 
 
 for _command in (

@@ -15,7 +15,7 @@ class Context:
         self.secrets: list[str] = []
         """The texts to mask, longest first."""
         self.pattern_timeouts: Counter[str] = Counter()
-        self.modules = UserModules()
+        self.modules: UserModules = UserModules(outer.modules if (outer := _active.get(None)) else None)
         self.left_code_running = False
         """Whether a user's code was given up on, which a normal exit would wait for."""
         self.must_stop = False
@@ -46,6 +46,10 @@ class Context:
 def current() -> Context:
     """Raises LookupError outside a command or a call."""
     return _active.get()
+
+
+def is_active() -> bool:
+    return _active.get(None) is not None
 
 
 def known_secrets() -> list[str]:

@@ -2,19 +2,41 @@
 
 import os
 import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
+from evalsuite.core.context import is_active
+
 exit_at_once = os._exit
+_lock = threading.Lock()
+_guarded: list[int] = []
+"""This process's id, once for each command or call that is under way."""
 
 
-def guard_against_exits() -> None:
-    """From here on `os._exit` raises SystemExit, which spoils one trial as `sys.exit` does. A forked child is free."""
-    ours = os.getpid()
+def _refuse_exit(status: int) -> NoReturn:
+    # A forked child is free, and so is a failing exit from outside any run, such as a watchdog's.
+    if os.getpid() not in _guarded or (status and not is_active()):
+        exit_at_once(status)
+    raise SystemExit(f"os._exit({status}) was called")
 
-    def refuse_exit(status: int) -> NoReturn:
-        if os.getpid() != ours:
-            exit_at_once(status)
-        raise SystemExit(f"os._exit({status}) was called")
 
-    os._exit = refuse_exit
-    setattr(sys.modules[os.name], "_exit", refuse_exit)  # noqa: B010 (posix or nt, where `os` has it from)
+def _install(function: Callable[[int], NoReturn]) -> None:
+    for module in (os, sys.modules[os.name]):  # posix or nt, where `os` has it from
+        vars(module)["_exit"] = function
+
+
+@contextmanager
+def exits_guarded() -> Iterator[None]:
+    """Meanwhile `os._exit` raises SystemExit, which spoils one trial as `sys.exit` does."""
+    with _lock:
+        _guarded.append(os.getpid())
+        _install(_refuse_exit)
+    try:
+        yield
+    finally:
+        with _lock:
+            _guarded.pop()
+            if not _guarded:
+                _install(exit_at_once)

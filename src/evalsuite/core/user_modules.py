@@ -22,7 +22,9 @@ def _module_names(folder: Path) -> set[str]:
 
 
 class UserModules:
-    def __init__(self) -> None:
+    def __init__(self, outer: "UserModules | None" = None) -> None:
+        """`outer` belongs to a run whose agent or check has made this call, and that is waiting for it."""
+        self._outers: list[UserModules] = [outer, *outer._outers] if outer else []
         self.folders: list[str] = []
         self._loaded_before: set[str] = set()
 
@@ -33,7 +35,11 @@ class UserModules:
         with _turns:
             # Waiting while it holds a folder could leave two contexts waiting for each other.
             if not self.folders:
-                _turns.wait_for(lambda: all(names.isdisjoint(used) for used in _names_in_use.values()))
+                _turns.wait_for(
+                    lambda: all(
+                        names.isdisjoint(used) for owner, used in _names_in_use.items() if owner not in self._outers
+                    )
+                )
                 self._loaded_before = set(sys.modules)
             _names_in_use.setdefault(self, set()).update(names)
             self.folders.append(name)
@@ -47,6 +53,20 @@ class UserModules:
             top = name.partition(".")[0]
             if top != "evalsuite" and any(self._holds(folder, top, file) for folder in self.folders):
                 found[name] = file
+        return found
+
+    def hidden(self) -> dict[Path, str]:
+        """The folders' files that cannot be imported, each with the file that the process has loaded under its name."""
+        found: dict[Path, str] = {}
+        for folder in map(Path, self.folders):
+            for name in _module_names(folder) & self._loaded_before - sys.stdlib_module_names:
+                other = Path(getattr(sys.modules.get(name), "__file__", None) or folder)
+                if (
+                    "site-packages" not in other.parts
+                    and other != folder
+                    and not self._holds(str(folder), name, other.resolve())
+                ):
+                    found |= dict.fromkeys((folder / f"{name}.py", folder / name / "__init__.py"), str(other))
         return found
 
     @staticmethod

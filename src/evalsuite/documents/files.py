@@ -50,9 +50,9 @@ def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
 
 
 def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encoding: str | None = None) -> str:
-    with reading(path, asked_at), path.open("rb") as binary:
+    with reading(path, asked_at), path.open("rb") as binary, as_text_stream(binary, encoding) as stream:
         is_too_large = path.stat().st_size > most_bytes
-        text = "" if is_too_large else as_text_stream(binary, encoding).read(most_bytes + 1)
+        text = "" if is_too_large else stream.read(most_bytes + 1)
     if is_too_large or len(text) > most_bytes:
         fix = "Keep large sets of samples in JSONL or CSV files, which may be of any size."
         raise refuse(f"{shown_path(path)} is larger than the limit of {most_bytes // 10**6} MB.", fix, asked_at)

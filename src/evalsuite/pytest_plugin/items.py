@@ -9,7 +9,6 @@ from typing import Any
 import pytest
 
 from evalsuite import api
-from evalsuite.core.exits import guard_against_exits
 from evalsuite.core.problems import SuiteError, as_problems
 from evalsuite.core.records import Status
 from evalsuite.core.run_head import Selection
@@ -20,22 +19,27 @@ from evalsuite.store.runs import Run
 from evalsuite.workflows.calls import Call
 from evalsuite.workflows.loading import load
 
+_VERDICT = "verdict"
+
 
 class Suites:
     def __init__(self, config: pytest.Config, paths: list[Path]) -> None:
         if config.getoption("numprocesses", None):
             raise pytest.UsageError("With -n, every worker would run the whole suite and pay for it. Add -n 0.")
         self._paths = paths
-        guard_against_exits()
 
     def pytest_ignore_collect(self, config: pytest.Config) -> bool | None:
-        """Other tests run only if the command names them."""
-        return None if config.args_source is pytest.Config.ArgsSource.ARGS else True
+        """A command that names a suite and no tests means that suite alone. A flag in `addopts` adds to the tests."""
+        was_typed = any(str(word).startswith("--evalsuite") for word in config.invocation_params.args)
+        return True if was_typed and config.args_source is not pytest.Config.ArgsSource.ARGS else None
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
-        for path in self._paths:
-            items += session.genitems(SuiteFile.from_parent(session, path=path.absolute(), nodeid=path.as_posix()))
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Iterator[None]:
+        suites = [SuiteFile.from_parent(session, path=path.absolute(), nodeid=path.as_posix()) for path in self._paths]
+        items += [item for suite in suites for item in session.genitems(suite)]
+        yield
+        # After -k, -m and --lf have had their say, so that none of them can switch the gate off.
+        items += [VerdictItem.from_parent(suite, name=_VERDICT, suite=suite) for suite in suites]
 
 
 def _samples_by_target(path: Path) -> dict[str, list[str]]:
@@ -71,9 +75,8 @@ class SuiteFile(pytest.File):
         for label, ids in samples.items():
             suffix = f"[{label}]" if label else ""
             for sample in ids:
-                yield SampleItem.from_parent(self, name=sample + suffix, suite=self, label=label, sample=sample)
-            name = "verdict" if "verdict" not in ids else "the run's verdict"
-            yield VerdictItem.from_parent(self, name=name + suffix, suite=self, label=label)
+                name = f"{sample} (sample)" if sample + suffix == _VERDICT else sample + suffix
+                yield SampleItem.from_parent(self, name=name, suite=self, label=label, sample=sample)
 
     @cached_property
     def _outcomes(self) -> dict[str, _Outcome] | str:
@@ -84,16 +87,16 @@ class SuiteFile(pytest.File):
             return str(error)
         return {run.head.label: _Outcome(run) for run in (found.runs if isinstance(found, api.Runs) else [found])}
 
-    def outcome(self, label: str) -> _Outcome:
+    def outcomes(self) -> dict[str, _Outcome]:
         if isinstance(self._outcomes, str):
             pytest.fail(self._outcomes, pytrace=False)
-        return self._outcomes[label]
+        return self._outcomes
 
 
 class _Item(pytest.Item):
-    def __init__(self, *, suite: SuiteFile, label: str, sample: str = "", **arguments: Any) -> None:
+    def __init__(self, *, suite: SuiteFile, label: str = "", sample: str = "", **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.outcome, self.sample = partial(suite.outcome, label), sample
+        self.suite, self.label, self.sample = suite, label, sample
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -101,7 +104,7 @@ class _Item(pytest.Item):
 
 class SampleItem(_Item):
     def runtest(self) -> None:
-        outcome = self.outcome()
+        outcome = self.suite.outcomes()[self.label]
         if objections := "\n".join(dict.fromkeys(outcome.objections[self.sample])):
             if outcome.run.verdict == "pass":
                 pytest.xfail(f"The gates accept this. {objections}")
@@ -112,13 +115,16 @@ class SampleItem(_Item):
 
 class VerdictItem(_Item):
     def runtest(self) -> None:
-        run = self.outcome().run
-        warnings = [str(warning) for warning in as_problems(run.findings.warnings)]
-        for warning in warnings:
-            self.warn(SuiteWarning(warning))
-        if run.verdict != "pass":
-            lines = [f"{VERDICTS[run.verdict]}: {run.head.suite}", *run.findings.reasons, f"Report: {run.page}"]
+        runs = [outcome.run for outcome in self.suite.outcomes().values()]
+        if lines := [line for run in runs if run.verdict != "pass" for line in _why_not(run)]:
             pytest.fail("\n".join(lines), pytrace=False)
+        for warning in dict.fromkeys(w for run in runs for w in as_problems(run.findings.warnings)):
+            self.warn(SuiteWarning(str(warning)))
+
+
+def _why_not(run: Run) -> list[str]:
+    title = " / ".join(filter(None, (run.head.suite, run.head.label)))
+    return [f"{VERDICTS[run.verdict]}: {title}", *run.findings.reasons, f"Report: {run.page}"]
 
 
 class SuiteWarning(UserWarning):

@@ -10,18 +10,18 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
-from msgspec import convert, to_builtins
+from msgspec import to_builtins
 
 from evalsuite.analysis import wording
 from evalsuite.analysis.wording import format_time
 from evalsuite.core import limits
 from evalsuite.core.findings import Metric, SloState
-from evalsuite.core.jsonio import dumps
 from evalsuite.core.problems import Place, as_problems, describe_exception, refuse
+from evalsuite.core.records import TrialRecord
 from evalsuite.core.text import as_text, count, printable, shorten
 from evalsuite.documents.files import read_text
 from evalsuite.reports import figures
-from evalsuite.store.format1 import read_trial
+from evalsuite.store.format1 import as_record
 from evalsuite.store.runs import Run
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -70,12 +70,12 @@ _READERS_OF_RECORDS = (
 def _for_json(run: Run) -> dict[str, Callable[..., Any]]:
     """The same helpers for a user's template, which has JSON where ours have records."""
     return {
-        "interval_of": lambda metric, figure: wording.interval_of(metric, convert(figure, Metric)),
-        "limit_of": lambda slo: wording.limit_of(convert(slo, SloState)),
+        "interval_of": lambda metric, figure: wording.interval_of(metric, as_record(figure, Metric)),
+        "limit_of": lambda slo: wording.limit_of(as_record(slo, SloState)),
         "breakdown": lambda _, kind: to_builtins([row._asdict() for row in figures.breakdown(run.findings, kind)]),
         "headline_metrics": lambda _: to_builtins(figures.headline_metrics(run.head, run.findings)),
-        "complaints": lambda trial: figures.complaints(read_trial(dumps(trial))),
-        "statuses": lambda metrics: to_builtins(figures.statuses(convert(metrics, dict[str, Metric]))),
+        "complaints": lambda trial: figures.complaints(as_record(trial, TrialRecord)),
+        "statuses": lambda metrics: to_builtins(figures.statuses(as_record(metrics, dict[str, Metric]))),
     }
 
 

@@ -4,10 +4,9 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-
-import msgspec
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.core.batches import batches
@@ -22,6 +21,7 @@ from evalsuite.running.budget import Budget
 from evalsuite.running.identity import CacheKeys
 from evalsuite.running.prepared import Prepared
 from evalsuite.running.trial_record import record_of
+from evalsuite.store.format1 import as_record
 from evalsuite.suite.model import Job
 
 Work = tuple[Job, int, Attempt | None]
@@ -139,7 +139,8 @@ class Engine:
         if self._cache_keys and answer is None:
             key = self._cache_keys.key(job, prepared.request(job), number)
             if (kept := services.cache.get(key)) is not None:
-                answer = replace(Attempt.of(msgspec.convert(kept, Answer)), cached=True)
+                with suppress(ValueError):  # an entry that cannot be read is as good as none
+                    answer = replace(Attempt.of(as_record(kept, Answer)), cached=True)
         attempt = await executor.attempt(job, number, answer)
         if answer is None and not prepared.recorded:
             self._account(job, attempt, key)

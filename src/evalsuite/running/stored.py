@@ -8,6 +8,7 @@ from evalsuite.analysis.tally import Tally
 from evalsuite.analysis.verdict import decide, known_before
 from evalsuite.core.records import TrialRecord
 from evalsuite.core.run_head import Rules
+from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import Run
 
 
@@ -40,6 +41,5 @@ def open_run(path: Path) -> Run:
     if not run.is_open:
         return run
     known = known_before(run.findings)
-    return Run(
-        run.folder, run.head, decide(run.head.rules, recount(run), stopped="The run has not finished.", known=known)
-    )
+    findings = decide(run.head.rules, recount(run), stopped="The run has not finished.", known=known)
+    return Run(run.folder, run.head, findings, summary_of(run.head, findings))

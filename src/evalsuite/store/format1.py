@@ -1,7 +1,7 @@
 """Records as format 1 stores them, and back. A field's name is its key, and one at its default is left out."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import structs
@@ -15,8 +15,36 @@ from evalsuite.text.structures import written_float
 _ADDED_LATER: dict[str, Any] = {"warnings": [], "gates": [], "never_broken": {}, "cached": 0}
 """What the first runs of this format lack."""
 
-read_trial = msgspec.json.Decoder(TrialRecord, float_hook=written_float).decode
-"""A line of results.jsonl. Raises ValueError for any other text."""
+_Record = TypeVar("_Record")
+_decode_trial = msgspec.json.Decoder(TrialRecord, float_hook=written_float).decode
+
+
+class _Key(msgspec.Struct):
+    id: str
+    trial: int
+
+
+_decode_key = msgspec.json.Decoder(_Key).decode
+
+
+def read_trial(line: bytes) -> TrialRecord:
+    """A line of results.jsonl. Raises ValueError for any other text."""
+    try:
+        return _decode_trial(line)
+    except msgspec.ValidationError:
+        # The first version stored a whole number of more than 64 bits as text.
+        return msgspec.json.Decoder(TrialRecord, float_hook=written_float, strict=False).decode(line)
+
+
+def read_key(line: bytes) -> tuple[str, int]:
+    """The sample's id and the trial's number."""
+    key = _decode_key(line)
+    return key.id, key.trial
+
+
+def as_record(value: Any, kind: type[_Record]) -> _Record:
+    """For JSON that has been parsed already. Raises ValueError if it has another shape."""
+    return msgspec.json.Decoder(kind, float_hook=written_float).decode(dumps(value))
 
 
 def summary_of(head: RunHead, findings: Findings) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +16,7 @@ from evalsuite.core.problems import Place, refuse, shown_path
 from evalsuite.core.records import FORMAT, TrialRecord
 from evalsuite.core.run_head import RunHead
 from evalsuite.documents.files import reading
-from evalsuite.store.format1 import read_summary, read_trial, summary_of
+from evalsuite.store.format1 import read_key, read_summary, read_trial
 
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
 SHARD_BASELINE = "baseline.json"
@@ -52,6 +51,8 @@ class Run:
     folder: Path
     head: RunHead
     findings: Findings
+    summary: dict[str, Any]
+    """The contents of run.json."""
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -63,7 +64,8 @@ class Run:
             fix = f"Name one run in it, such as {inside[-1]}." if inside else "A run is a folder with a run.json in it."
             raise refuse(f"{path} is not a run.", fix)
         try:
-            return cls(folder, *read_summary(read_stored(folder / SUMMARY, "a run")))
+            summary = read_stored(folder / SUMMARY, "a run")
+            return cls(folder, *read_summary(summary), summary | {"warnings": summary.get("warnings", [])})
         except ValueError:
             message = f"{folder / SUMMARY} cannot be read as a run."
             raise refuse(message, "It is damaged, or another kind of file.") from None
@@ -82,11 +84,6 @@ class Run:
     def exit_code(self) -> int:
         """What `evalsuite run` ends with."""
         return INTERRUPTED if self.head.state == "interrupted" else EXIT_CODES[self.verdict]
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """The contents of run.json."""
-        return summary_of(self.head, self.findings)
 
     def trials(self) -> Iterator[dict[str, Any]]:
         """Each line of results.jsonl, parsed."""
@@ -141,8 +138,7 @@ class Index:
                 if not line.endswith(b"\n"):
                     break
                 with suppress(ValueError):
-                    record = read_trial(line)
-                    self.offsets[record.id, record.trial] = self.whole_bytes
+                    self.offsets[read_key(line)] = self.whole_bytes
                 self.whole_bytes += len(line)
 
     def lines(self) -> Iterator[bytes]:
@@ -163,7 +159,11 @@ class Earlier:
         if (offset := self.index.offsets.get((secrets.hide(key[0]), key[1]))) is None:
             return None
         self._file.seek(offset)
-        return read_trial(self._file.readline())
+        try:
+            return read_trial(self._file.readline())
+        except ValueError as error:
+            message = f"{shown_path(self.run.folder / RESULTS)} is damaged at `{key[0]}` ({error})."
+            raise refuse(message, "Delete that line, and run again.") from None
 
     def close(self) -> None:
         self._file.close()

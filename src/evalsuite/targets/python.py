@@ -12,11 +12,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalsuite.core import harness as harnesses
+from evalsuite.core.context import current
 from evalsuite.core.harness import Harness
 from evalsuite.core.jsonio import plain
 from evalsuite.core.messages import as_messages
 from evalsuite.core.model_config import ModelConfig
-from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, suggest
+from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, shown_path, suggest
 from evalsuite.core.registry import target
 from evalsuite.core.sample import Sample
 from evalsuite.core.text import as_text
@@ -27,6 +28,7 @@ from evalsuite.llm.script import prompt_text
 from evalsuite.suite.user_code import import_user_module, user_frame
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.frameworks import adapter_for
+from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.threads import AgentLoop, in_thread
 
 
@@ -52,12 +54,23 @@ def python(name: str, *, model: dict[str, Any] | None = None, _setup: Setup) -> 
     module = import_user_module(module_name, _setup.folder, _setup.place("python"))
     if module.__file__:
         _setup.files[module_name] = Path(module.__file__)
+        _refuse_hidden_imports(Path(module.__file__).resolve(), _setup.folder.resolve())
     try:
         found = reduce(getattr, attribute.split("."), module)
     except AttributeError:
         own = [key for key, value in vars(module).items() if key[0] != "_" and not inspect.ismodule(value)]
         raise BadValue(f"{module_name} has nothing called `{attribute}`.", suggest(attribute, own)) from None
     return PythonAgent(found, _setup.model(model) if model else _setup.suite.judge_model, _setup)
+
+
+def _refuse_hidden_imports(file: Path, folder: Path) -> None:
+    """A notebook or pytest may have imported another tools.py already, and the agent would get that one."""
+    if hidden := current().modules.hidden():
+        for own in hidden.keys() & with_imports([file], [folder]) - {file}:
+            message = (
+                f"The agent imports {shown_path(own)}, but Python has already loaded {hidden[own]} under that name."
+            )
+            raise BadValue(message, "Rename one of them, or use the command `evalsuite run`.")
 
 
 def _wants_harness(function: Any) -> bool:

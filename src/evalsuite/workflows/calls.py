@@ -12,6 +12,7 @@ from contextvars import copy_context
 from typing import Generic, TypeVar
 
 from evalsuite.core.context import Context
+from evalsuite.core.exits import exits_guarded
 from evalsuite.core.problems import Problem, SuiteError
 
 _Result = TypeVar("_Result")
@@ -30,7 +31,7 @@ class Call(Generic[_Result]):
 
     def _do(self, work: Callable[[], _Result]) -> None:
         try:
-            with closing(self._context), self._context.entered():
+            with closing(self._context), self._context.entered(), exits_guarded():
                 try:
                     result = work()
                 except SuiteError as error:

@@ -33,7 +33,7 @@ def batch_of(
     *,
     target: Any = None,
     out: AnyPath | None = None,
-    only: str | Iterable[Any] = (),
+    only: str | int | Iterable[str | int] = (),
     tags: str | Iterable[str] = (),
     limit: int | None = None,
     repeats: int | None = None,
@@ -55,8 +55,8 @@ def batch_of(
     _refuse_bad_count("limit", limit)
     _refuse_bad_count("repeats", repeats, limits.REPEATS)
     _refuse_bad_count("concurrency", concurrency, limits.CONCURRENCY)
-    if max_cost is not None and not max_cost > 0:
-        raise refuse("`max_cost` must be above 0.")
+    if max_cost is not None and not (isinstance(max_cost, int | float) and max_cost > 0):
+        raise refuse("`max_cost` must be a number above 0.")
     options = Options(
         Selection(_texts(only), _texts(tags), limit, _shard(shard), repeats, bool(no_mocks)),
         out=_path(out),
@@ -87,8 +87,8 @@ def _shard(shard: str | tuple[int, int] | None) -> tuple[int, int] | None:
         raise refuse(f"`shard` cannot be {shard!r}: {error.message}") from None
 
 
-def _texts(given: str | Iterable[Any] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(map(str, given or ()))
+def _texts(given: str | int | Iterable[Any] | None) -> list[str]:
+    return [str(given)] if isinstance(given, str | int) else list(map(str, given or ()))
 
 
 def _path(given: AnyPath | None) -> Path | None:
