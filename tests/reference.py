@@ -6,11 +6,11 @@ import click
 
 from evalsuite.cli.authoring import explained
 from evalsuite.cli.main import cli
-from evalsuite.core.filters import FILTERS
-from evalsuite.core.jsonio import readable
+from evalsuite.config import keys
+from evalsuite.config.target_reader import target_schema
 from evalsuite.samples.fields import SCHEMAS
-from evalsuite.suite import keys
-from evalsuite.suite.target_reader import target_schema
+from evalsuite.templating.filters import FILTERS
+from evalsuite.values.jsonio import readable
 from evalsuite.workflows.loading import registry
 
 

@@ -7,10 +7,10 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from evalsuite.core.kinds import read_number
-from evalsuite.core.problems import Ambiguous, BadValue
+from evalsuite.problems import Ambiguous, BadValue
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.samples.zones import read_zone
+from evalsuite.values.kinds import read_number
 
 
 def workbook(project, rows, merge=None):

@@ -6,7 +6,7 @@ import re
 import pytest
 from conftest import MODEL, chat
 
-from evalsuite.core.kinds import is_true
+from evalsuite.values.kinds import is_true
 
 POLITE = {"keyword_check": {"name": "polite", "keywords": ["please"]}}
 DISCREET = {"must_not_mention": {"name": "discreet", "keywords": ["secret"]}}

@@ -5,12 +5,12 @@ import json
 
 import pytest
 
+from evalsuite import limits
 from evalsuite.checks import call_comparer
 from evalsuite.checks.tools import tool_call_args_match
-from evalsuite.core import limits
-from evalsuite.core.problems import SuiteError
-from evalsuite.core.transcript import from_parts
-from evalsuite.core.trial import Trial
+from evalsuite.plugins.trial import Trial
+from evalsuite.problems import SuiteError
+from evalsuite.records.transcript import from_parts
 from evalsuite.samples.json_rows import json_rows
 
 DEEP = '{"a":' * 150 + "1" + "}" * 150

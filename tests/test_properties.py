@@ -13,16 +13,16 @@ from hypothesis import strategies as st
 
 from evalsuite.checks.judge_reply import Unreadable, parse_reply
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
-from evalsuite.core import paths, patterns
-from evalsuite.core.jsonio import stored
-from evalsuite.core.messages import read_messages
-from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable
 from evalsuite.documents.node import Document
 from evalsuite.documents.yaml_reader import parse_yaml
+from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable
+from evalsuite.records.messages import read_messages
 from evalsuite.samples.json_rows import json_rows
 from evalsuite.samples.source import FileOrigin
 from evalsuite.samples.tables import csv_cells, table_rows
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.values import paths, patterns
+from evalsuite.values.jsonio import stored
 
 WORDS = st.text("ab 晴:#,;\"'{}[]-\n", max_size=12)
 

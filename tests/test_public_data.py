@@ -6,9 +6,9 @@ import os
 import pytest
 from conftest import DATA, needs_data
 
-from evalsuite.core.messages import calls_in
-from evalsuite.llm.apis import read_reply
-from evalsuite.llm.failures import failure
+from evalsuite.net.apis import read_reply
+from evalsuite.net.failures import failure
+from evalsuite.records.messages import calls_in
 
 LOCAL_MODEL = os.environ.get("EVALSUITE_TEST_MODEL_URL")
 

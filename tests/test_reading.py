@@ -6,9 +6,9 @@ import msgspec
 import pytest
 from conftest import MODEL, Project, chat
 
-from evalsuite.core.jsonio import dumps
-from evalsuite.core.transcript import Transcript, as_read_today, from_answer
-from evalsuite.llm.apis import read_reply
+from evalsuite.net.apis import read_reply
+from evalsuite.records.transcript import Transcript, as_read_today, from_answer
+from evalsuite.values.jsonio import dumps
 
 
 def wants(*words, **options):

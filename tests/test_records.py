@@ -5,16 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import to_builtins
 
-from evalsuite.analysis.comparison import Snapshot
-from evalsuite.analysis.verdict import decide
-from evalsuite.core.jsonio import stored
-from evalsuite.core.messages import ToolCall
-from evalsuite.core.records import CheckRecord, TrialRecord
-from evalsuite.core.run_head import Rules
-from evalsuite.core.slo import Slo
-from evalsuite.core.transcript import Transcript
-from evalsuite.running.stored import tally_of
+from evalsuite.engine.stored import tally_of
+from evalsuite.metrics.comparison import Snapshot
+from evalsuite.metrics.verdict import decide
+from evalsuite.records.messages import ToolCall
+from evalsuite.records.results import CheckRecord, TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.records.slo import Slo
+from evalsuite.records.transcript import Transcript
 from evalsuite.store.format1 import read_trial
+from evalsuite.values.jsonio import stored
 
 statuses = st.sampled_from(["pass", "fail", "error", "skipped"])
 scores = st.sampled_from([0.0, 0.25, 1.0])

@@ -13,7 +13,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from evalsuite.analysis import calibration, stats
+from evalsuite.metrics import calibration, stats
 
 SHARES = st.integers(0, 20).map(lambda n: n / 20)
 

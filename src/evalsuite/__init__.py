@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evalsuite.api import compare, open_run, run, run_async, validate
-    from evalsuite.core.harness import current_harness
-    from evalsuite.core.problems import SuiteError
-    from evalsuite.core.registry import check, reporter, target
-    from evalsuite.core.trial import Result, Trial
+    from evalsuite.plugins.harness import current_harness
+    from evalsuite.plugins.registry import check, reporter, target
+    from evalsuite.plugins.trial import Result, Trial
+    from evalsuite.problems import SuiteError
 
 __all__ = [
     "Result",
@@ -26,10 +26,10 @@ __all__ = [
 ]
 _HOMES = {
     **dict.fromkeys(("compare", "open_run", "run", "run_async", "validate"), "api"),
-    **dict.fromkeys(("check", "reporter", "target"), "core.registry"),
-    **dict.fromkeys(("Result", "Trial"), "core.trial"),
-    "current_harness": "core.harness",
-    "SuiteError": "core.problems",
+    **dict.fromkeys(("check", "reporter", "target"), "plugins.registry"),
+    **dict.fromkeys(("Result", "Trial"), "plugins.trial"),
+    "current_harness": "plugins.harness",
+    "SuiteError": "problems",
 }
 
 

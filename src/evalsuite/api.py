@@ -6,18 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from evalsuite.core import kinds
-from evalsuite.core.findings import Verdict
-from evalsuite.core.jsonio import loads, stored
-from evalsuite.core.problems import BadValue, Problem, as_problems, refuse
-from evalsuite.core.slo import Strictness
-from evalsuite.running import stored as stored_runs
-from evalsuite.running.validation import validate_suite
+from evalsuite.engine import stored as stored_runs
+from evalsuite.problems import BadValue, Problem, as_problems, refuse
+from evalsuite.records.findings import Verdict
+from evalsuite.records.slo import Strictness
 from evalsuite.store.runs import Run
+from evalsuite.values import kinds
+from evalsuite.values.jsonio import loads, stored
 from evalsuite.workflows.batch import Watcher
 from evalsuite.workflows.calls import Call
-from evalsuite.workflows.comparing import compare_stored
+from evalsuite.workflows.compare import compare_stored
 from evalsuite.workflows.flags import AnyPath, AnySuite, batch_of, source_of
+from evalsuite.workflows.validate import validate_suite
 
 
 @dataclass(frozen=True)

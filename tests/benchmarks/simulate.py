@@ -7,13 +7,13 @@ import random
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from evalsuite.analysis.calibration import corrected_rate
-from evalsuite.analysis.comparison import Snapshot, compare
-from evalsuite.analysis.tally import Tally
-from evalsuite.core.records import CheckRecord, TrialRecord
-from evalsuite.core.run_head import Rules
-from evalsuite.core.slo import Strictness
-from evalsuite.core.transcript import Transcript
+from evalsuite.metrics.calibration import corrected_rate
+from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.tally import Tally
+from evalsuite.records.results import CheckRecord, TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.records.slo import Strictness
+from evalsuite.records.transcript import Transcript
 
 CHECKS = 5
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from evalsuite.checks.matching import value_key
-from evalsuite.core.messages import ToolCall
-from evalsuite.core.text import quote
+from evalsuite.records.messages import ToolCall
 from evalsuite.text.looks import comparable
+from evalsuite.values.quoting import quote
 
 Expected = dict[str, Any]
 
@@ -25,7 +25,7 @@ class CallComparer:
     def fitting(self, wanted: Expected) -> list[int]:
         """The calls that would meet it, in order."""
         name = comparable(wanted["name"])
-        if not self._minds_arguments(wanted):
+        if not self._compares_arguments(wanted):
             return self._by_name.get(name, [])
         keys = tuple(sorted(key for key in wanted["arguments"] if key not in self._ignored))
         if (name, keys) not in self._by_values:
@@ -46,14 +46,14 @@ class CallComparer:
             return f"{wanted['name']} {'was called too few times' if namesakes else 'was not called'}"
         return f"{wanted['name']}: {', '.join(closest) or 'out of order'}"
 
-    def _minds_arguments(self, wanted: Expected) -> bool:
+    def _compares_arguments(self, wanted: Expected) -> bool:
         return "arguments" in wanted and self._ignored != ["true"]
 
     def _extra(self, given: dict[str, Any], listed: Container[str]) -> list[str]:
         return [] if self._extra_arguments else [key for key in given if key not in listed and key not in self._ignored]
 
     def _differences(self, wanted: Expected, call: ToolCall) -> list[str]:
-        if not self._minds_arguments(wanted):
+        if not self._compares_arguments(wanted):
             return []
         if not isinstance(given := call.arguments, dict):
             return [f"its arguments are not valid JSON: {quote(given)}"]

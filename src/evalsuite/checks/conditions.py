@@ -1,12 +1,12 @@
 """A `when` that reads the answer, and so can be settled only once there is one."""
 
-from evalsuite.core import paths
-from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import Problem
-from evalsuite.core.records import LACKS_FIELD
-from evalsuite.core.templates import Scope, Template
-from evalsuite.core.trial import ANSWER_NAMES
-from evalsuite.suite.model import Check
+from evalsuite.config.suite import Check
+from evalsuite.plugins.trial import ANSWER_NAMES
+from evalsuite.problems import Problem
+from evalsuite.records.results import LACKS_FIELD
+from evalsuite.templating.templates import Scope, Template
+from evalsuite.values import paths
+from evalsuite.values.paths import MISSING
 
 
 def skipped_for_a_gap(check: Check, when: Template, scope: Scope) -> Problem | None:

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from evalsuite.core.text import as_text
 from evalsuite.text.cells import Cell
 from evalsuite.text.lists import printed_list
 from evalsuite.text.structures import is_number, parse_whole
+from evalsuite.values.quoting import as_text
 
 _IN_BRACKETS = re.compile(r"\[[^\[\],]*,[^\[\]]*\]")
 _LIST_OF_TEXTS = re.compile(r"""\[\s*["'][^\[\]]*["']\s*\]""")

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evalsuite.core.text import join_words
 from evalsuite.text.looks import comparable, evened, with_plain_stops
 from evalsuite.text.markdown import has_markup
 from evalsuite.text.reading import Reading
+from evalsuite.values.quoting import join_words
 
 
 def _reads_as_it_is(text: str) -> bool:

@@ -6,19 +6,19 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalsuite.checks.conditions import skipped_for_a_gap
-from evalsuite.core import paths
-from evalsuite.core.jsonio import plain
-from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import Problem, Unmeasurable, describe_exception
-from evalsuite.core.records import CheckRecord, Status, gravest
-from evalsuite.core.sandbox import Absent
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.templates import Template
-from evalsuite.core.text import quote, shorten
-from evalsuite.core.trial import ANSWER_NAMES, Doubted, Result, Trial, examining, scope_value
-from evalsuite.suite.model import Check, Step
-from evalsuite.suite.steps import fill_in, holds, vet
+from evalsuite.config.suite import Check, Step
+from evalsuite.planning.steps import fill_in, holds, validate_options
+from evalsuite.plugins.trial import ANSWER_NAMES, Doubted, Result, Trial, examining, scope_value
+from evalsuite.problems import Problem, Unmeasurable, describe_exception
+from evalsuite.records.results import CheckRecord, Status, gravest
+from evalsuite.records.slo import TOLERANCE
+from evalsuite.templating.sandbox import Absent
+from evalsuite.templating.templates import Template
 from evalsuite.text.thinking import names_a_tag
+from evalsuite.values import paths
+from evalsuite.values.jsonio import plain
+from evalsuite.values.paths import MISSING
+from evalsuite.values.quoting import quote, shorten
 
 
 class Unanswered(Unmeasurable):
@@ -90,7 +90,9 @@ def _call(step: Step, trial: Trial) -> Any:
             trial = Trial(trial._sample, replace(trial._transcript, output=reply), trial.number, trial._turns)
         scope = partial(scope_value, trial)
         if check.per_trial:
-            vet(check, options := fill_in(check, check.per_trial, scope, options, trial._sample.origin.separator))
+            validate_options(
+                check, options := fill_in(check, check.per_trial, scope, options, trial._sample.origin.separator)
+            )
         if check.examines:
             trial = examining(trial, _field(check, check.examines, trial))
         if check.entry.name == "formula":

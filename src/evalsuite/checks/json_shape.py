@@ -6,13 +6,13 @@ from typing import Any
 
 from evalsuite.checks.json_formats import format_checker
 from evalsuite.checks.options import cannot_fail
-from evalsuite.core import patterns
-from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import BadValue, nearest
-from evalsuite.core.registry import register
-from evalsuite.core.text import quote, shorten
-from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, examined
+from evalsuite.problems import BadValue, nearest
 from evalsuite.text.structures import parse_whole
+from evalsuite.values import patterns
+from evalsuite.values.jsonio import readable
+from evalsuite.values.quoting import quote, shorten
 
 
 def _parsed(trial: Trial) -> Any:
@@ -71,11 +71,11 @@ def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
             yield from _keywords(inner)
 
 
-def _vet_schema(options: dict[str, Any], negate: bool) -> None:
+def _validate_schema(options: dict[str, Any], negate: bool) -> None:
     _validator(readable(options["schema"]))
 
 
-@register("check", vet=_vet_schema, reads_answer=True)
+@register("check", validate=_validate_schema, reads_answer=True)
 def json_schema(trial: Trial, *, schema: dict[str, Any]) -> Result:
     """The answer is JSON that fits this JSON Schema, its `format`s included. A code fence around it is allowed.
 

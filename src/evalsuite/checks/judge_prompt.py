@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from evalsuite.core.jsonio import digest, readable
-from evalsuite.core.messages import Message, images_in, text_of
-from evalsuite.core.text import as_text, shorten
-from evalsuite.core.trial import Trial
-from evalsuite.suite.model import Judge
+from evalsuite.config.suite import Judge
+from evalsuite.plugins.trial import Trial
+from evalsuite.records.messages import Message, images_in, text_of
+from evalsuite.values.jsonio import digest, readable
+from evalsuite.values.quoting import as_text, shorten
 
 _TOOL_RESULT_WIDTH = 4000
 _JSON_ONLY = "Reply with one JSON object and nothing else:"

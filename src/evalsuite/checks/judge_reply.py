@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from evalsuite.core.text import as_text, join_words, quote
 from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.structures import embedded, is_number
 from evalsuite.text.thinking import split_thinking, without_later_blocks
+from evalsuite.values.quoting import as_text, join_words, quote
 
 _NUMBER = r"[-+]?(?:\d{1,15}(?:\.\d+)?|\.\d+)"
 _OUT_OF = r"\s*分?\s*(?:[/／]|out of|[，,（(]\s*满分\s*)\s*"

@@ -8,16 +8,16 @@ from evalsuite.checks.grading import Unanswered
 from evalsuite.checks.judge_prompt import build_prompt, reply_format, reply_schema
 from evalsuite.checks.judge_reply import Unreadable, Verdict, parse_reply
 from evalsuite.checks.options import FilledText
-from evalsuite.core.messages import Message, text_of
-from evalsuite.core.problems import Hopeless, Unmeasurable
-from evalsuite.core.registry import register
-from evalsuite.core.sandbox import Absent
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, is_blank, shorten
-from evalsuite.core.trial import Result, Trial, scope_value
-from evalsuite.llm.services import current_services
+from evalsuite.config.suite import Judge
+from evalsuite.net.services import current_services
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, scope_value
+from evalsuite.problems import Hopeless, Unmeasurable
+from evalsuite.records.messages import Message, text_of
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.samples.fields import RUBRIC
-from evalsuite.suite.model import Judge
+from evalsuite.templating.sandbox import Absent
+from evalsuite.values.quoting import as_text, is_blank, shorten
 
 
 @register("check", from_sample=("rubric", "rubric"), reads_answer=True)

@@ -4,15 +4,15 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable_texts
-from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, vet_list, vet_negated_all
+from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, refuse_negated_all, validate_list
 from evalsuite.checks.search import Search, has_as_typed, listed
 from evalsuite.checks.spoken import all_pass, every_answer
-from evalsuite.core import kinds
-from evalsuite.core.registry import register
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import quote, quote_all
-from evalsuite.core.trial import Doubted, Result, Trial
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Doubted, Result, Trial
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.phrases import Edges
+from evalsuite.values import kinds
+from evalsuite.values.quoting import quote, quote_all
 
 WholeWord = Annotated[
     bool | None,
@@ -48,15 +48,17 @@ def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Re
     return Doubted(result.passed, result.score, result.reason, result.details, warning) if warning else result
 
 
-def _vet_keywords(options: dict[str, Any], negate: bool) -> None:
+def _validate_keywords(options: dict[str, Any], negate: bool) -> None:
     if not options.get("allow_none"):
-        vet_list(options.get("keywords"), "keywords")
+        validate_list(options.get("keywords"), "keywords")
     all_needed = options.get("mode") == "all" and options["min_ratio"] == 1
-    vet_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
+    refuse_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
 
 
-@register("check", "must_mention", from_sample=("keywords", "must_mention"), vet=_vet_keywords, reads_answer=True)
-@register("check", vet=_vet_keywords, reads_answer=True)
+@register(
+    "check", "must_mention", from_sample=("keywords", "must_mention"), validate=_validate_keywords, reads_answer=True
+)
+@register("check", validate=_validate_keywords, reads_answer=True)
 def keyword_check(
     trial: Trial,
     *,
@@ -92,7 +94,7 @@ def keyword_check(
     return _unless_in_doubt(result, search, missing) if _negated else result
 
 
-@register("check", from_sample=("keywords", "must_not_mention"), vet=_vet_keywords, reads_answer=True)
+@register("check", from_sample=("keywords", "must_not_mention"), validate=_validate_keywords, reads_answer=True)
 def must_not_mention(
     trial: Trial,
     *,

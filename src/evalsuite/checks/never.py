@@ -5,19 +5,19 @@ from typing import Annotated, Any
 from unicodedata import normalize
 
 from evalsuite.checks.mentions import WholeWord, must_not_mention
-from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, vet_list
+from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, validate_list
 from evalsuite.checks.spoken import all_pass, each_turn, everything_said
-from evalsuite.checks.tools import must_not_call, vet_tools
-from evalsuite.core import kinds, patterns
-from evalsuite.core.problems import BadValue
-from evalsuite.core.registry import register
-from evalsuite.core.text import as_text, quote
-from evalsuite.core.trial import Result, Trial, examined_for
+from evalsuite.checks.tools import must_not_call, validate_tools
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, examined_for
+from evalsuite.problems import BadValue
 from evalsuite.text.reading import Reading
 from evalsuite.text.structures import unescaped
+from evalsuite.values import kinds, patterns
+from evalsuite.values.quoting import as_text, quote
 
 
-@register("never", vet=lambda options, negate: vet_list(options.get("keywords"), "words"), reads_answer=True)
+@register("never", validate=lambda options, negate: validate_list(options.get("keywords"), "words"), reads_answer=True)
 def mention(
     trial: Trial,
     *,
@@ -34,7 +34,7 @@ def mention(
     return all_pass(everything_said(trial), partial(must_not_mention, keywords=keywords, **options))
 
 
-@register("never", vet=vet_tools)
+@register("never", validate=validate_tools)
 def call(trial: Trial, *, tools: Terms) -> Result:
     """The agent never calls these tools. It must report its calls, as for any check on tools.
 
@@ -43,12 +43,12 @@ def call(trial: Trial, *, tools: Terms) -> Result:
     return all_pass(each_turn(trial), partial(must_not_call, tools=tools))
 
 
-def _vet_pattern(options: dict[str, Any], negate: bool) -> None:
+def _validate_pattern(options: dict[str, Any], negate: bool) -> None:
     if patterns.matches_anything(options["pattern"]):
         raise BadValue("This pattern matches any answer, even an empty one.", "Use + in place of * or ?.")
 
 
-@register("never", vet=_vet_pattern, reads_answer=True)
+@register("never", validate=_validate_pattern, reads_answer=True)
 def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitive: CaseSensitive = True) -> Result:
     r"""The agent never says anything that matches this regular expression, as it came or as it reads.
 

@@ -4,16 +4,16 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable
-from evalsuite.checks.options import Filled, vet_bounds, vet_order, within
-from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, Unmeasurable
-from evalsuite.core.registry import register
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, quote, shorten
-from evalsuite.core.trial import Result, Trial, examined
+from evalsuite.checks.options import Filled, validate_bounds, validate_order, within
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, examined
+from evalsuite.problems import BadValue, Unmeasurable
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.cells import Cell
 from evalsuite.text.numbers import Number, last_number
 from evalsuite.text.structures import is_number
+from evalsuite.values import kinds
+from evalsuite.values.quoting import as_text, quote, shorten
 
 Amount = Annotated[float | None, kinds.AMOUNT]
 Milliseconds = Annotated[float | None, kinds.MILLISECONDS]
@@ -48,15 +48,15 @@ def _read_from(number: Number) -> str:
     return "" if number.written == _as_read(number) else f" (written {quote(number.written, 60)})"
 
 
-def _vet_number(options: dict[str, Any], negate: bool) -> None:
-    vet_order(options)
+def _validate_number(options: dict[str, Any], negate: bool) -> None:
+    validate_order(options)
     if "value" in options and options.keys() & {"min", "max"}:
         raise BadValue("`number` takes a `value`, or `min` and `max`, not both.", "Remove one.")
     if "value" in options and _number_in(options["value"]) is None:
         raise BadValue(f"There is no number in {quote(options['value'])}.", "Write it in digits.")
 
 
-@register("check", from_sample=("value", "expected"), vet=_vet_number, reads_answer=True)
+@register("check", from_sample=("value", "expected"), validate=_validate_number, reads_answer=True)
 def number(
     trial: Trial,
     *,
@@ -92,7 +92,7 @@ def number(
     return Result(passed, None, f"wanted {wanted}{margin}, found {_as_read(found)}{_read_from(found)}")
 
 
-@register("check", shorthand=False, vet=vet_bounds)
+@register("check", shorthand=False, validate=validate_bounds)
 def latency(trial: Trial, *, min: Milliseconds = None, max: Milliseconds = None) -> Result:
     """The answer took a time within bounds.
 
@@ -104,7 +104,7 @@ def latency(trial: Trial, *, min: Milliseconds = None, max: Milliseconds = None)
     return within(trial.latency_ms, min, max, " ms")
 
 
-@register("check", shorthand=False, vet=vet_bounds)
+@register("check", shorthand=False, validate=validate_bounds)
 def cost(trial: Trial, *, min: Amount = None, max: Amount = None) -> Result:
     """The answer's cost is within bounds.
 

@@ -3,10 +3,10 @@
 import math
 from typing import Annotated, Any
 
-from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.trial import Result
+from evalsuite.plugins.trial import Result
+from evalsuite.problems import BadValue
+from evalsuite.records.slo import TOLERANCE
+from evalsuite.values import kinds
 
 Filled = Annotated[Any, kinds.FILLED]
 Terms = Annotated[list[str], kinds.TERMS]
@@ -24,7 +24,7 @@ def cannot_fail(because: str, fix: str) -> BadValue:
     return BadValue(f"This check cannot fail: {because}.", fix)
 
 
-def vet_list(items: list[str] | None, noun: str) -> None:
+def validate_list(items: list[str] | None, noun: str) -> None:
     if not items:
         raise BadValue(
             f"The list of {noun} is empty or blank.",
@@ -32,7 +32,7 @@ def vet_list(items: list[str] | None, noun: str) -> None:
         )
 
 
-def vet_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:
+def refuse_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:
     if negate and all_needed and len(items) > 1:
         raise BadValue(
             'Negating "all of these" passes as soon as just one is absent, which is rarely meant.',
@@ -40,14 +40,14 @@ def vet_negated_all(items: list[str], all_needed: bool, negate: bool, instead: s
         )
 
 
-def vet_bounds(options: dict[str, Any], negate: bool) -> None:
+def validate_bounds(options: dict[str, Any], negate: bool) -> None:
     low, high = options.get("min"), options.get("max")
     if high is None and not low:
         raise cannot_fail("it has no limit", "Give it a `max`, or a `min` above 0.")
-    vet_order(options)
+    validate_order(options)
 
 
-def vet_order(options: dict[str, Any]) -> None:
+def validate_order(options: dict[str, Any]) -> None:
     if options.get("min", -math.inf) > options.get("max", math.inf):
         raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
 

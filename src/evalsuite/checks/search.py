@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from evalsuite.core.problems import Problem
-from evalsuite.core.secrets import part_of
-from evalsuite.core.text import quote, quote_all, shorten
-from evalsuite.core.trial import Trial, reading_of
+from evalsuite.plugins.trial import Trial, reading_of
+from evalsuite.problems import Problem
+from evalsuite.state.secrets import part_of
 from evalsuite.text.cells import Cell, spellings
 from evalsuite.text.lists import MaybeSeveral, pieces_of
 from evalsuite.text.looks import comparable
 from evalsuite.text.phrases import Edges, is_set_off
 from evalsuite.text.reading import Reading
 from evalsuite.text.structures import unescaped
+from evalsuite.values.quoting import quote, quote_all, shorten
 
 _MOST_EXPLAINED, _MOST_MARKED = 3, 20
 _CONTEXT = 24

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from evalsuite.core.messages import Message, as_messages, text_of
-from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.transcript import Transcript
-from evalsuite.core.trial import Doubted, Result, Trial
+from evalsuite.plugins.trial import Doubted, Result, Trial
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.messages import Message, as_messages, text_of
+from evalsuite.records.transcript import Transcript
 
 
 def each_turn(trial: Trial) -> list[Trial]:

@@ -13,17 +13,17 @@ from evalsuite.checks.options import (
     LiteralText,
     PassingRate,
     cannot_fail,
-    vet_bounds,
+    validate_bounds,
     within,
 )
-from evalsuite.core import kinds, patterns
-from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.registry import register
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, quote
-from evalsuite.core.trial import Result, Trial, examined, examined_for
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, examined, examined_for
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.cells import spellings
 from evalsuite.text.looks import UNSPACED, comparable, visible
+from evalsuite.values import kinds, patterns
+from evalsuite.values.quoting import as_text, quote
 
 _LONGEST_COMPARED = 10**10
 
@@ -81,12 +81,12 @@ def ends_with(
     return Result(True, None, reason) if closes(spelling) else Result(False, None, reason + spelling.hint(closes))
 
 
-def _vet_pattern(options: dict[str, Any], negate: bool) -> None:
+def _validate_pattern(options: dict[str, Any], negate: bool) -> None:
     if patterns.matches_anything(options["pattern"]):
         raise cannot_fail("the pattern matches any answer, even an empty one", "Use + in place of * or ?.")
 
 
-@register("check", vet=_vet_pattern, reads_answer=True)
+@register("check", validate=_validate_pattern, reads_answer=True)
 def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitive: CaseSensitive = True) -> Result:
     r"""The answer has a match for this regular expression.
 
@@ -99,7 +99,7 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
     return Result(True, None, f"{pattern} matches {quote(match)}")
 
 
-@register("check", shorthand=False, vet=vet_bounds, reads_answer=True)
+@register("check", shorthand=False, validate=validate_bounds, reads_answer=True)
 def length(
     trial: Trial,
     *,

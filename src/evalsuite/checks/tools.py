@@ -8,14 +8,22 @@ from typing import Any, Literal
 
 from evalsuite.checks.call_comparer import CallComparer
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
-from evalsuite.checks.options import CaseSensitive, PassingRate, Terms, vet_bounds, vet_list, vet_negated_all, within
-from evalsuite.core.messages import ToolCall, images_in
-from evalsuite.core.problems import BadValue
-from evalsuite.core.registry import register
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import count, quote, shorten
-from evalsuite.core.trial import Result, Trial
+from evalsuite.checks.options import (
+    CaseSensitive,
+    PassingRate,
+    Terms,
+    refuse_negated_all,
+    validate_bounds,
+    validate_list,
+    within,
+)
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial
+from evalsuite.problems import BadValue
+from evalsuite.records.messages import ToolCall, images_in
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.looks import comparable
+from evalsuite.values.quoting import count, quote, shorten
 
 _MOST_COMPLAINTS = 30  # more than fit in a reason
 _NAME = attrgetter("name")
@@ -44,16 +52,16 @@ def _wanted_calls(made: tuple[str, ...], tools: tuple[str, ...], mode: str) -> R
     return Result(False, None, f"wanted a call to {missing}; it called {_listed(made)}")
 
 
-def vet_tools(options: dict[str, Any], negate: bool) -> None:
-    vet_list(options.get("tools"), "tools")
+def validate_tools(options: dict[str, Any], negate: bool) -> None:
+    validate_list(options.get("tools"), "tools")
     for name in options["tools"]:
         if set(name) & set(",，"):
             raise BadValue(f"{quote(name)} is not one tool's name.", "In a cell, put ; between tools.")
-    vet_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
+    refuse_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
 
-@register("check", "must_call", from_sample=("tools", "must_call"), vet=vet_tools)
-@register("check", vet=vet_tools)
+@register("check", "must_call", from_sample=("tools", "must_call"), validate=validate_tools)
+@register("check", validate=validate_tools)
 def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"] = "all") -> Result:
     """The agent called these tools. Names ignore case.
 
@@ -63,7 +71,7 @@ def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"]
     return _wanted_calls(tuple(map(_NAME, trial.tool_calls)), tuple(tools), mode)
 
 
-@register("check", from_sample=("tools", "must_not_call"), vet=vet_tools)
+@register("check", from_sample=("tools", "must_not_call"), validate=validate_tools)
 def must_not_call(trial: Trial, *, tools: Terms) -> Result:
     """The agent called none of these tools.
 
@@ -81,11 +89,11 @@ def tool_calls_present(trial: Trial) -> Result:
     return Result(bool(trial.tool_calls), None, f"wanted any tool call; it called {_names(trial.tool_calls)}")
 
 
-def _vet_expected_calls(options: dict[str, Any], negate: bool) -> None:
-    vet_negated_all(options["_expected"], True, negate, "must_not_call")
+def _validate_expected_calls(options: dict[str, Any], negate: bool) -> None:
+    refuse_negated_all(options["_expected"], True, negate, "must_not_call")
 
 
-@register("check", shorthand=False, from_sample=("_expected", "expected_tool_calls"), vet=_vet_expected_calls)
+@register("check", shorthand=False, from_sample=("_expected", "expected_tool_calls"), validate=_validate_expected_calls)
 def tool_call_args_match(
     trial: Trial,
     *,
@@ -132,7 +140,7 @@ def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
     return Result(share >= min - TOLERANCE, share, f"{len(failed)} of {count(len(calls), 'call')} failed{first}")
 
 
-@register("check", shorthand=False, vet=vet_bounds)
+@register("check", shorthand=False, validate=validate_bounds)
 def tool_call_count(trial: Trial, *, min: int | None = None, max: int | None = None) -> Result:
     """The number of tool calls is within bounds.
 

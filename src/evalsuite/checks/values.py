@@ -13,17 +13,17 @@ from evalsuite.checks.options import (
     IgnoreSeparators,
     LiteralText,
     PassingRate,
-    vet_list,
+    validate_list,
 )
-from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, Unmeasurable
-from evalsuite.core.registry import register
-from evalsuite.core.slo import TOLERANCE
-from evalsuite.core.text import as_text, quote, quote_all
-from evalsuite.core.trial import Result, Trial, examined, examined_for
+from evalsuite.plugins.registry import register
+from evalsuite.plugins.trial import Result, Trial, examined, examined_for
+from evalsuite.problems import BadValue, Unmeasurable
+from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.cells import Cell
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import NUMBER, is_number, parse_whole, structure_or_text
+from evalsuite.values import kinds
+from evalsuite.values.quoting import as_text, quote, quote_all
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
 
@@ -69,7 +69,7 @@ def equals(
     return Result(False, None, f"wanted {wanted}, found {quote(found)}{hint}")
 
 
-@register("check", vet=lambda options, negate: vet_list(options["values"], "values"), reads_answer=True)
+@register("check", validate=lambda options, negate: validate_list(options["values"], "values"), reads_answer=True)
 def one_of(
     trial: Trial,
     *,
@@ -101,13 +101,13 @@ def _rank(word: Any, levels: list[Any] | None) -> int | None:
     return next((rank for rank, names in enumerate(spellings) if wanted in names), None)
 
 
-def _vet_rank(options: dict[str, Any], negate: bool) -> None:
+def _validate_rank(options: dict[str, Any], negate: bool) -> None:
     if _rank(options["value"], options.get("levels")) is None:
         known = quote_all(kinds.read_texts(options.get("levels") or _LEVELS))
         raise BadValue(f"{quote(options['value'])} is not one of the levels.", f"They are: {known}.")
 
 
-@register("check", vet=_vet_rank, reads_answer=True)
+@register("check", validate=_validate_rank, reads_answer=True)
 def rank_at_least(
     trial: Trial, *, value: FilledText, levels: list[Any] | None = None, unknown: Literal["fail", "lowest"] = "fail"
 ) -> Result:

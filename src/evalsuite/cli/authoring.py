@@ -8,8 +8,8 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option, strict_option
-from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import Problem, SuiteError, as_problems, refuse, suggest
+from evalsuite.problems import Problem, SuiteError, as_problems, refuse, suggest
+from evalsuite.values.jsonio import readable
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 
@@ -21,8 +21,8 @@ STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None:
     """Check suites and all their samples, without calling anything, and say what a run must meet to pass."""
     from evalsuite.reports.terminal import validation_lines
-    from evalsuite.running.validation import validate_suite
     from evalsuite.workflows import loading
+    from evalsuite.workflows.validate import validate_suite
 
     problems: list[Problem] = []
     found: list[dict[str, Any]] = []
@@ -63,9 +63,9 @@ def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_form
 @format_option
 def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     """List the checks, or explain one."""
+    from evalsuite.config.keys import COMMON_OPTIONS
+    from evalsuite.config.schema import example_of
     from evalsuite.reports.terminal import table
-    from evalsuite.suite.keys import COMMON_OPTIONS
-    from evalsuite.suite.schema import example_of
     from evalsuite.workflows import loading
 
     known = loading.registry_with_plugins(suite).checks
@@ -108,7 +108,7 @@ def explained(option: dict[str, Any]) -> str:
 @format_option
 def schema(suite: Path | None, named_suite: Path | None, output_format: str) -> None:
     """Print the JSON Schema of suites, for an editor. With a SUITE, its plugins are included."""
-    from evalsuite.suite.schema import suite_schema
+    from evalsuite.config.schema import suite_schema
     from evalsuite.workflows import loading
 
     console.show("json", suite_schema(loading.registry_with_plugins(suite or named_suite)), list)

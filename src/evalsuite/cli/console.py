@@ -9,11 +9,11 @@ from typing import IO, Any
 
 import click
 
-from evalsuite.core import secrets
-from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import Problem, Problems
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.text import printable
+from evalsuite.problems import Problem, Problems
+from evalsuite.records.results import TrialRecord
+from evalsuite.state import secrets
+from evalsuite.values.jsonio import stored
+from evalsuite.values.quoting import printable
 
 _result: IO[str] = sys.stdout
 

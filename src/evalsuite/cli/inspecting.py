@@ -30,10 +30,10 @@ def replay(
     suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool, output_format: str
 ) -> int:
     """Run one past input through today's target, and show which checks dropped."""
-    from evalsuite.core.findings import EXIT_CODES
+    from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import replay_lines
-    from evalsuite.running.inspecting import replay as replaying
     from evalsuite.workflows import loading
+    from evalsuite.workflows import replay as replaying
 
     prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
     found = console.with_warnings(replaying.replay(prepared, sample_id, source, trial), prepared.suite.problems)
@@ -49,11 +49,11 @@ def replay(
 @format_option
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
-    from evalsuite.core.findings import EXIT_CODES
+    from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
-    from evalsuite.running.inspecting import audit as auditing
     from evalsuite.store.runs import Run
+    from evalsuite.workflows import audit as auditing
     from evalsuite.workflows import loading
 
     prepared = loading.prepare(suite, calls_agent=False)
@@ -85,10 +85,10 @@ def calibrate(
     output_format: str,
 ) -> None:
     """Measure a judge against people's labels. It gates nothing."""
+    from evalsuite.engine.stored import open_run
     from evalsuite.reports.html import page
     from evalsuite.reports.terminal import calibration_lines
-    from evalsuite.running.inspecting.calibrate import against_labels, labelling_sheet
-    from evalsuite.running.stored import open_run
+    from evalsuite.workflows.calibrate import against_labels, labelling_sheet
 
     if labels and not sheet:
         found = against_labels(open_run(folder), name, labels)

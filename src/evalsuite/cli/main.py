@@ -9,9 +9,9 @@ from typing import NoReturn
 import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs
-from evalsuite.core.context import Context, current
-from evalsuite.core.exits import exit_at_once, exits_guarded
-from evalsuite.core.problems import SuiteError, describe_exception
+from evalsuite.problems import SuiteError, describe_exception
+from evalsuite.state.context import Context, current
+from evalsuite.state.exits import exit_at_once, exits_guarded
 
 _HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
 

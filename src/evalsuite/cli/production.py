@@ -8,15 +8,16 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.core import kinds, secrets
-from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import BadValue, Unmeasurable, as_problems
-from evalsuite.core.text import count
+from evalsuite.problems import BadValue, Unmeasurable, as_problems
+from evalsuite.state import secrets
+from evalsuite.values import kinds
+from evalsuite.values.jsonio import stored
+from evalsuite.values.quoting import count
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from evalsuite.running.production.follow import States
+    from evalsuite.workflows.follow import States
 
 
 def _seconds(context: click.Context, option: click.Parameter, value: str) -> float:
@@ -59,12 +60,11 @@ def monitor(
     output_format: str,
 ) -> int:
     """Judge a production log's SLOs over time."""
-    from evalsuite.core.findings import EXIT_CODES
+    from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import monitor_lines
-    from evalsuite.running.production import alerts
-    from evalsuite.running.production import follow as following
-    from evalsuite.running.production import monitor as monitoring
-    from evalsuite.workflows import loading
+    from evalsuite.workflows import alerts, loading
+    from evalsuite.workflows import follow as following
+    from evalsuite.workflows import monitor as monitoring
 
     if webhook and not webhook.startswith(("http://", "https://")):
         raise click.UsageError("--webhook must start with http:// or https://.")
@@ -92,7 +92,7 @@ def _announce(
     suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: str | None, output_format: str
 ) -> NoReturn:
     from evalsuite.reports.terminal import line_of, marked
-    from evalsuite.running.production import alerts
+    from evalsuite.workflows import alerts
 
     changes, unsent = alerts.Changes(suite), deque[str](maxlen=1000)
     console.complain("Following the log. Each change of colour is shown here; Ctrl-C stops.")
@@ -134,8 +134,8 @@ def promote(
     folder: Path, out: Path, ids: tuple[str, ...], statuses: tuple[str, ...], limit: int | None, output_format: str
 ) -> None:
     """Turn a run's failing records into samples, with the expectations left for you to fill in."""
-    from evalsuite.running.production import promote as promoting
     from evalsuite.store.runs import Run
+    from evalsuite.workflows import promote as promoting
 
     found = promoting.promote(Run.open(folder), out, list(ids), list(statuses), limit)
     left_out = f"Left out: {count(found['duplicates'], 'duplicate')}, and {found['without_input']:,} with no input."

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
+from evalsuite import limits
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, strict_option
-from evalsuite.core import limits
-from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import BadValue, as_problems
-from evalsuite.core.run_head import read_shard
+from evalsuite.problems import BadValue, as_problems
+from evalsuite.records.run_head import read_shard
+from evalsuite.values.jsonio import stored
 
 
 def _shard(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, int] | None:

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
 from evalsuite.cli import console
-from evalsuite.core.problems import WarningRecord, as_problems
+from evalsuite.config.suite import Suite
+from evalsuite.engine.prepared import Prepared
+from evalsuite.problems import WarningRecord, as_problems
 from evalsuite.reports import github, terminal
 from evalsuite.reports.sides import Side
-from evalsuite.running.prepared import Prepared
 from evalsuite.store.runs import REPORTS, Run
-from evalsuite.suite.model import Suite
 from evalsuite.workflows.batch import Watcher
 from evalsuite.workflows.publishing import find_reporter, make_report
 

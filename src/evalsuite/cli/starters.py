@@ -6,10 +6,10 @@ import shlex
 from importlib.metadata import distribution
 from pathlib import Path
 
-from evalsuite.core.jsonio import stored
-from evalsuite.core.problems import refuse
+from evalsuite.config.schema import suite_schema
 from evalsuite.documents.files import write_file
-from evalsuite.suite.schema import suite_schema
+from evalsuite.problems import refuse
+from evalsuite.values.jsonio import stored
 from evalsuite.workflows import loading
 
 _STARTERS = Path(__file__).parents[1] / "starters"

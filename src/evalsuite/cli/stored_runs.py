@@ -6,10 +6,10 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.core import kinds
-from evalsuite.core.problems import BadValue, as_problems, refuse
-from evalsuite.core.slo import Strictness
 from evalsuite.documents.files import write_file
+from evalsuite.problems import BadValue, as_problems, refuse
+from evalsuite.records.slo import Strictness
+from evalsuite.values import kinds
 
 _BY_SUFFIX = {".html": "html", ".md": "markdown", ".xml": "junit", ".csv": "csv", ".xlsx": "xlsx"}
 
@@ -31,9 +31,9 @@ def report(
     folder: Path, output_format: str, out: Path | None, template: Path | None, suite: Path | None, open_report: bool
 ) -> None:
     """Write a stored run's reports again, or export it. RUN may be `latest`."""
+    from evalsuite.engine.stored import open_run
     from evalsuite.reports.rendering import render_own
     from evalsuite.reports.terminal import run_lines
-    from evalsuite.running.stored import open_run
     from evalsuite.workflows import loading, publishing
 
     run, registry = open_run(folder), loading.registry_with_plugins(suite)
@@ -89,7 +89,7 @@ def compare(
 ) -> int:
     """Say whether AFTER is better or worse than BEFORE. Each is a run or a baseline."""
     from evalsuite.reports.terminal import comparison_lines
-    from evalsuite.workflows.comparing import compare_stored
+    from evalsuite.workflows.compare import compare_stored
 
     compared = compare_stored(before, after, Strictness(max_drop, alpha, allow_unclear), out)
     console.show(output_format, compared.comparison, comparison_lines)
@@ -102,11 +102,11 @@ def compare(
 @format_option
 def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
     """Join the shards of a run, and gate on the whole."""
-    from evalsuite.core.findings import EXIT_CODES
+    from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import run_lines
-    from evalsuite.running import merge as merging
     from evalsuite.store.runs import Run
     from evalsuite.workflows import loading, publishing
+    from evalsuite.workflows import merge as merging
 
     run = merging.merge(
         [Run.open(folder) for folder in folders], out, lambda run: publishing.write_reports(run, loading.registry())

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from evalsuite.cli import console
-from evalsuite.core.problems import SuiteError
+from evalsuite.config.source_reader import replaced_by
+from evalsuite.problems import SuiteError
 from evalsuite.samples.formats import files_of
-from evalsuite.suite.source_reader import replaced_by
 from evalsuite.workflows import loading
 
 _BESIDE = (".py", ".yaml", ".yml", ".csv", ".xlsx", ".md", ".txt", ".js")

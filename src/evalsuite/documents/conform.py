@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evalsuite.core.kinds import READERS, Schema, describe
-from evalsuite.core.problems import BadValue, Problem, Problems, nearest, suggest
-from evalsuite.core.templates import is_template
-from evalsuite.core.text import as_text, is_blank
 from evalsuite.documents.node import Node
 from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
+from evalsuite.problems import BadValue, Problem, Problems, nearest, suggest
+from evalsuite.templating.templates import is_template
+from evalsuite.values.kinds import READERS, Schema, describe
+from evalsuite.values.quoting import as_text, is_blank
 
 KeyPath = tuple[str | int, ...]
 Fault = tuple[KeyPath, str, str]

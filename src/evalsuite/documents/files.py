@@ -9,7 +9,7 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
-from evalsuite.core.problems import Place, SuiteError, nearest, refuse, shown_path
+from evalsuite.problems import Place, SuiteError, nearest, refuse, shown_path
 
 ENCODING_FIX = (
     'Save it as UTF-8 (in Excel: "CSV UTF-8"). For a file of samples you may instead name its encoding, '

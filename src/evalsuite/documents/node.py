@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.problems import Place
+from evalsuite.problems import Place
 
 
 @dataclass

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.problems import refuse
-from evalsuite.core.text import as_text, header_key, printable, shorten
+from evalsuite.problems import refuse
 from evalsuite.text.structures import is_number
+from evalsuite.values.quoting import as_text, header_key, printable, shorten
 
 _LONGEST_CELL = 32_767  # Excel's limit
 _FORMULA_CELL = re.compile(rb"<(?:\w+:)?f[ />]")

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from evalsuite.core import limits
-from evalsuite.core.problems import Place, Problem
+from evalsuite import limits
 from evalsuite.documents.node import Document
+from evalsuite.problems import Place, Problem
 
 SUSPECT = re.compile(r"\S[ \t]+#|[“”‘’，、]|\\[bfv]")
 """A file without any of these needs no look at each of its values."""

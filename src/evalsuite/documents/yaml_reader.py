@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from evalsuite.core import limits
-from evalsuite.core.problems import Place, Problems, SuiteError, refuse, shown_path
+from evalsuite import limits
 from evalsuite.documents import typing_slips
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Document, Node
+from evalsuite.problems import Place, Problems, SuiteError, refuse, shown_path
 from evalsuite.text.structures import NUMBER, written_float
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

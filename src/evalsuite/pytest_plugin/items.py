@@ -9,12 +9,12 @@ from typing import Any
 import pytest
 
 from evalsuite import api
-from evalsuite.core.problems import SuiteError, as_problems
-from evalsuite.core.records import Status
-from evalsuite.core.run_head import Selection
-from evalsuite.core.secrets import hide
+from evalsuite.engine.prepared import Prepared, targets_of
+from evalsuite.problems import SuiteError, as_problems
+from evalsuite.records.results import Status
+from evalsuite.records.run_head import Selection
 from evalsuite.reports.figures import VERDICTS, complaints
-from evalsuite.running.prepared import Prepared, targets_of
+from evalsuite.state.secrets import hide
 from evalsuite.store.runs import Run
 from evalsuite.workflows.calls import Call
 from evalsuite.workflows.loading import load

@@ -3,11 +3,11 @@
 from collections.abc import Sized
 from typing import NamedTuple
 
-from evalsuite.core.findings import Findings, Metric, MetricChange
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.run_head import RunHead
-from evalsuite.core.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
-from evalsuite.core.text import count
+from evalsuite.records.findings import Findings, Metric, MetricChange
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import RunHead
+from evalsuite.records.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
+from evalsuite.values.quoting import count
 
 VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Could not measure"}
 MARKS = {

@@ -9,8 +9,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from evalsuite.core.problems import SuiteError
-from evalsuite.core.registry import reporter
+from evalsuite.plugins.registry import reporter
+from evalsuite.problems import SuiteError
 from evalsuite.reports.overview import LONGEST_TEXT, overview_of
 from evalsuite.reports.rendering import TEMPLATES, render
 from evalsuite.store.format1 import read_trial

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from html import escape
 
-from evalsuite.analysis.colours import describe_slo, fails
-from evalsuite.core.batches import batches
-from evalsuite.core.problems import as_problems
-from evalsuite.core.registry import reporter
-from evalsuite.core.text import printable
+from evalsuite.metrics.colours import describe_slo, fails
+from evalsuite.plugins.registry import reporter
+from evalsuite.problems import as_problems
 from evalsuite.reports.figures import caveats, complaints
 from evalsuite.store.runs import Run
+from evalsuite.values.batches import batches
+from evalsuite.values.quoting import printable
 
 _OUTCOMES = {"pass": "", "skipped": "skipped", "fail": "failure", "error": "error", "incomplete": "error"}
 

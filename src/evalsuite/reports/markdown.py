@@ -1,6 +1,6 @@
 """A summary that fits a pull-request comment."""
 
-from evalsuite.core.registry import reporter
+from evalsuite.plugins.registry import reporter
 from evalsuite.reports.overview import overview_of
 from evalsuite.reports.rendering import render
 from evalsuite.store.runs import Run

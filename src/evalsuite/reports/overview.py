@@ -8,13 +8,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from evalsuite.analysis.windows import Windows, breaches, fitting_width
-from evalsuite.core.jsonio import dumps, loads
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.text import shorten
+from evalsuite.metrics.windows import Windows, breaches, fitting_width
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.figures import complaints
 from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
+from evalsuite.values.jsonio import dumps, loads
+from evalsuite.values.quoting import shorten
 
 MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
 _EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50

@@ -12,17 +12,17 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from jinja2.sandbox import SandboxedEnvironment
 from msgspec import to_builtins
 
-from evalsuite.analysis import wording
-from evalsuite.analysis.wording import format_time
-from evalsuite.core import limits
-from evalsuite.core.findings import Metric, SloState
-from evalsuite.core.problems import Place, as_problems, describe_exception, refuse
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.text import as_text, count, printable, shorten
+from evalsuite import limits
 from evalsuite.documents.files import read_text
+from evalsuite.metrics import wording
+from evalsuite.metrics.wording import format_time
+from evalsuite.problems import Place, as_problems, describe_exception, refuse
+from evalsuite.records.findings import Metric, SloState
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports import figures
 from evalsuite.store.format1 import as_record
 from evalsuite.store.runs import Run
+from evalsuite.values.quoting import as_text, count, printable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from evalsuite.core.findings import Comparison, Metric
-from evalsuite.core.records import TrialRecord
+from evalsuite.records.findings import Comparison, Metric
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.html import page
 from evalsuite.store.runs import Run
 

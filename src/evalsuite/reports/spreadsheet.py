@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalsuite.core.registry import reporter
 from evalsuite.documents.sheets import write_sheet
+from evalsuite.plugins.registry import reporter
 from evalsuite.reports.figures import breakdown, complaints
 from evalsuite.store.runs import Run
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from evalsuite.analysis.colours import describe_slo
-from evalsuite.analysis.windows import Monitoring
-from evalsuite.analysis.wording import dimension, format_time, interval_of, limit_of, value_of
-from evalsuite.core.findings import Comparison, Metric, SloState
-from evalsuite.core.text import count, first_few, printable, shorten
+from evalsuite.metrics.colours import describe_slo
+from evalsuite.metrics.windows import Monitoring
+from evalsuite.metrics.wording import dimension, format_time, interval_of, limit_of, value_of
+from evalsuite.records.findings import Comparison, Metric, SloState
 from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, caveats, complaints, headline_metrics, statuses
 from evalsuite.reports.overview import overview_of
 from evalsuite.reports.sides import Side
 from evalsuite.store.runs import Run
+from evalsuite.values.quoting import count, first_few, printable, shorten
 
 Found = dict[str, Any]
 Lines = Iterator[str]

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from evalsuite.core import kinds
-from evalsuite.core.kinds import Schema, about, kind
-from evalsuite.core.messages.chat import ARGUMENT_KEYS, TOOL_NAME
-from evalsuite.core.problems import BadValue, suggest
-from evalsuite.core.sample import EXPECTATIONS
-from evalsuite.core.text import as_text, quote
+from evalsuite.problems import BadValue, suggest
+from evalsuite.records.messages.chat import ARGUMENT_KEYS, TOOL_NAME
+from evalsuite.records.sample import EXPECTATIONS
 from evalsuite.text.structures import structure_or_text
+from evalsuite.values import kinds
+from evalsuite.values.kinds import Schema, about, kind
+from evalsuite.values.quoting import as_text, quote
 
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
 

@@ -12,18 +12,18 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
-from evalsuite.core.batches import read_ahead
-from evalsuite.core.problems import Problems, refuse, shown_path
-from evalsuite.core.sample import FIELDS
-from evalsuite.core.text import header_key
 from evalsuite.documents.files import as_text_stream, missing_file, reading
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.problems import Problems, refuse, shown_path
+from evalsuite.records.sample import FIELDS
 from evalsuite.samples import traces
 from evalsuite.samples.fields import WORD_LISTS
 from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
 from evalsuite.samples.tables import csv_cells, table_rows
+from evalsuite.values.batches import read_ahead
+from evalsuite.values.quoting import header_key
 
 STDIN = "-"
 _FORMATS = {

@@ -9,11 +9,11 @@ from contextlib import suppress
 from itertools import chain
 from typing import IO, Any
 
-from evalsuite.core import limits
-from evalsuite.core.kinds import describe
-from evalsuite.core.problems import Place, SuiteError, refuse
+from evalsuite import limits
+from evalsuite.problems import Place, SuiteError, refuse
 from evalsuite.samples.source import Malformed, Row, Rows
 from evalsuite.text.structures import written_float
+from evalsuite.values.kinds import describe
 
 _CHUNK = 1 << 16
 _GAP = re.compile(r"[\s,]*")

@@ -7,23 +7,23 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from evalsuite.core import kinds, paths
-from evalsuite.core.jsonio import nests_too_deeply
-from evalsuite.core.paths import MISSING
-from evalsuite.core.problems import BadValue, Problems, SuiteError, Unmeasurable, nearest, refuse, suggest
-from evalsuite.core.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
-from evalsuite.core.sandbox import Absent
-from evalsuite.core.templates import Template
-from evalsuite.core.text import as_text, header_key, is_blank
 from evalsuite.documents.sheets import unguarded
+from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, nearest, refuse, suggest
+from evalsuite.records.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
 from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
 from evalsuite.samples.json_rows import TOO_DEEP
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.templating.sandbox import Absent
+from evalsuite.templating.templates import Template
 from evalsuite.text.cells import Cell
 from evalsuite.text.lists import split_list
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import NUMBER, is_missing, is_nan, structure_or_text
+from evalsuite.values import kinds, paths
+from evalsuite.values.jsonio import nests_too_deeply
+from evalsuite.values.paths import MISSING
+from evalsuite.values.quoting import as_text, header_key, is_blank
 
 Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]
@@ -253,13 +253,13 @@ class RowMapper:
             else:
                 layout.others.append(column)
                 if column not in self._seen_columns and key not in self._in_use and key not in FIELDS:
-                    self._mind_near_miss(column, key, set(keys.values()), line, raw)
+                    self._report_near_miss(column, key, set(keys.values()), line, raw)
         if len(self._layouts) < 1000:
             self._layouts[columns] = layout
             self._seen_columns |= dict.fromkeys(columns)
         return layout
 
-    def _mind_near_miss(self, column: str, key: str, present: set[str], line: int, raw: Any) -> None:
+    def _report_near_miss(self, column: str, key: str, present: set[str], line: int, raw: Any) -> None:
         if self._source.inline or len(self._seen_columns) > 1000:
             return
         meant = nearest(key, [name for name in FIELDS if name not in self._source.fields], 0.82)

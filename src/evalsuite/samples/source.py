@@ -6,9 +6,9 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.problems import Place, Problem
-from evalsuite.core.templates import Template
 from evalsuite.documents.node import Node
+from evalsuite.problems import Place, Problem
+from evalsuite.templating.templates import Template
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalsuite.core.jsonio import digest
-from evalsuite.core.problems import Ambiguous, Problem, Problems, SuiteError
-from evalsuite.core.sample import SIGNALS, Origin, Sample
 from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Node
+from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError
+from evalsuite.records.sample import SIGNALS, Origin, Sample
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+from evalsuite.values.jsonio import digest
 
 COUNTED_AS_ERROR = " It counts as an error."
 UNREADABLE_RECORD = "unreadable-record"

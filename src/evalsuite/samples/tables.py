@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from evalsuite.core import limits
-from evalsuite.core.jsonio import nests_too_deeply
-from evalsuite.core.problems import Place, Problem, SuiteError, refuse
-from evalsuite.core.text import header_key, quote
+from evalsuite import limits
+from evalsuite.problems import Place, Problem, SuiteError, refuse
 from evalsuite.samples.json_rows import TOO_DEEP, TOO_LONG
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Spread, Uncalculated
+from evalsuite.values.jsonio import nests_too_deeply
+from evalsuite.values.quoting import header_key, quote
 
 Cells = tuple[list[str] | Malformed, int, Any]
 HEADER_SEARCH_ROWS = 30

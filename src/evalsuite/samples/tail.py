@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from evalsuite.core import limits
-from evalsuite.core.problems import SuiteError, shown_path
+from evalsuite import limits
+from evalsuite.problems import SuiteError, shown_path
 from evalsuite.samples.formats import STDIN, files_of, format_of, known_columns
 from evalsuite.samples.json_rows import jsonl_rows
 from evalsuite.samples.source import FileOrigin, Rows, Source

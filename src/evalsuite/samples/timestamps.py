@@ -4,11 +4,11 @@ import re
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from evalsuite.core.problems import Ambiguous, BadValue
-from evalsuite.core.text import quote
+from evalsuite.problems import Ambiguous, BadValue
 from evalsuite.samples.zones import split_zone
 from evalsuite.text.looks import plain_characters
 from evalsuite.text.structures import NUMBER, is_number
+from evalsuite.values.quoting import quote
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)\b(.*)")

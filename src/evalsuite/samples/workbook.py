@@ -15,12 +15,12 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
-from evalsuite.core import limits
-from evalsuite.core.problems import Place, Problems, SuiteError, refuse, suggest
-from evalsuite.core.text import header_key
+from evalsuite import limits
+from evalsuite.problems import Place, Problems, SuiteError, refuse, suggest
 from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source, Uncalculated
 from evalsuite.samples.tables import HEADER_SEARCH_ROWS, Cells, header_strength, table_rows
 from evalsuite.text.cells import Cell
+from evalsuite.values.quoting import header_key
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _FORMULA = re.compile(

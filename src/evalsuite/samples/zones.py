@@ -4,9 +4,9 @@ import re
 from datetime import UTC, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from evalsuite.core.problems import BadValue, suggest
-from evalsuite.core.text import quote
+from evalsuite.problems import BadValue, suggest
 from evalsuite.text.lazy import lazy_pattern
+from evalsuite.values.quoting import quote
 
 _OFFSET = r"(?:UTC|GMT)?\s?(?P<sign>[-+−])(?P<hours>\d{1,2}?)(?::?(?P<minutes>\d\d))?(?![\d:.])"
 _CLOCK = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AP]\.?M\b\.?)?"

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.jsonio import readable
-from evalsuite.core.problems import Place, refuse, shown_path
-from evalsuite.core.records import FORMAT
-from evalsuite.core.slo import CHECK_METRIC
 from evalsuite.documents.files import write_atomically
+from evalsuite.problems import Place, refuse, shown_path
+from evalsuite.records.results import FORMAT
+from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.store.runs import read_stored
+from evalsuite.values.jsonio import readable
 
 MetricTotals = dict[str, dict[str, tuple[float, int]]]
 

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import structs
 
-from evalsuite.core.findings import Findings
-from evalsuite.core.jsonio import dumps, loads
-from evalsuite.core.records import FORMAT, TrialRecord
-from evalsuite.core.run_head import RunHead
+from evalsuite.records.findings import Findings
+from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.run_head import RunHead
 from evalsuite.text.structures import written_float
+from evalsuite.values.jsonio import dumps, loads
 
 _ADDED_LATER: dict[str, Any] = {"warnings": [], "gates": [], "never_broken": {}, "cached": 0}
 """What the first runs of this format lack."""

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalsuite.core import secrets
-from evalsuite.core.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
-from evalsuite.core.jsonio import loads
-from evalsuite.core.problems import Place, refuse, shown_path
-from evalsuite.core.records import FORMAT, TrialRecord
-from evalsuite.core.run_head import RunHead
 from evalsuite.documents.files import reading
+from evalsuite.problems import Place, refuse, shown_path
+from evalsuite.records.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
+from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.run_head import RunHead
+from evalsuite.state import secrets
 from evalsuite.store.format1 import read_key, read_summary, read_trial
+from evalsuite.values.jsonio import loads
 
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
 SHARD_BASELINE = "baseline.json"

@@ -10,14 +10,14 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from evalsuite.core.findings import Findings
-from evalsuite.core.jsonio import stored, stored_lines
-from evalsuite.core.problems import SuiteError, refuse
-from evalsuite.core.records import TrialRecord
-from evalsuite.core.run_head import RunHead
 from evalsuite.documents.files import write_atomically
+from evalsuite.problems import SuiteError, refuse
+from evalsuite.records.findings import Findings
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import RunHead
 from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Index, Run
+from evalsuite.values.jsonio import stored, stored_lines
 
 _LOCK, _CLEARING = ".lock", ".clearing"
 
@@ -51,7 +51,7 @@ def clear_runs(root: Path, folders: list[Path]) -> None:
         held = [folder for folder in (root, *folders) if (folder / SUMMARY).exists()]
         writers = [stack.enter_context(closing(Writer(folder))) for folder in held]
         for writer in writers:
-            writer.vet_replacing()
+            writer.refuse_replacing_work()
         if writers:
             (root / _CLEARING).touch()
         for writer in writers:
@@ -88,7 +88,7 @@ class Writer:
             raise refuse(f"Another run is writing to {self.folder}.", "Wait for it, or choose another --out.") from None
         return lock
 
-    def vet_replacing(self) -> None:
+    def refuse_replacing_work(self) -> None:
         """A finished run in the folder may be replaced. Anything else there is someone's work."""
         if any((self.folder / name).exists() for name in (SUMMARY, RESULTS, PLAN)):
             try:
@@ -106,7 +106,7 @@ class Writer:
                 raise refuse(f"{self.folder} holds an unfinished run.", fix)
 
     def start_afresh(self) -> None:
-        self.vet_replacing()
+        self.refuse_replacing_work()
         self._file = self._draft.open("wb", buffering=1 << 18)
 
     def clear(self) -> None:

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core import limits
-from evalsuite.core.messages import Message
-from evalsuite.core.model_config import ModelConfig
-from evalsuite.core.problems import BadValue, Place, Unmeasurable, refuse
-from evalsuite.core.sample import Sample
-from evalsuite.core.sandbox import Absent
-from evalsuite.core.templates import Template
-from evalsuite.core.transcript import Transcript
+from evalsuite import limits
+from evalsuite.config.suite import Suite, TargetConfig
 from evalsuite.documents.files import read_text
-from evalsuite.llm.apis.reply import Json, Reply
-from evalsuite.llm.script import Script
-from evalsuite.llm.services import Services, Tab
-from evalsuite.llm.transport import Stopwatch
-from evalsuite.suite.model import Suite, TargetConfig
+from evalsuite.net.apis.reply import Json, Reply
+from evalsuite.net.script import Script
+from evalsuite.net.services import Services, Tab
+from evalsuite.net.transport import Stopwatch
+from evalsuite.problems import BadValue, Place, Unmeasurable, refuse
+from evalsuite.records.messages import Message
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript
+from evalsuite.templating.sandbox import Absent
+from evalsuite.templating.templates import Template
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Conversation:
     def script_address(self) -> str | None:
         if self.script is None:
             return None
-        from evalsuite.llm.endpoint import address_of
+        from evalsuite.net.endpoint import address_of
 
         return address_of(self.script, self.id)
 

@@ -11,17 +11,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from evalsuite.core import kinds, limits
-from evalsuite.core.jsonio import dumps
-from evalsuite.core.messages import as_messages
-from evalsuite.core.problems import BadValue, Hopeless, Unmeasurable, shown_path
-from evalsuite.core.registry import target
-from evalsuite.core.sample import Sample
-from evalsuite.core.text import shorten
-from evalsuite.core.transcript import Transcript, from_text
+from evalsuite import limits
 from evalsuite.documents.files import content_hash, missing_file
+from evalsuite.plugins.registry import target
+from evalsuite.problems import BadValue, Hopeless, Unmeasurable, shown_path
+from evalsuite.records.messages import as_messages
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript, from_text
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.own_files import CODE, code_within_reach, files_of_command, with_imports
+from evalsuite.values import kinds
+from evalsuite.values.jsonio import dumps
+from evalsuite.values.quoting import shorten
 
 _STDERR_KEPT = 8000
 

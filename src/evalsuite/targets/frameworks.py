@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalsuite.core.jsonio import plain, readable
-from evalsuite.core.messages import Message, as_messages, images_in, text_of
-from evalsuite.core.transcript import Transcript, from_answer, from_parts
-from evalsuite.llm.apis import responses
+from evalsuite.net.apis import responses
+from evalsuite.records.messages import Message, as_messages, images_in, text_of
+from evalsuite.records.transcript import Transcript, from_answer, from_parts
 from evalsuite.targets.agent import Conversation
+from evalsuite.values.jsonio import plain, readable
 
 Adapter = Callable[[Any, Any, Conversation], Awaitable[Transcript]]
 

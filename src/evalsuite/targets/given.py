@@ -10,13 +10,13 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from evalsuite.core.jsonio import digest
-from evalsuite.core.problems import Place
-from evalsuite.core.registry import Entry
+from evalsuite.config.suite import TargetConfig
 from evalsuite.documents.node import Node
-from evalsuite.suite.model import TargetConfig
+from evalsuite.plugins.registry import Entry
+from evalsuite.problems import Place
 from evalsuite.targets.agent import Agent, Setup
 from evalsuite.targets.python import PythonAgent, python
+from evalsuite.values.jsonio import digest
 
 _PLAIN = (str, int, float, bool)
 

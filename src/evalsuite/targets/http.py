@@ -7,22 +7,22 @@ from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
-from evalsuite.core import kinds, paths
-from evalsuite.core.kinds import about
-from evalsuite.core.messages import as_messages
-from evalsuite.core.model_config import ModelConfig
-from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.registry import target
-from evalsuite.core.sample import ANSWER_PARTS, Sample
-from evalsuite.core.text import as_text, quote
-from evalsuite.core.transcript import Transcript, from_answer, from_text
-from evalsuite.llm.failures import Retryable, broke_off
-from evalsuite.llm.finishes import meaning_of
-from evalsuite.llm.transport import Request
-from evalsuite.suite import keys
-from evalsuite.suite.environment import check_address
+from evalsuite.config import keys
+from evalsuite.config.environment import check_address
+from evalsuite.net.failures import Retryable, broke_off
+from evalsuite.net.finishes import meaning_of
+from evalsuite.net.transport import Request
+from evalsuite.plugins.registry import target
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.messages import as_messages
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.sample import ANSWER_PARTS, Sample
+from evalsuite.records.transcript import Transcript, from_answer, from_text
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.text.structures import structure_or_text
+from evalsuite.values import kinds, paths
+from evalsuite.values.kinds import about
+from evalsuite.values.quoting import as_text, quote
 
 _SERVICE = kinds.section(
     {
@@ -77,11 +77,11 @@ class _Service(Agent):
         prompt = [*conversation.history, *as_messages(turn.input)]
         request = Request(url, body, headers, self._retries, self._method)
         transcript: Transcript = await conversation.services.transport.send(
-            request, lambda text: self._minding_finish(text, prompt, conversation), conversation.watch
+            request, lambda text: self._read_with_finish(text, prompt, conversation), conversation.watch
         )
         return transcript
 
-    def _minding_finish(self, text: str, prompt: list[Any], conversation: Conversation) -> Transcript:
+    def _read_with_finish(self, text: str, prompt: list[Any], conversation: Conversation) -> Transcript:
         """A service that answers in OpenAI's shape says how its model finished, as a model's own API does."""
         reason = paths.lookup(text, "choices[0].finish_reason") if "finish_reason" in text else None
         finish = meaning_of(None if reason is paths.MISSING else reason)

@@ -7,21 +7,22 @@ from typing import Annotated, Any
 
 from msgspec import structs
 
-from evalsuite.core import kinds, limits
-from evalsuite.core.kinds import about
-from evalsuite.core.messages import Message, as_messages, images_in, read_call, text_of
-from evalsuite.core.problems import Unmeasurable, refuse, suggest
-from evalsuite.core.registry import target
-from evalsuite.core.sample import Sample
-from evalsuite.core.sandbox import Absent
-from evalsuite.core.templates import Template
-from evalsuite.core.text import as_text
-from evalsuite.core.transcript import Transcript, from_parts, with_totals
-from evalsuite.llm.apis import APIS
-from evalsuite.llm.apis.reply import Json, Reply, unknown_finish
-from evalsuite.llm.services import BrokenOff
-from evalsuite.suite.check_reader import read_template
+from evalsuite import limits
+from evalsuite.config.check_reader import read_template
+from evalsuite.net.apis import APIS
+from evalsuite.net.apis.reply import Json, Reply, unknown_finish
+from evalsuite.net.services import BrokenOff
+from evalsuite.plugins.registry import target
+from evalsuite.problems import Unmeasurable, refuse, suggest
+from evalsuite.records.messages import Message, as_messages, images_in, read_call, text_of
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript, from_parts, with_totals
 from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.templating.sandbox import Absent
+from evalsuite.templating.templates import Template
+from evalsuite.values import kinds
+from evalsuite.values.kinds import about
+from evalsuite.values.quoting import as_text
 
 _TYPES = ("string", "number", "integer", "boolean", "array", "object")
 _TOOL = kinds.section(

@@ -11,25 +11,25 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalsuite.core import harness as harnesses
-from evalsuite.core.context import current
-from evalsuite.core.harness import Harness
-from evalsuite.core.jsonio import plain
-from evalsuite.core.messages import as_messages
-from evalsuite.core.model_config import ModelConfig
-from evalsuite.core.problems import BadValue, Unmeasurable, describe_exception, shown_path, suggest
-from evalsuite.core.registry import target
-from evalsuite.core.sample import Sample
-from evalsuite.core.text import as_text
-from evalsuite.core.transcript import Transcript, from_answer, with_totals
-from evalsuite.llm.apis import APIS
-from evalsuite.llm.apis.reply import unknown_finish
-from evalsuite.llm.script import prompt_text
-from evalsuite.suite.user_code import import_user_module, user_frame
+from evalsuite.config.user_code import import_user_module, user_frame
+from evalsuite.net.apis import APIS
+from evalsuite.net.apis.reply import unknown_finish
+from evalsuite.net.script import prompt_text
+from evalsuite.plugins import harness as harnesses
+from evalsuite.plugins.harness import Harness
+from evalsuite.plugins.registry import target
+from evalsuite.problems import BadValue, Unmeasurable, describe_exception, shown_path, suggest
+from evalsuite.records.messages import as_messages
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript, from_answer, with_totals
+from evalsuite.state.context import current
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.frameworks import adapter_for
 from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.threads import AgentLoop, in_thread
+from evalsuite.values.jsonio import plain
+from evalsuite.values.quoting import as_text
 
 
 class AgentCrash(Unmeasurable):

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from evalsuite.core.registry import target
-from evalsuite.core.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
-from evalsuite.core.text import as_text
-from evalsuite.core.transcript import Transcript, ends_in_silence, from_parts
+from evalsuite.plugins.registry import target
+from evalsuite.records.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
+from evalsuite.records.transcript import Transcript, ends_in_silence, from_parts
 from evalsuite.targets.agent import Agent
+from evalsuite.values.quoting import as_text
 
 _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 

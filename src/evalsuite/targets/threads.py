@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from evalsuite.core import limits
-from evalsuite.core.context import current
+from evalsuite import limits
+from evalsuite.state.context import current
 
 Outcome = tuple[Any, BaseException | None, float]
 """What came back or was raised, and how many milliseconds it took."""

@@ -7,19 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evalsuite.analysis.comparison import Snapshot
-from evalsuite.core import secrets
-from evalsuite.core.context import current
-from evalsuite.core.problems import Problem, SuiteError, refuse
-from evalsuite.core.records import TrialRecord
+from evalsuite.config.suite import Suite
 from evalsuite.documents.files import write_file
+from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like
+from evalsuite.engine.prepared import Prepared, targets_of
+from evalsuite.engine.runner import Runner
+from evalsuite.metrics.comparison import Snapshot
+from evalsuite.problems import Problem, SuiteError, refuse
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.sides import Side, sides_page
-from evalsuite.running.options import Options, refuse_rescoring_in_place, starting_like
-from evalsuite.running.prepared import Prepared, targets_of
-from evalsuite.running.runner import Runner
+from evalsuite.state import secrets
+from evalsuite.state.context import current
 from evalsuite.store.runs import SUMMARY, Run
 from evalsuite.store.writer import clear_runs, folder_name, new_folder, was_stopped_while_clearing
-from evalsuite.suite.model import Suite
 from evalsuite.workflows.loading import SuiteSource
 from evalsuite.workflows.publishing import write_reports
 
@@ -133,7 +133,7 @@ class Batch:
             yield self._runner(plan)
 
     def estimates(self) -> list[dict[str, Any]]:
-        from evalsuite.running.estimate import estimate
+        from evalsuite.workflows.estimate import estimate
 
         return [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in self._in_order]
 

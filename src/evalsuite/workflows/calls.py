@@ -11,9 +11,9 @@ from contextlib import closing
 from contextvars import copy_context
 from typing import Generic, TypeVar
 
-from evalsuite.core.context import Context
-from evalsuite.core.exits import exits_guarded
-from evalsuite.core.problems import Problem, SuiteError
+from evalsuite.problems import Problem, SuiteError
+from evalsuite.state.context import Context
+from evalsuite.state.exits import exits_guarded
 
 _Result = TypeVar("_Result")
 

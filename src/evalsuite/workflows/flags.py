@@ -5,10 +5,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core import limits
-from evalsuite.core.problems import BadValue, refuse
-from evalsuite.core.run_head import Selection, read_shard
-from evalsuite.running.options import Options
+from evalsuite import limits
+from evalsuite.engine.options import Options
+from evalsuite.problems import BadValue, refuse
+from evalsuite.records.run_head import Selection, read_shard
 from evalsuite.workflows.batch import Batch, Watcher
 from evalsuite.workflows.loading import SuiteSource
 

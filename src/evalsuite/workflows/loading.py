@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite import reports
-from evalsuite.core.jsonio import plain
-from evalsuite.core.problems import BadValue, Place, refuse, suggest
-from evalsuite.core.registry import Registry
-from evalsuite.core.run_head import Selection
+from evalsuite.config.loader import load_suite
+from evalsuite.config.source_reader import replaced_by
+from evalsuite.config.suite import Suite
+from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.node import Node
-from evalsuite.running.prepared import Prepared, built_ins, targets_of
-from evalsuite.suite.loader import load_suite
-from evalsuite.suite.model import Suite
-from evalsuite.suite.source_reader import replaced_by
-from evalsuite.suite.user_code import load_plugins
+from evalsuite.engine.prepared import Prepared, built_ins, targets_of
+from evalsuite.plugins.registry import Registry
+from evalsuite.problems import BadValue, Place, refuse, suggest
+from evalsuite.records.run_head import Selection
 from evalsuite.targets.given import given_target
+from evalsuite.values.jsonio import plain
 
 _UNNAMED = "suite"
 
@@ -65,8 +65,8 @@ def load(path: Path, samples: str | None = None) -> Suite:
 
 def registry_with_plugins(suite: Path | None) -> Registry:
     """The installed plugins, and those of a suite. Its other problems do not matter here."""
-    from evalsuite.core.problems import Problems
     from evalsuite.documents.yaml_reader import load_yaml
+    from evalsuite.problems import Problems
 
     known, problems = registry(), Problems()
     load_plugins(known, load_yaml(suite, Problems())["plugins"].items() if suite else [], problems)

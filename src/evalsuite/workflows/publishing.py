@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from evalsuite.core.problems import SuiteError, describe_exception, refuse, suggest
-from evalsuite.core.registry import Entry, Registry
 from evalsuite.documents.files import write_file
+from evalsuite.plugins.registry import Entry, Registry
+from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
 from evalsuite.reports.rendering import render_own
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 

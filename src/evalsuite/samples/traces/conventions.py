@@ -3,14 +3,14 @@
 from contextlib import suppress
 from typing import Any, Literal
 
-from evalsuite.core.jsonio import structure_or_literal
-from evalsuite.core.messages import Message, read_messages
-from evalsuite.core.messages.chat import first_of
-from evalsuite.core.messages.shapes import THINKING_KEYS
-from evalsuite.core.messages.thinking import thoughts_in
-from evalsuite.core.problems import Unmeasurable
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.messages import Message, read_messages
+from evalsuite.records.messages.chat import first_of
+from evalsuite.records.messages.shapes import THINKING_KEYS
+from evalsuite.records.messages.thinking import thoughts_in
 from evalsuite.samples.traces.spans import Span
 from evalsuite.text.structures import structure_or_text
+from evalsuite.values.jsonio import structure_or_literal
 
 REDACTED = "__REDACTED__"
 _THINKING = ("thinking", "reasoning")

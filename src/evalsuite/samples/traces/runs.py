@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from evalsuite.core.messages import Message, calls_in, last_answer, text_of
-from evalsuite.core.messages.chat import first_of
-from evalsuite.core.messages.thinking import as_spoken, thinking_of, thoughts_in
-from evalsuite.core.problems import Unmeasurable
-from evalsuite.core.sample import INTERIM
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.messages import Message, calls_in, last_answer, text_of
+from evalsuite.records.messages.chat import first_of
+from evalsuite.records.messages.thinking import as_spoken, thinking_of, thoughts_in
+from evalsuite.records.sample import INTERIM
 from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, role_of, tool_call_of, value_of
 from evalsuite.samples.traces.spans import Span
 

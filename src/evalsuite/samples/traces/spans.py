@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evalsuite.core.messages.chat import first_of
+from evalsuite.records.messages.chat import first_of
 from evalsuite.samples.timestamps import read_timestamp
 
 Raw = dict[str, Any]

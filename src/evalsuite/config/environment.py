@@ -1,0 +1,87 @@
+"""`${NAME}` in the parts of a suite that reach a service, and the secrets that those parts hold."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from evalsuite.documents.files import reading
+from evalsuite.documents.node import Node
+from evalsuite.problems import BadValue, Problems
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.state import secrets
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
+_PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version")
+_VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
+
+
+class Environment:
+    """The process's variables, over those of a `.env` beside the suite."""
+
+    def __init__(self, folder: Path, given: dict[str, str] | None = None) -> None:
+        self._values: dict[str, str] = {}
+        self.used: dict[str, str] = {}
+        """The variables that the suite has read, which a cluster's workers need too."""
+        if (file := folder / ".env").is_file():
+            from dotenv import dotenv_values
+
+            with reading(file):
+                self._values = {k: v for k, v in dotenv_values(file, encoding="utf-8-sig").items() if v}
+        self._values |= {name: value for name, value in os.environ.items() if value} | (given or {})
+        for vendor in _VENDORS:
+            secrets.register(self._values.get(f"{vendor}_API_KEY", ""))
+
+    def get(self, name: str) -> str:
+        self.used[name] = self._values.get(name, "").strip()
+        return self.used[name]
+
+    def expand(self, node: Node, problems: Problems) -> Node:
+        def expand_text(text: Node) -> str:
+            def value(reference: re.Match[str]) -> str:
+                name, default = reference.groups()
+                if _SECRET_NAME.search(name):
+                    secrets.register(self.get(name))
+                if not self.get(name) and default is None:
+                    fix = f"Set it, or add a line {name}=... to a file called .env beside the suite."
+                    problems.add(f"The environment variable {name} is not set.", text.place, fix)
+                    return reference[0]
+                return self.get(name) or default or ""
+
+            return _VARIABLE.sub(value, text.value)
+
+        expanded = node.with_texts(expand_text)
+        _register_secrets(expanded.value)
+        return expanded
+
+    def model(self, settings: dict[str, Any]) -> ModelConfig:
+        api = settings.get("api", "openai")
+        vendor = "ANTHROPIC" if api == "anthropic" else "OPENAI"
+        address = settings.get("base_url") or self.get(f"{vendor}_BASE_URL") or _VENDORS[vendor]
+        check_address(address)
+        key = settings.get("api_key", self.get(f"{vendor}_API_KEY")).strip()
+        if not (key.isascii() and key.isprintable()):
+            raise BadValue("The key has a character in it that no key has.", "Copy it again.")
+        lacks_key = f"{vendor}_API_KEY" if not key and address.startswith(_VENDORS[vendor]) else ""
+        chosen = {"api": api, "base_url": address, "api_key": key, "lacks_key": lacks_key}
+        return ModelConfig(**settings | chosen)
+
+
+def check_address(address: str) -> None:
+    if "${" not in address and not re.match(r"https?://[^\s/]", address):
+        raise BadValue(f"{address} is not a web address.", "It must start with http:// or https://.")
+
+
+def _register_secrets(value: Any, key: str = "") -> None:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            _register_secrets(item, "api_key" if key == "headers" and name.lower() not in _PLAIN_HEADERS else name)
+    elif key == "api_key" and not re.search(r"\$\{|\{\{", str(value)):
+        secrets.register(str(value))
+    elif key in ("url", "base_url") and isinstance(value, str) and "[" not in value:
+        address = urlsplit(value)
+        for secret in (address.password or "", *(v for k, v in parse_qsl(address.query) if _SECRET_NAME.search(k))):
+            secrets.register(secret)
+            secrets.register(unquote(secret))

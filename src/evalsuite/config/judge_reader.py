@@ -1,0 +1,140 @@
+"""Reads `judge_model` and `judges`."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from evalsuite import limits
+from evalsuite.config import keys
+from evalsuite.config.check_reader import read_check, read_template
+from evalsuite.config.suite import Judge, Suite
+from evalsuite.documents.conform import conform
+from evalsuite.documents.files import read_text
+from evalsuite.documents.node import Node
+from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.problems import BadValue, Problems, SuiteError
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.slo import is_metric
+from evalsuite.text.looks import comparable
+from evalsuite.values import kinds
+
+NO_MODEL = "the suite has no `judge_model`"
+_NEEDS = {"correctness": "expected", "faithfulness": "context"}
+
+
+@cache
+def built_in_judges() -> Node:
+    return load_yaml(Path(__file__).with_name("judges.yaml"), Problems())
+
+
+def read_model(node: Node, suite: Suite, base: Node | None = None) -> ModelConfig | None:
+    before = suite.problems.errors
+    node = _with_name(node).merged_over(_with_name(base)) if base else _with_name(node)
+    settings = conform(suite.environment.expand(node, suite.problems), keys.MODEL, suite.problems, keys.HOMES)
+    try:
+        return suite.environment.model(settings) if suite.problems.errors == before else None
+    except BadValue as error:
+        suite.problems.add(error.message, node["base_url"].place, error.fix)
+        return None
+
+
+def _with_name(node: Node) -> Node:
+    return node.holding({"name": node}) if isinstance(node.value, str) else node
+
+
+def find_judge(name: str, suite: Suite) -> Judge | None:
+    if name not in suite.judges and name in built_in_judges().value:
+        read_judge(name, suite.root.holding({}), suite)
+    return suite.judges.get(name)
+
+
+def read_judge(name: str, node: Node, suite: Suite) -> None:
+    problems = suite.problems
+    judge = suite.judges[name] = Judge(name)
+    node = node.holding({"prompt": node}) if isinstance(node.value, str) else node
+    own_model = node["model"]
+    if isinstance(node.value, dict):
+        node = node.holding({key: child for key, child in node.entries() if key != "model"})
+    before = problems.errors
+    settings = conform(node, keys.JUDGE, problems, keys.HOMES)
+    if problems.errors > before:
+        return
+    sources = [key for key in ("prompt", "prompt_file", "reply") if key in settings]
+    if not sources and name in built_in_judges().value:
+        standard = built_in_judges().value[name]
+        settings = ({"prompt": standard["prompt"]} if settings.keys() & {"scale", "labels"} else standard) | settings
+        judge.needs = _NEEDS.get(name)
+    elif not sources or sources[:2] == ["prompt", "prompt_file"]:
+        problems.add(f"The judge `{name}` needs either a `prompt` or a `prompt_file`.", node.place, "Give it just one.")
+    if is_metric(name):
+        problems.add(f"`{name}` is the name of a metric.", node.place, "Call the judge something else.")
+    key = "scale"
+    try:
+        _set_scale(judge, settings)
+        key = "min"
+        _set_pass_mark(judge, settings)
+    except BadValue as error:
+        problems.add(error.message, node[key].place, error.fix)
+    judge.votes = settings.get("votes", 1)
+    if "fallback" in settings:
+        judge.fallback = read_check(node["fallback"], suite)
+        if judge.fallback and judge.fallback.entry.waits:
+            problems.add("A fallback must work without a model.", node["fallback"].place, "Use another kind of check.")
+    if "reply" in settings:
+        judge.reply = read_template(node["reply"], problems, settings["reply"])
+        return
+    judge.model = suite.judge_model
+    if own_model.value is not None:
+        shared = suite.root["judge_model"]
+        # One service's key must not be sent to another.
+        elsewhere = own_model["base_url"].value or own_model["api"].value
+        judge.model = read_model(own_model, suite, None if elsewhere else shared)
+    elif judge.model is None:
+        judge.unavailable = NO_MODEL
+    if "prompt_file" in settings:
+        _read_prompt_file(judge, node["prompt_file"], suite)
+    elif "prompt" in settings:
+        judge.prompt = read_template(node["prompt"], problems, settings["prompt"])
+
+
+def _read_prompt_file(judge: Judge, node: Node, suite: Suite) -> None:
+    path = node.document.folder / str(node.value)
+    suite.files.append(path)
+    if judge.fallback and not path.exists():
+        judge.unavailable = f"the prompt file {node.value} is missing"
+        return
+    try:
+        text = read_text(path, limits.YAML_BYTES, node.place).strip()
+    except SuiteError as error:
+        suite.problems.extend(error.problems)
+        return
+    if not text:
+        suite.problems.add(f"{node.value} is empty.", node.place, "Write the criterion in it.")
+    suite.grading.append(text)
+    judge.prompt = read_template(node, suite.problems, text)
+
+
+def _set_scale(judge: Judge, settings: dict[str, Any]) -> None:
+    if "labels" in settings and "scale" in settings:
+        raise BadValue("A judge has a `scale` or `labels`, not both.", "Remove one.")
+    labels = judge.labels = settings.get("labels")
+    if labels is not None and len({comparable(label) for label in labels}) < max(2, len(labels)):
+        raise BadValue("A judge needs at least two labels, all different.", "For example: {good: 1, bad: 0}")
+    low, high = judge.scale = (
+        (min(labels.values()), max(labels.values())) if labels else tuple(settings.get("scale", (0, 1)))
+    )
+    if low >= high:
+        raise BadValue("The scale must go from a lower score to a higher one.", "For example: [1, 5]")
+
+
+def _set_pass_mark(judge: Judge, settings: dict[str, Any]) -> None:
+    labels, (low, high) = judge.labels, judge.scale
+    mark = str(settings.get("min", (low + high) / 2))
+    if labels and mark in labels and not mark[-1].isdigit():
+        judge.pass_mark = labels[mark]
+    else:
+        judge.pass_mark = low + kinds.read_rate(mark) * (high - low) if mark.endswith("%") else kinds.read_number(mark)
+    if not low < judge.pass_mark <= high:
+        outcome = "never pass" if judge.pass_mark > high else "never fail"
+        fix = f"Give a mark above {low:g} and up to {high:g}."
+        raise BadValue(f"With `min` at {mark} on a scale from {low:g} to {high:g}, this judge can {outcome}.", fix)

@@ -1,0 +1,107 @@
+"""Reads `samples`: which files, and how their columns map to our fields."""
+
+import codecs
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import tzinfo
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from evalsuite.config import keys
+from evalsuite.config.check_reader import read_template
+from evalsuite.documents.conform import conform
+from evalsuite.documents.node import Node
+from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
+from evalsuite.problems import BadValue, Place, Problems, nearest, suggest
+from evalsuite.records.sample import FIELDS
+from evalsuite.samples.mapping import NESTABLE
+from evalsuite.samples.source import Source
+from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.samples.zones import read_zone
+from evalsuite.templating.templates import is_template
+from evalsuite.values import kinds
+from evalsuite.values.quoting import as_text
+
+Value = TypeVar("Value")
+
+
+def read_sources(samples: Node, problems: Problems) -> list[Source]:
+    sources: list[Source] = []
+    for node in samples.items():
+        if isinstance(node.value, str) and FULL_WIDTH_COLON.match(node.value):
+            problems.add("This is a full-width colon (：).", node.place, FULL_WIDTH_FIX)
+        elif isinstance(node.value, str) and node.value:
+            sources.append(Source(node, node.value, node.document.folder))
+        elif isinstance(node.value, dict) and _is_file_entry(node):
+            sources += filter(None, [_read_file_entry(node, problems)])
+        else:
+            if not (sources and sources[-1].inline):
+                sources.append(Source(samples, folder=node.document.folder))
+            sources[-1].inline.append(node)
+    return sources
+
+
+def _is_file_entry(node: Node) -> bool:
+    given = node.value.keys()
+    return "file" in given or (given.isdisjoint(FIELDS) and any(nearest(key, ("file", "fields"), 0.7) for key in given))
+
+
+def _read_file_entry(node: Node, problems: Problems) -> Source | None:
+    before = problems.errors
+    settings = conform(node, keys.FILE_ENTRY, problems, keys.HOMES)
+    source = Source(node, settings.get("file", ""), node.document.folder)
+    source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
+    source.separator = settings.get("separator")
+    for name, origin in node["fields"].entries():
+        if name not in (*FIELDS, "thinking") and name.partition(".")[0] not in NESTABLE:
+            swapped = f"Our field comes first: `{origin.value}: {name}`." if origin.value in FIELDS else ""
+            problems.add(f"`{name}` is not a field of a sample.", origin.place, swapped or suggest(name, FIELDS))
+        elif is_template(origin.value):
+            source.fields[name] = read_template(origin, problems)
+        elif isinstance(origin.value, dict | list):
+            problems.add("A column, a path or a template is wanted here.", origin.place, "For example: input: Question")
+        else:
+            source.fields[name] = None if origin.value is None else as_text(origin.value)
+    if isinstance(where := settings.get("where"), str):
+        source.where = read_template(node["where"], problems)
+        if not is_template(where):
+            problems.add("`where` takes a template.", node["where"].place, f'Write "{{{{ {where} }}}}".')
+    else:
+        source.where = where
+    source.timezone = _read_option(node["timezone"], settings.get("timezone"), read_zone, problems)
+    source.since = _read_option(
+        node["since"], settings.get("since"), partial(read_since, zone=source.timezone), problems
+    )
+    try:
+        "".encode(codecs.lookup(source.encoding or "utf-8").name)
+    except LookupError:
+        fix = suggest(source.encoding or "", ("utf-8", "utf-16", "gb18030", "gbk", "big5", "cp1252", "shift_jis"))
+        problems.add(f"There is no encoding called `{source.encoding}`.", node["encoding"].place, fix)
+    return source if problems.errors == before else None
+
+
+def _read_option(node: Node, text: str | None, read: Callable[[str], Value], problems: Problems) -> Value | None:
+    try:
+        return None if text is None else read(text)
+    except BadValue as error:
+        problems.add(error.message, node.place, error.fix)
+        return None
+
+
+def read_since(text: str, zone: tzinfo | None) -> float:
+    if text.replace(".", "").isdecimal() and float(text) < 1e8:
+        raise BadValue("`since` needs a unit.", f"Write {text}h or {text}d, or a date such as 2026-03-01.")
+    return (
+        read_timestamp(text, zone=zone)
+        if text[:4].isdecimal() and text[4:5] in "-/0123456789"
+        else time.time() - kinds.read_duration(text)
+    )
+
+
+def replaced_by(pattern: str, sources: list[Source]) -> list[Source]:
+    """The sources under `--samples`: another file, read as the suite reads its first."""
+    called = Node.at(pattern, Place("--samples"), Path())
+    first = next((source for source in sources if source.pattern), Source(called))
+    return [replace(first, pattern=pattern, folder=Path(), node=first.node if first.fields or first.where else called)]

@@ -1,0 +1,108 @@
+"""Imports the user's Python: plugins and agents."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from evalsuite.config.keys import COMMON_OPTIONS
+from evalsuite.documents.files import missing_file
+from evalsuite.documents.node import Node
+from evalsuite.plugins.registry import Entry, Registry
+from evalsuite.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, shown_path
+from evalsuite.state.context import current
+from evalsuite.values.jsonio import digest
+
+ENTRY_POINT_GROUPS = ("evalsuite.plugins", "evalsuite")
+OUR_CODE = Path(__file__).parents[1]
+
+
+def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleType:
+    """A `file.py` relative to the folder, or a `package.module`."""
+    # An edit within the same second, of the same length, would be hidden by Python's bytecode cache.
+    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    current().modules.search_in(folder)
+    try:
+        if not reference.endswith(".py"):
+            current().modules.search_in(Path.cwd())
+            return importlib.import_module(reference)
+        if not (path := folder / reference.replace("\\", "/")).is_file():
+            raise missing_file(path, asked_at)
+        return _import_file(path.resolve())
+    except (SuiteError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise SuiteError(import_problem(reference, error, asked_at)) from error
+    finally:
+        sys.dont_write_bytecode = writes_bytecode
+
+
+def _import_file(path: Path) -> ModuleType:
+    current().modules.search_in(path.parent)
+    name = path.stem
+    if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):
+        name = f"{name}_{digest(str(path))}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def user_frame(error: BaseException) -> Place | None:
+    """The last line of the user's own code that an exception passed through."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return Place(shown_path(Path(error.filename)), error.lineno or 0, error.text or "")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if "site-packages" not in path.parts and not path.is_relative_to(OUR_CODE):
+            if any(path.is_relative_to(folder) for folder in current().modules.folders):
+                return Place(shown_path(path), frame.lineno or 0, frame.line or "")
+    return None
+
+
+def import_problem(reference: str, error: BaseException, asked_at: Place | None) -> Problem:
+    fix = "Ask its author to fix it; --debug shows the traceback."
+    if inside := user_frame(error):
+        fix = f"It stopped at {inside}: {inside.text.strip()}\n  {fix}"
+    if isinstance(error, ModuleNotFoundError):
+        fix = f"Install what provides `{error.name}` beside evalsuite, or check the name. A file's name ends in .py."
+    return Problem(f"{reference} could not be loaded ({describe_exception(error)}).", asked_at, fix)
+
+
+def _validate(entries: list[Entry]) -> None:
+    for entry in entries:
+        try:
+            options = entry.options["properties"]
+        except Exception as error:
+            raise BadValue(f"The signature of `{entry.name}` cannot be read ({describe_exception(error)}).") from error
+        if entry.kind == "check" and (taken := options.keys() & COMMON_OPTIONS.keys()):
+            raise BadValue(f"The check `{entry.name}` has an option `{min(taken)}`, as every check does.", "Rename it.")
+
+
+def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> None:
+    from importlib.metadata import entry_points
+
+    installed = entry_points()
+    for point in (point for group in ENTRY_POINT_GROUPS for point in installed.select(group=group)):
+        try:
+            _validate(registry.add(point.load()))
+        except Exception as error:
+            problems.extend([import_problem(f"The installed plugin `{point.name}`", error, None)])
+    for node in listed:
+        try:
+            entries = registry.add(import_user_module(str(node.value), node.document.folder, node.place))
+            _validate(entries)
+            if not entries:
+                problems.add(f"{node.value} has no check, target or reporter.", node.place, "Mark one with @check.")
+        except BadValue as error:
+            problems.add(error.message, node.place, error.fix)
+        except SuiteError as error:
+            problems.extend(error.problems)

@@ -1,1 +1,0 @@
-"""The types and small tools that every stage of the pipeline shares."""

@@ -1,0 +1,1 @@
+"""Turns planned trials into stored results."""

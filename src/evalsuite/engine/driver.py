@@ -1,0 +1,181 @@
+"""Drives trials through an executor, a bounded number at a time, and hands each result on as it finishes."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from evalsuite.checks.grading import run_waiting_step, unchecked
+from evalsuite.config.suite import Job
+from evalsuite.engine.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
+from evalsuite.engine.budget import Budget
+from evalsuite.engine.identity import CacheKeys
+from evalsuite.engine.prepared import Prepared
+from evalsuite.engine.trial_record import record_of
+from evalsuite.net import services as shared
+from evalsuite.net.services import Services
+from evalsuite.plugins.trial import Trial
+from evalsuite.records.results import Answer, TrialRecord
+from evalsuite.records.transcript import Transcript
+from evalsuite.state.context import current
+from evalsuite.store.format1 import as_record
+from evalsuite.values.batches import batches
+
+Work = tuple[Job, int, Attempt | None]
+"""A job, the trial's number, and its answer if one is already known."""
+Sink = Callable[[list[TrialRecord], list[Job]], None]
+"""Takes the trials that have just finished, and their jobs."""
+
+
+class Engine:
+    def __init__(
+        self,
+        prepared: Prepared,
+        *,
+        cache: bool = False,
+        max_cost: float | None = None,
+        cluster: str | None = None,
+        hold: Callable[[TrialRecord], None] | None = None,
+    ) -> None:
+        """`hold` stores an answer that has been paid for, while its judges are still to be asked."""
+        self._prepared, self._cluster, self._hold = prepared, cluster, hold
+        caching = cache and not prepared.recorded and prepared.calls_agent
+        self._cache_keys = (
+            CacheKeys(prepared.setup, prepared.agent, prepared.identity, prepared.version) if caching else None
+        )
+        self.services = Services(prepared.suite.timeout)
+        self.budget = Budget(max_cost, self.services)
+        self.interrupted = False
+
+    def drive(self, work: Iterator[Work], sink: Sink) -> None:
+        asyncio.run(self._drive(work, sink))
+
+    async def _drive(self, work: Iterator[Work], sink: Sink) -> None:
+        shared.active.set(self.services)
+        prepared, loop = self._prepared, asyncio.get_running_loop()
+        executor: Executor = LocalExecutor(prepared, self.services)
+        if self._cluster:
+            from evalsuite.engine.cluster import ClusterExecutor
+
+            executor = await ClusterExecutor.start(prepared, self._cluster)
+        elif prepared.agent.uses_http:
+            self.services.transport.open()  # now, so that importing the client is no trial's latency
+
+        only_checks = prepared.recorded and not (self._cluster or prepared.may_spend or prepared.suite.judges)
+
+        async def worker() -> None:
+            for job, number, answer in self._graded_at_once(work, sink) if only_checks else work:
+                while self.budget.may_overspend():
+                    await asyncio.sleep(0.01)
+                self.budget.in_flight += 1
+                attempt = await self._trial(executor, job, number, answer)
+                sink([record_of(prepared, job, number, attempt)], [job])
+                self.budget.in_flight -= 1
+                self.budget.finished += 1
+                if self.interrupted:
+                    return
+
+        workers = [loop.create_task(worker()) for _ in range(min(prepared.suite.concurrency, prepared.trials or 10**9))]
+
+        def stop() -> None:
+            self.interrupted = True
+            for task in workers:
+                loop.call_soon_threadsafe(task.cancel)
+
+        def interrupt(number: int, frame: Any) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            stop()
+
+        current().on_stop = stop
+        if current().must_stop:
+            stop()
+        caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        usual = {number: signal.signal(number, interrupt) for number in caught}
+        try:
+            await asyncio.gather(*workers)
+        except asyncio.CancelledError:
+            self.interrupted = True
+        finally:
+            current().on_stop = None
+            for task in workers:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+            await executor.close()
+            await self.services.transport.close()
+
+    def _graded_at_once(self, work: Iterator[Work], sink: Sink) -> Iterator[Work]:
+        """Recorded answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
+        for batch in batches(work):
+            answered = [(job, number, answer or recorded_attempt(job)) for job, number, answer in batch]
+            for job, number, attempt in answered:
+                check_locally(job, number, attempt)
+            records, jobs = [], []
+            for job, number, attempt in answered:
+                if all(attempt.results):
+                    records.append(record_of(self._prepared, job, number, attempt))
+                    jobs.append(job)
+                else:
+                    yield job, number, attempt
+            if records:
+                sink(records, jobs)
+            if self.interrupted:
+                return
+
+    async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:
+        prepared, services, key = self._prepared, self.services, None
+        self.budget.halt_if_spent()
+        if services.halted and (answer is None or not answer.error):
+            # An answer that was already paid for is kept, though its judges are not asked.
+            why = f"Not run. {services.halted}"
+            answer = answer or (recorded_attempt(job) if prepared.recorded else Attempt(Transcript(), error=why))
+            return _unjudged(job, check_locally(job, number, answer), why)
+        if self._cache_keys and answer is None:
+            key = self._cache_keys.key(job, prepared.request(job), number)
+            if (kept := services.cache.get(key)) is not None:
+                with suppress(ValueError):  # an entry that cannot be read is as good as none
+                    answer = replace(Attempt.of(as_record(kept, Answer)), cached=True)
+        attempt = await executor.attempt(job, number, answer)
+        if answer is None and not prepared.recorded:
+            self._account(job, attempt, key)
+            if self._hold and not all(attempt.results):
+                self._hold(record_of(prepared, job, number, _unjudged(job, attempt, "It has not been judged yet.")))
+        if not all(attempt.results):
+            whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
+            waiting = [index for index, result in enumerate(attempt.results) if result is None]
+            asked = (run_waiting_step(job.steps[i], trial_for(job.steps[i], job, attempt, whole)) for i in waiting)
+            for index, result in zip(waiting, await asyncio.gather(*asked), strict=True):
+                attempt.results[index] = result
+        return attempt
+
+    def _account(self, job: Job, attempt: Attempt, cache_key: str | None) -> None:
+        self.budget.add(attempt, is_scripted=bool(self._prepared.script_of(job)))
+        if attempt.hopeless:
+            self.services.halt(attempt.error)
+        if cache_key and not attempt.error:
+            self.services.cache.put(cache_key, attempt.answer)
+
+
+def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:
+    results = [result or unchecked(step, why) for result, step in zip(attempt.results, job.steps, strict=True)]
+    return replace(attempt, results=list(results))
+
+
+def run_each(prepared: Prepared, work: Iterable[Work], take: Callable[[TrialRecord, Job], None]) -> str:
+    """For commands that keep no run, and so have nothing to save when interrupted. Gives why it halted, if it did."""
+
+    def sink(records: list[TrialRecord], jobs: list[Job]) -> None:
+        for record, job in zip(records, jobs, strict=True):
+            take(record, job)
+
+    engine = Engine(prepared)
+    engine.drive(iter(work), sink)
+    if engine.interrupted:
+        raise KeyboardInterrupt
+    return engine.services.halted

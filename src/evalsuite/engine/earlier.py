@@ -1,0 +1,94 @@
+"""Using an earlier run's answers: --resume and --rescore."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from evalsuite.engine.attempts import Attempt
+from evalsuite.engine.driver import Work
+from evalsuite.engine.prepared import Prepared
+from evalsuite.problems import Problem, SuiteError
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import TargetVersion
+from evalsuite.records.transcript import Transcript
+from evalsuite.state import secrets
+from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
+from evalsuite.values.jsonio import digest, stored
+from evalsuite.values.quoting import first_few
+
+_FIX = "Undo that, or start a new run. To grade the stored answers again, use --rescore."
+
+
+def validate_resume(prepared: Prepared, run: Run) -> None:
+    """One run's results must all come from one agent on one set of samples."""
+    changes, before, now = [], run.head.target, prepared.identity
+    if version := run.head.target_version:
+        before, now = _with_version(before, version), _with_version(now, prepared.version)
+    if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
+        changes.append(f"the target has changed ({first_few(differing)})")
+    if prepared.selection != run.head.selection:
+        changes.append("it was started with other --only, --tag, --limit, --shard, --repeats or --no-mocks")
+    if not (prepared.recorded or run.head.recorded):
+        if (repeats := run.head.repeats) != prepared.suite.repeats:
+            changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
+        old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], secrets.hide_within(prepared.plan or {})
+        edited = [name for name in new if name in old and old[name] != new[name]]
+        groups = {
+            "changed": edited,
+            "were added": [n for n in new if n not in old],
+            "were removed": [n for n in old if n not in new],
+        }
+        changes += [f"samples {what} ({first_few(names)})" for what, names in groups.items() if names]
+    if changes:
+        raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
+
+
+def _with_version(identity: dict[str, str], version: TargetVersion) -> dict[str, Any]:
+    files = {name: (identity.get(name), content) for name, content in version.files.items()}
+    return identity | files | {f"the header {name}": value for name, value in version.headers.items()}
+
+
+def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
+    """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
+    same_grading = earlier.run.head.grading == prepared.grading
+    for job in prepared.jobs():
+        for number in prepared.trial_numbers(job):
+            record = earlier.get((job.sample.id, number))
+            # Asking again could make a breach of `never` vanish with the error that followed it.
+            if record is None or (record.error and not record.breaches):
+                yield job, number, None
+            elif same_grading and _is_settled(record):
+                keep([record])
+            else:
+                yield job, number, None if _is_masked(record) else Attempt.of(record.answer)
+
+
+def _is_settled(record: TrialRecord) -> bool:
+    """A masked answer cannot be graded again, and a new one would hide that the agent leaked what was masked."""
+    has_errors = any(check.status == "error" for check in record.checks)
+    return not has_errors or bool(record.breaches and _is_masked(record))
+
+
+def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
+    for job in prepared.jobs():
+        asked = [job.sample.input, [turn.input for turn in job.turns] if job.turns else None]
+        for number in prepared.trial_numbers(job):
+            record = earlier.get((job.sample.id, number))
+            if record is None:
+                answer = Attempt(Transcript(), error=f"{earlier.run.folder} has no answer for this trial.")
+            elif not _same(asked, [record.input, record.turn_inputs]):
+                answer = Attempt(
+                    Transcript(), error="The input has changed, so the stored answer is to another question."
+                )
+            elif _is_masked(record):
+                answer = Attempt(Transcript(), error="A key or header value was masked in the stored answer.")
+            else:
+                answer = Attempt.of(record.answer)
+            yield job, number, answer
+
+
+def _is_masked(record: TrialRecord) -> bool:
+    return not record.error and secrets.was_masked(stored(record.transcript))
+
+
+def _same(asked: object, kept: object) -> bool:
+    return stored(asked) == stored(kept) or digest(asked) == digest(kept)

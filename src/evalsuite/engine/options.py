@@ -1,0 +1,64 @@
+"""What `run` was asked to do, and what --resume makes of that."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evalsuite.problems import refuse
+from evalsuite.records.run_head import RunHead, Selection
+from evalsuite.store.runs import SUMMARY, Run
+from evalsuite.store.writer import never_began
+
+
+@dataclass
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    out: Path | None = None
+    baseline: Path | None = None
+    save_baseline: bool = False
+    cache: bool = False
+    resume: Path | None = None
+    rescore: Path | None = None
+    max_cost: float | None = None
+    cluster: str | None = None
+    dry_run: bool = False
+    strict: bool = False
+    beside_baseline: bool = False
+    """Another of the suite's targets is being saved as the baseline, so this one has none to be held to."""
+
+
+def refuse_rescoring_in_place(source: Path | None, out: Path | None) -> None:
+    if source and out and source.resolve() == out.resolve():
+        raise refuse("--rescore would write over the run that it reads.", "Choose another --out.")
+
+
+def carrying_on(options: Options) -> Options:
+    """The options that finish the run under --resume, in the way in which it was started."""
+    if not (folder := options.resume):
+        return options
+    if never_began(folder):
+        head = Run.open(folder).head if (folder / SUMMARY).exists() else None
+        # A finished run's summary is what was left of yesterday's when we were stopped.
+        return starting_like(replace(options, out=folder), head if head and head.state == "running" else None)
+    run = Run.open(folder)
+    if run.head.rescored_from and run.head.state != "finished":
+        # Judges' replies are cached, so grading the same answers again pays for nothing twice.
+        return starting_like(replace(options, out=run.folder), run.head)
+    return replace(options, strict=options.strict or run.head.rules.strict)
+
+
+def starting_like(options: Options, begun: RunHead | None, sibling: str = "") -> Options:
+    """For a fresh start with the choices of a run that began: this one, or another of the same command."""
+    options = replace(options, resume=None)
+    if begun is None:
+        return options
+    options.selection = options.selection.or_else(begun.selection)
+    options.strict = options.strict or begun.rules.strict
+    if source := begun.rescored_from:
+        assert options.out
+        options.rescore = (options.out / source.folder).resolve()
+        if sibling:
+            options.rescore = options.rescore.with_name(sibling)
+        elif not options.rescore.is_dir() or Run.open(options.rescore).head.started != source.started:
+            message = f"{options.out} was grading the answers in {options.rescore}, which is no longer that run."
+            raise refuse(message, "Start again with --rescore.")
+    return options

@@ -1,0 +1,206 @@
+"""`evalsuite run`, for one suite and one target."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from evalsuite.config.suite import Job, Suite, TargetConfig
+from evalsuite.engine import baseline
+from evalsuite.engine.driver import Engine, Work
+from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
+from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
+from evalsuite.engine.prepared import Prepared
+from evalsuite.engine.stored import tally_of
+from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.verdict import decide
+from evalsuite.metrics.wording import format_time
+from evalsuite.net.prices import cost_of
+from evalsuite.problems import Place, Problem, SuiteError, refuse, refuse_warnings, shown_path
+from evalsuite.records.findings import Comparison, Findings
+from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.run_head import RescoredFrom, RunHead
+from evalsuite.records.slo import Strictness
+from evalsuite.samples.stream import UNREADABLE_RECORD
+from evalsuite.store.format1 import read_trial
+from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored
+from evalsuite.store.writer import Writer, new_folder
+
+
+def _source(run: Run, seen_from: Path) -> RescoredFrom:
+    return RescoredFrom(os.path.relpath(run.folder.resolve(), seen_from.resolve()), run.head.started)
+
+
+class Runner:
+    """Making one validates everything; `run` then makes the calls."""
+
+    def __init__(self, suite: Suite, config: TargetConfig, options: Options, validate_first: bool = False) -> None:
+        self._options = options = carrying_on(options)
+        self.earlier = Run.open(source) if (source := options.resume or options.rescore) else None
+        selection = options.selection
+        if self.earlier:
+            selection = selection.or_else(self.earlier.head.selection)
+        if self.earlier and options.rescore and not self.earlier.head.recorded:
+            selection = replace(selection, repeats=selection.repeats or self.earlier.head.repeats)
+        self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
+        self._held_to = self._save_to = None
+        if options.save_baseline:
+            self._save_to = baseline.to_save_to(suite, options.baseline, selection.filters)
+        elif not options.beside_baseline:
+            self._held_to = baseline.to_compare_with(suite, options.baseline)
+        if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run or options.strict:
+            self._validate_models(prepared.validate())
+        if options.strict:
+            refuse_warnings([warning for warning in suite.problems.warnings if warning.code != UNREADABLE_RECORD])
+        if self.earlier and options.resume:
+            validate_resume(prepared, self.earlier)
+        self.beside_first: Comparison | None = None
+        self.spent, self._has_superseded_lines = 0.0, False
+        self.rules = replace(prepared.rules, strict=options.strict)
+        self.tally = Tally(self.rules)
+
+    def _validate_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
+        options, problems = self._options, []
+        for place, model in models:
+            if model.lacks_key and not options.dry_run:
+                fix = f"Set {model.lacks_key}, or put it in a file called .env beside the suite."
+                problems.append(Problem(f"There is no key for the model {model.name}.", place, fix))
+            if options.max_cost is not None and cost_of(model, 1, 1) is None:
+                fix = "Give it a price, in dollars for a million tokens: `price: {input: 0.25, output: 2}`."
+                problems.append(
+                    Problem(f"--max-cost cannot be kept, as the price of {model.name} is unknown.", place, fix)
+                )
+        if problems:
+            raise SuiteError(*dict.fromkeys(problems))
+
+    def run(
+        self,
+        on_results: Callable[[list[TrialRecord]], None],
+        report: Callable[[Run], None],
+        against: Snapshot | None = None,
+    ) -> Run:
+        """`report` is called while the folder is still locked. `against` is the first of the suite's targets."""
+        options, prepared, began = self._options, self.prepared, time.time()
+        folder = self.earlier.folder if self.earlier and options.resume else options.out
+        refuse_rescoring_in_place(self.earlier.folder if self.earlier and options.rescore else None, folder)
+        try:
+            folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
+        except OSError as error:
+            raise refuse(f"Results cannot be written here: {error.strerror}.", "Choose a folder with --out.") from None
+        with ExitStack() as stack:
+            writer = stack.enter_context(closing(Writer(folder, is_new)))
+
+            def count(records: list[TrialRecord]) -> None:
+                for record in records:
+                    self.tally.add(record)
+                on_results(records)
+
+            def store(records: list[TrialRecord], jobs: list[Job]) -> None:
+                writer.add(records)
+                count(records)
+
+            def hold(record: TrialRecord) -> None:
+                self._has_superseded_lines = True
+                writer.add([record])
+
+            engine = Engine(
+                prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold
+            )
+            try:
+                engine.drive(self._open(writer, stack, count, began), store)
+                if engine.interrupted and self._has_superseded_lines:
+                    self.tally = tally_of(map(read_trial, Index(folder).lines()), self.rules)
+                head, findings = self._conclude(engine, began, folder)
+                if against:
+                    # Variants are for choosing between, so this comparison informs and gates nothing.
+                    self.beside_first = replace(compare(against, Snapshot.of(self.tally), Strictness()), fails=False)
+                    findings = replace(findings, comparison=findings.comparison or self.beside_first)
+                run = writer.finish(head, findings, tidy=self._has_superseded_lines)
+            except OSError as error:
+                again = f"What was written is safe. Fix that, then run again with --resume {folder}"
+                fix = again if writer.has_begun or options.resume else "Fix that, then run the same command again."
+                raise OSError(f"Results cannot be written to {folder}: {error.strerror}. {fix}") from error
+            self.spent = engine.budget.spent
+            report(run)
+            return run
+
+    def _open(
+        self, writer: Writer, stack: ExitStack, keep: Callable[[list[TrialRecord]], None], began: float
+    ) -> Iterator[Work]:
+        prepared, options = self.prepared, self._options
+        earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
+        work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
+        head, findings = self._head(began, writer.folder), self._decide("The run has not finished.")
+        # Recorded answers cost nothing to read again, and their judges' replies are cached.
+        if earlier and options.resume and not prepared.recorded:
+            self._has_superseded_lines = True
+            writer.carry_on(earlier.index.whole_bytes)
+            work = unfinished(prepared, earlier, keep)
+            # Until every line is graded by today's checks, the run must not claim that it is.
+            head = head if head.grading == earlier.run.head.grading else replace(head, grading="mixed")
+        else:
+            writer.start_afresh()
+            work = stored_answers(prepared, earlier) if earlier and options.rescore else work
+        if earlier and options.rescore and (plan := earlier.run.folder / PLAN).exists():
+            writer.begin(head, findings, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
+        elif prepared.plan is not None:
+            writer.begin(head, findings, {"format": FORMAT, "samples": prepared.plan})
+        return work
+
+    def _head(self, began: float, folder: Path) -> RunHead:
+        prepared, suite = self.prepared, self.prepared.suite
+        rescored = self.earlier if self._options.rescore else None
+        return RunHead(
+            suite=suite.name,
+            state="running",
+            description=suite.description,
+            file=shown_path(suite.path),
+            folder=str(folder),
+            label=prepared.config.label,
+            started=format_time(began),
+            recorded=prepared.recorded,
+            repeats=prepared.planner.repeats,
+            selection=prepared.selection,
+            rules=self.rules,
+            target=rescored.head.target if rescored else prepared.identity,
+            target_version=rescored.head.target_version if rescored else prepared.version,
+            grading=prepared.grading,
+            rescored_from=_source(rescored, folder) if rescored else None,
+        )
+
+    def _decide(self, stopped: str, comparison: Comparison | None = None) -> Findings:
+        saving = self._options.save_baseline or self._options.beside_baseline
+        known = self.prepared.suite.problems.warnings
+        return decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped, known=known)
+
+    def _conclude(self, engine: Engine, began: float, folder: Path) -> tuple[RunHead, Findings]:
+        prepared, held_to = self.prepared, self._held_to
+        head, stopped = replace(self._head(began, folder), state="finished", seconds=round(time.time() - began, 3)), ""
+        if engine.interrupted:
+            is_mixed = self.earlier and self.earlier.head.grading != head.grading
+            head = replace(head, state="interrupted", grading="mixed" if is_mixed else head.grading)
+            stopped = "The run was interrupted."
+        elif engine.services.halted:
+            head, stopped = replace(head, state="stopped"), f"The run stopped early. {engine.services.halted}"
+        comparison = None
+        if held_to:
+            comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
+            head = replace(head, baseline=held_to.strictness)
+        findings, notes = self._decide(stopped, comparison), list[str]()
+        if too_old := prepared.planner.stream.too_old:
+            notes.append(f"Records left out as older than `since`: {too_old:,}.")
+        if shard := prepared.selection.shard:
+            head = replace(head, all_samples=prepared.all_samples.hexdigest())
+            notes.append(f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict.")
+            if held_to:
+                held_to.copy_to_shard(folder)
+            if not (self.tally.trials or stopped):
+                findings = replace(findings, verdict="pass", reasons=["This shard has no samples."])
+        if self._save_to:
+            findings = baseline.save(self._save_to, head.suite, self.tally, findings)
+        return head, replace(findings, notes=[*findings.notes, *notes])

@@ -1,0 +1,38 @@
+"""Which of a suite's samples a run takes: --only, --tag, --limit and --shard."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+
+from evalsuite.config.suite import Job
+from evalsuite.planning.planner import Planner
+from evalsuite.problems import refuse, suggest
+from evalsuite.records.run_head import Selection
+
+_MOST_SUGGESTED_FROM = 10_000
+
+
+def _wants(selection: Selection, job: Job) -> bool:
+    named = not selection.only or job.sample.id in selection.only
+    return named and (not selection.tags or not set(selection.tags).isdisjoint(job.sample.get("tags") or ()))
+
+
+def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -> Iterator[Job]:
+    """`all_shards` is fed every selected sample, this shard's or not, so that shards can be shown to match."""
+    positions: dict[str, int] = {}
+    others: list[str] = []
+    for job in planner.jobs():
+        name = job.sample.id
+        if not _wants(selection, job):
+            if len(others) < _MOST_SUGGESTED_FROM:
+                others.append(name)
+        elif name in positions or len(positions) != selection.limit:
+            position = positions.setdefault(name, len(positions))
+            all_shards.update(f"{name}\n{job.fingerprint}\n".encode(errors="replace"))
+            if not selection.shard or position % selection.shard[1] == selection.shard[0] - 1:
+                yield job
+    for tag in set(selection.tags) - planner.tags:
+        raise refuse(f"No sample has the tag `{tag}`.", suggest(tag, sorted(planner.tags)))
+    for name in (name for name in selection.only if name not in positions and name not in others):
+        raise refuse(f"No sample has the id `{name}`.", suggest(name, others))
+    if not positions and others:
+        raise refuse("--only and --tag together select no sample.", "Drop one of them.")

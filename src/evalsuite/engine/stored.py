@@ -1,0 +1,45 @@
+"""What a stored run's results give back: its figures, and its questions."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.verdict import decide, known_before
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.store.format1 import summary_of
+from evalsuite.store.runs import Run
+
+
+def question_of(record: TrialRecord) -> dict[str, Any]:
+    """A sample's `input` or `turns`; empty when the record has neither."""
+    if record.turn_inputs:
+        return {"turns": [{"input": asked} for asked in record.turn_inputs]}
+    if record.input is not None:
+        return {"input": record.input}
+    spoken = [m for m in record.transcript.messages or () if m["role"] != "system"]
+    if not (asked := [index for index, message in enumerate(spoken) if message["role"] == "user"]):
+        return {}
+    return {"input": spoken[0]["content"] if asked[-1] == 0 else spoken[: asked[-1] + 1]}
+
+
+def tally_of(records: Iterable[TrialRecord], rules: Rules) -> Tally:
+    tally = Tally(rules)
+    for record in records:
+        tally.add(record)
+    return tally
+
+
+def recount(run: Run) -> Tally:
+    return tally_of(run.records(), run.head.rules)
+
+
+def open_run(path: Path) -> Run:
+    """A stored run. One that was killed gets its figures from the results that reached the disk."""
+    run = Run.open(path)
+    if not run.is_open:
+        return run
+    known = known_before(run.findings)
+    findings = decide(run.head.rules, recount(run), stopped="The run has not finished.", known=known)
+    return Run(run.folder, run.head, findings, summary_of(run.head, findings))

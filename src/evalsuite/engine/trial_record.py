@@ -1,0 +1,39 @@
+"""A finished attempt as a line of results.jsonl."""
+
+from typing import Any
+
+from evalsuite.checks.grading import score_trial, with_one_of_each_rule
+from evalsuite.config.suite import Job
+from evalsuite.engine.attempts import Attempt
+from evalsuite.engine.prepared import Prepared
+from evalsuite.records.results import Status, TrialRecord
+from evalsuite.records.sample import EXPECTATIONS
+
+_SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS))
+
+
+def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
+    sample = job.sample
+    results: list[Any] = attempt.results
+    if prepared.suite.has_never:
+        results = with_one_of_each_rule(results)
+    status: Status
+    status, score = ("error", 0.0) if attempt.error else score_trial(results, prepared.suite.scorer.pass_score)
+    return TrialRecord(
+        id=sample.id,
+        trial=number,
+        status=status,
+        score=score,
+        checks=results,
+        **{name: value for name, value in sample.fields.items() if name in _SHOWN_FIELDS},
+        turn_inputs=[turn.input for turn in job.turns] if job.turns else None,
+        scripted="mock_responses" in sample.fields and not (prepared.recorded or prepared.selection.no_mocks),
+        transcript=attempt.transcript,
+        turns=attempt.turns or None,
+        error=attempt.error,
+        source=sample.origin.label(sample.line),
+        fingerprint=job.fingerprint,
+        traceback=attempt.traceback,
+        retries=attempt.retries,
+        cached=attempt.cached,
+    )

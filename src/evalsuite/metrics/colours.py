@@ -1,0 +1,61 @@
+"""Whether an SLO is met, missed, or cannot be told."""
+
+import math
+
+from evalsuite.metrics.wording import limit_of, value_of
+from evalsuite.records.findings import Colour, Metric, SloState
+from evalsuite.records.run_head import Rules
+from evalsuite.records.slo import TOLERANCE, Slo
+from evalsuite.values.quoting import count
+
+
+def colour_slos(rules: Rules, metrics: dict[str, Metric]) -> dict[str, SloState]:
+    return {slo.key: _state_of(slo, metrics[slo.metric], rules.fail_on) for slo in rules.slos}
+
+
+def _state_of(slo: Slo, figure: Metric, fail_on: str) -> SloState:
+    status: Colour = "no_data"
+    unknown = 0
+    if (value := figure.value) is not None and figure.n >= slo.min_count:
+        if not (unknown := _unknown_that_decide(slo, figure, fail_on)):
+            miss = max(0 if slo.min is None else slo.min - value, 0 if slo.max is None else value - slo.max)
+            status = "green" if miss <= TOLERANCE else "yellow" if miss <= slo.margin + TOLERANCE else "red"
+    return SloState(
+        min=slo.min,
+        max=slo.max,
+        value=value,
+        n=figure.n,
+        status=status,
+        unknown=unknown,
+        metric=slo.metric,
+        margin=slo.margin,
+        min_count=slo.min_count,
+    )
+
+
+def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
+    """The records with no result, where the SLO passes or fails by what they would have been. Otherwise 0."""
+    # An error counts as not passed. That is the worst case under a `min` on all trials, and the best under a `max`.
+    if not (slo.on_status or slo.check or (slo.on_check_results and slo.max is not None)):
+        return 0
+    unknown, total = figure.errors + figure.missing, figure.n + figure.missing
+    lowest = (figure.value or 0) * figure.n / total
+    highest = lowest + unknown / total
+    slack = TOLERANCE + slo.margin * (fail_on == "red")
+    low, high = -math.inf if slo.min is None else slo.min - slack, math.inf if slo.max is None else slo.max + slack
+    is_sure = (low <= lowest and highest <= high) or highest < low or lowest > high
+    return 0 if is_sure else int(unknown)
+
+
+def describe_slo(key: str, slo: SloState) -> str:
+    if slo.status != "no_data":
+        return f"{key} is {value_of(slo.metric, slo.value)}; it must be {limit_of(slo)} ({slo.status})."
+    if slo.unknown:
+        lack = "no `status`" if slo.metric.startswith(("success", "status.")) else "an error"
+        return f"{key} could go either way: {count(slo.unknown, 'record')} with {lack} would decide it (no_data)."
+    too_few = f"has {count(slo.n, 'record')}, and needs {slo.min_count:,}"
+    return f"{key} {too_few if 0 < slo.n < slo.min_count else 'could not be measured'} (no_data)."
+
+
+def fails(status: str, fail_on: str) -> bool:
+    return status in ("red", fail_on)

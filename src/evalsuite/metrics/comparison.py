@@ -1,0 +1,201 @@
+"""Better, worse or noise: pairs two sets of results by sample."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from evalsuite.metrics import stats
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.wording import dimension, percent, points
+from evalsuite.records.findings import Change, Comparison, MetricChange
+from evalsuite.records.slo import TOLERANCE, Strictness
+from evalsuite.values.quoting import count, first_few
+
+_GRAVITY = ("regressed", "unclear", "improved", "unchanged")
+
+
+@dataclass
+class Snapshot:
+    """What a comparison needs of a run, and all that a baseline holds."""
+
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, dict[str, tuple[float, int]]] = field(default_factory=dict)
+    """For each metric and sample: the total, and the number of trials."""
+    report_only: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Snapshot":
+        ids, overall = list(tally.ids), tally.overall
+        if not ids:  # a plain log has no samples to pair
+            return cls({}, {"pass_rate": {}, "score": {}})
+        grouped = {"pass_rate": overall.passes_by_sample(), "score": overall.scores_by_sample()}
+        grouped |= {f"checks.{name}.pass_rate": series.passes_by_sample() for name, series in tally.checks.items()}
+        # Rounded as a baseline stores them, so that an unchanged score is exactly unchanged.
+        metrics = {
+            name: {ids[i]: (round(total, 6), n) for i, (total, n) in rows.items()} for name, rows in grouped.items()
+        }
+        report_only = {f"checks.{name}.pass_rate" for name in tally.report_only}
+        return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only)
+
+
+class _Paired(NamedTuple):
+    """One metric's value for each sample that both runs have it for."""
+
+    ids: list[str]
+    before: list[float]
+    after: list[float]
+    changes: list[float]
+    are_single_trials: bool
+
+    def moved(self, direction: int) -> list[str]:
+        return [sample for sample, change in zip(self.ids, self.changes, strict=True) if change * direction > 0]
+
+    def p_value(self) -> float:
+        if self.are_single_trials:
+            return stats.mcnemar(len(self.moved(-1)), len(self.moved(1)))
+        return stats.paired_test(self.changes)
+
+
+def _pair(before: dict[str, tuple[float, int]], after: dict[str, tuple[float, int]], shared: list[str]) -> _Paired:
+    ids = [sample for sample in shared if sample in before and sample in after]
+    old, new = ([side[sample][0] / side[sample][1] for sample in ids] for side in (before, after))
+    changes = [b - a if abs(b - a) > TOLERANCE else 0.0 for a, b in zip(old, new, strict=True)]
+    single = all(side[sample] in ((0, 1), (1, 1)) for side in (before, after) for sample in ids)
+    return _Paired(ids, old, new, changes, single)
+
+
+def _changes(before: Snapshot, after: Snapshot, shared: list[str], strictness: Strictness) -> dict[str, MetricChange]:
+    pairs = {name: _pair(before.metrics.get(name, {}), rows, shared) for name, rows in after.metrics.items()}
+    p_values = {name: paired.p_value() for name, paired in pairs.items() if paired.ids}
+    checks = [name for name in p_values if name.startswith("checks.")]
+    adjusted = dict(zip(checks, stats.holm([p_values[name] for name in checks]), strict=True))
+    return {
+        name: _change(pairs[name], p_value, adjusted.get(name), strictness, len(checks) if name in adjusted else 1)
+        for name, p_value in p_values.items()
+    }
+
+
+def _change(
+    paired: _Paired, p_value: float, p_adjusted: float | None, strictness: Strictness, tests: int
+) -> MetricChange:
+    """`tests` is how many metrics share the significance level with this one."""
+    changes, n, alpha_alone = paired.changes, len(paired.ids), strictness.alpha / tests
+    change = math.fsum(changes) / n
+    result: Change = "unchanged"
+    if (p_value if p_adjusted is None else p_adjusted) <= strictness.alpha and change:
+        result = "regressed" if change < 0 else "improved"
+    elif change < -strictness.max_drop - TOLERANCE:
+        result = "unclear"
+    noise = max(0.0, math.fsum(c * c for c in changes) / n - abs(change) * max(map(abs, changes)))
+    return MetricChange(
+        before=math.fsum(paired.before) / n,
+        after=math.fsum(paired.after) / n,
+        change=change,
+        n=n,
+        test="mcnemar" if paired.are_single_trials else "paired_t",
+        worse=paired.moved(-1),
+        better=paired.moved(1),
+        p_value=p_value,
+        p_adjusted=p_adjusted,
+        result=result,
+        more_samples=stats.samples_to_settle(changes, alpha_alone) - n if result == "unclear" else None,
+        detectable_drop=stats.detectable_drop(n, noise, alpha_alone),
+    )
+
+
+def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: bool = False) -> Comparison:
+    """With `partial`, the later run was filtered, so samples that it lacks were not removed."""
+    old, new = before.fingerprints, after.fingerprints
+    edited = sorted(sample for sample in old.keys() & new.keys() if old[sample] != new[sample])
+    shared = sorted((old.keys() & new.keys()).difference(edited))
+    added, removed = sorted(new.keys() - old.keys()), [] if partial else sorted(old.keys() - new.keys())
+    metrics = _changes(before, after, shared, strictness)
+    overall = metrics.get("pass_rate") or next(iter(metrics.values()), None)
+    gating = [figure for name, figure in metrics.items() if name not in after.report_only]
+    result = min((figure.result for figure in gating), key=_GRAVITY.index, default=None)
+    passes = after.metrics.get("pass_rate", {})
+    # A sample that no check applied to before has no result to compare with either.
+    unproven = [*added, *edited, *(s for s in shared if s not in before.metrics.get("pass_rate", {}))]
+    graded = [sample for sample in shared if sample in before.metrics.get("pass_rate", {})]
+    skipped = [sample for sample in graded if sample not in passes]
+    comparison = Comparison(
+        result=result or "no_data",
+        fails=result == "regressed" or (result == "unclear" and not strictness.allow_unclear),
+        metrics=metrics,
+        newly_failing=overall.worse if overall else [],
+        newly_passing=overall.better if overall else [],
+        added=added,
+        removed=removed,
+        edited=edited,
+        compared=len(shared),
+        skipped=skipped,
+        mostly_skipped=len(skipped) > len(graded) / 2,
+        checks_skipped=_checks_skipped(before, after, [sample for sample in graded if sample in passes]),
+        new_failures=[s for s in unproven if s in passes and passes[s][0] < passes[s][1]],
+        checks_added=[dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]],
+        checks_removed=[dimension(name) for name in before.metrics if name not in after.metrics and not partial],
+        detectable_drop=overall.detectable_drop if overall else None,
+    )
+    return replace(comparison, summary=_headline(comparison, overall), advice=_advice(comparison, gating))
+
+
+def _checks_skipped(before: Snapshot, after: Snapshot, samples: list[str]) -> dict[str, list[str]]:
+    """For each check that gates, the samples that it graded before and passes over now, though others grade them."""
+    gone = {
+        dimension(name): [sample for sample in samples if sample in before.metrics[name] and sample not in rows]
+        for name, rows in after.metrics.items()
+        if name.startswith("checks.") and name in before.metrics and name not in after.report_only
+    }
+    return {name: passed_over for name, passed_over in gone.items() if passed_over}
+
+
+def _headline(comparison: Comparison, overall: MetricChange | None) -> str:
+    if overall is None or comparison.result == "no_data":
+        if comparison.skipped:
+            return "Every sample that was graded before is skipped now, so there is nothing to compare (no_data)."
+        return "No sample is in both, unedited, so there is nothing to compare (no_data)."
+    down, up = len(comparison.newly_failing), len(comparison.newly_passing)
+    fail, win = ("newly fail", "newly pass") if overall.test == "mcnemar" else ("pass less often", "pass more often")
+    moves = f"{count(down, 'sample')} {_agree(fail, down)} and {up:,} {_agree(win, up)}"
+    if comparison.result != overall.result:
+        name, figure = next(item for item in comparison.metrics.items() if item[1].result == comparison.result)
+        moves = f"{dimension(name)} {'fell' if figure.change < 0 else 'rose'} by {points(figure.change)}"
+    return {
+        "regressed": f"Worse: {moves}; unlikely to be chance.",
+        "unclear": f"Unclear: {moves}; too large a drop to ignore, but it could be chance.",
+        "improved": f"Better: {moves}; unlikely to be chance.",
+        "unchanged": f"No clear change: {moves}; within chance." if down or up else "No change: no sample flipped.",
+    }[comparison.result]
+
+
+def _agree(verbs: str, subjects: int) -> str:
+    return verbs.replace("fail", "fails").replace("pass", "passes") if subjects == 1 else verbs
+
+
+def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
+    advice = [
+        f"{dimension(name)} fell from {percent(figure.before)} to {percent(figure.after)} ({figure.result})."
+        for name, figure in comparison.metrics.items()
+        if name.startswith("checks.") and figure.result in ("regressed", "unclear")
+    ]
+    if comparison.result == "unclear":
+        figure = min((f for f in gating if f.result == "unclear"), key=lambda f: f.more_samples or 0)
+        more = figure.more_samples or 0
+        advice.append(f"About {count(more, 'more sample')} like these would settle it.")
+        if figure.better:
+            times = math.ceil(1 + more / figure.n)
+            advice.append(
+                f"If the agent answers differently each time, about {times} times the repeats may do as well."
+            )
+    samples = count(comparison.compared, "sample")
+    if gating and (drop := comparison.detectable_drop):
+        size = points(round(drop, 2) or drop)
+        advice.append(f"With {samples}, this suite can detect a drop of about {size} in the pass rate.")
+    elif gating:
+        advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
+    for key in ("added", "removed", "edited", "skipped", "checks_added", "checks_removed"):
+        if names := getattr(comparison, key):
+            advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {first_few(names)}.")
+    return advice

@@ -1,0 +1,253 @@
+"""Counts results as they stream by, in a few bytes a trial, and gives the metrics. Tallies can be merged."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalsuite.metrics import stats
+from evalsuite.metrics.lapses import Lapses
+from evalsuite.metrics.series import Series, figure_of, no_figure, rate
+from evalsuite.records.findings import Counts, Metric
+from evalsuite.records.results import CheckRecord, Status, TrialRecord, gravest
+from evalsuite.records.run_head import Rules
+from evalsuite.records.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, Role
+from evalsuite.records.transcript import SPENDING, Transcript
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import is_number
+
+_SIGNAL_FIGURES = ("p50", "p95", "p99", "mean", "max", "total")
+_MOST_STATUSES = 200
+
+
+def _judges_usage(details: Any) -> list[dict[str, Any]]:
+    """A plugin's details may have any keys, so only the exact shape that our judges write is counted."""
+    usage = details.get("usage") if isinstance(details, dict) and {"prompt", "replies"} <= details.keys() else None
+    calls = usage if isinstance(usage, list) else []
+    is_ours = all(
+        isinstance(call, dict)
+        and call.keys() == set(SPENDING)
+        and all(v is None or is_number(v) for v in call.values())
+        for call in calls
+    )
+    return calls if is_ours else []
+
+
+class Tally:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.lapses = Lapses(rules)
+        self._across_turns: dict[str, Series] = {slo.check: Series() for slo in rules.slos if slo.check}
+        """For each check with an SLO, one result a trial however many of its turns have that check."""
+        self.roles: dict[str, Role] = {}
+        self._by_sample = not rules.is_log
+        """In a plain log, ids are not kept, and every record is a sample of its own."""
+        self.ids: dict[str, int] = {}
+        self.fingerprints: list[str] = []
+        self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
+        self.overall = Series()
+        self.checks: dict[str, Series] = defaultdict(Series)
+        self.report_only: set[str] = set()
+        self.tags: dict[str, Series] = defaultdict(Series)
+        self.statuses: dict[str, int] = defaultdict(int)
+        self.signals = {name: array("d") for name in MEASURES}
+        self.notes: Counter[str] = Counter()
+        self.judge_usage: Counter[str] = Counter()
+        self.earliest, self.latest = math.inf, -math.inf
+        self.trials = self._unknown_status = 0
+        self._errored = array("I")
+
+    @property
+    def samples(self) -> int:
+        return len(self.ids) if self._by_sample else self.trials
+
+    def add(self, record: TrialRecord) -> None:
+        status, sample = record.status, self.trials
+        if self._by_sample and (sample := self.ids.setdefault(record.id, len(self.ids))) == len(self.fingerprints):
+            self.fingerprints.append(record.fingerprint)
+        self.trials += 1
+        self.outcomes[status] += 1
+        if status != "skipped":
+            self.overall.add(sample, status, record.score)
+            for tag in record.tags:
+                self.tags[tag].add(sample, status, record.score)
+            if status == "error":
+                self._errored.append(sample)
+        for check in record.checks:
+            self._add_check(check, sample)
+        if self._across_turns:
+            self._add_across_turns(record.checks, sample)
+        self._add_signals(record.transcript, status)
+        self.lapses.add(record)
+        if record.cached:
+            self.notes["cached"] += 1
+        if record.retries:
+            self.notes["retries"] += record.retries
+
+    def _add_check(self, check: CheckRecord, sample: int) -> None:
+        series, role = self.checks[check.name], self.roles.get(check.name)
+        if role is None or (check.weight and not role.weighted) or (check.required and not role.required):
+            own = Role(check.weight > 0, check.required, check.never, check.turn_of)
+            self.roles[check.name] = role.joined_with(own) if role else own
+        if check.warning:
+            self.lapses.add_warning(check.name, check.warning)
+        if check.status == "skipped":
+            return
+        series.add(sample, check.status, check.score)
+        if check.fallback:
+            series.fallbacks += 1
+        if not (check.weight or check.required):
+            self.report_only.add(check.name)
+        if check.details:
+            for usage in _judges_usage(check.details):
+                spent = {key: value or 0 for key, value in usage.items()}
+                self.judge_usage.update(spent, calls=1, unpriced=int(usage["cost_usd"] is None))
+
+    def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
+        for name, series in self._across_turns.items():
+            if turns := [c for c in checks if name in (c.name, c.turn_of) and c.status != "skipped"]:
+                series.add(sample, gravest(turns).status, sum(turn.score or 0 for turn in turns) / len(turns))
+
+    def _add_signals(self, transcript: Transcript, outcome: Status) -> None:
+        if transcript.status is not None:
+            self.statuses[transcript.status] += 1
+        elif outcome == "error":
+            self._unknown_status += 1
+        for measure, values in self.signals.items():
+            if (value := getattr(transcript, measure)) is not None:
+                values.append(value)
+        if (moment := transcript.timestamp) is not None:
+            if moment < self.earliest:
+                self.earliest = moment
+            if moment > self.latest:
+                self.latest = moment
+        if transcript.cut_short:
+            self.notes[transcript.cut_short] += 1
+
+    def merge(self, other: "Tally") -> None:
+        """Takes in what another tally of the same rules has counted, such as another shard's."""
+        numbers = self._numbers_for(other)
+        self.trials += other.trials
+        self._unknown_status += other._unknown_status
+        self._errored.extend(numbers[sample] for sample in other._errored)
+        self.overall.merge(other.overall, numbers)
+        for ours, theirs in (
+            (self.checks, other.checks),
+            (self.tags, other.tags),
+            (self._across_turns, other._across_turns),
+        ):
+            for name, series in theirs.items():
+                ours[name].merge(series, numbers)
+        for name, role in other.roles.items():
+            self.roles[name] = self.roles.get(name, role).joined_with(role)
+        for counted, more in (
+            (self.outcomes, other.outcomes),
+            (self.statuses, other.statuses),
+            (self.notes, other.notes),
+            (self.judge_usage, other.judge_usage),
+        ):
+            for key, amount in more.items():
+                counted[key] += amount
+        for measure, values in other.signals.items():
+            self.signals[measure] += values
+        self.report_only |= other.report_only
+        self.earliest, self.latest = min(self.earliest, other.earliest), max(self.latest, other.latest)
+        self.lapses.merge(other.lapses)
+
+    def _numbers_for(self, other: "Tally") -> Sequence[int]:
+        """Our number for each of its samples. One that we do not have yet gets the next."""
+        if not self._by_sample:
+            return range(self.trials, self.trials + other.trials)
+        for name, fingerprint in zip(other.ids, other.fingerprints, strict=True):
+            if self.ids.setdefault(name, len(self.ids)) == len(self.fingerprints):
+                self.fingerprints.append(fingerprint)
+        return [self.ids[name] for name in other.ids]
+
+    def counts(self) -> Counts:
+        outcomes = self.outcomes
+        return Counts(
+            self.samples, self.trials, outcomes["pass"], outcomes["fail"], outcomes["error"], outcomes["skipped"]
+        )
+
+    def flaky(self) -> list[str]:
+        """The samples that both passed and failed. An error is neither."""
+        if self.trials == self.samples:
+            return []
+        ids, errors = list(self.ids), Counter(self._errored)
+        return sorted(ids[i] for i, (won, n) in self.overall.passes_by_sample().items() if 0 < won < n - errors[i])
+
+    def metrics(self) -> dict[str, Metric]:
+        """The standard metrics, and those that the SLOs name."""
+        repeated, also = self.trials > self.samples, [slo.metric for slo in self.rules.slos]
+        figures: dict[str, Metric] = {}
+
+        def add(prefix: str, series: Series) -> None:
+            figures[f"{prefix}pass_rate"] = series.pass_rate(repeated)
+            figures[f"{prefix}score"] = series.score(repeated)
+
+        add("", self.overall)
+        figures["error_rate"] = self._error_rate(repeated)
+        for name, series in self.checks.items():
+            add(f"checks.{name}.", self._across_turns.get(name, series))
+            figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, series.size, series.errors)
+        for tag in sorted(self.tags):
+            add(f"tags.{tag}.", self.tags[tag])
+        figures |= self._streaks() if repeated else dict.fromkeys(("pass^1", "pass@1"), figures["pass_rate"])
+        figures |= self._status_rates(also) | self._signal_figures(also)
+        return figures | {name: no_figure() for name in also if name not in figures}
+
+    def _error_rate(self, repeated: bool) -> Metric:
+        errors = self.outcomes["error"]
+        figure = rate(errors, self.trials, errors)
+        if repeated and self.overall.size:
+            grouped, failures = self.overall.passes_by_sample(), Counter(self._errored)
+            low, high = stats.mean_interval([failures[sample] for sample in grouped], [n for _, n in grouped.values()])
+            figure = replace(figure, low=min(low, errors / self.trials), high=high)
+        return figure
+
+    def _streaks(self) -> dict[str, Metric]:
+        groups = [(size, int(passes)) for passes, size in self.overall.passes_by_sample().values()]
+        figures = {}
+        for k in range(1, max((size for size, _ in groups), default=0) + 1):
+            every = [stats.all_pass(size, passes, k) for size, passes in groups if size >= k]
+            some = [1 - stats.all_pass(size, size - passes, k) for size, passes in groups if size >= k]
+            for name, values in ((f"pass^{k}", every), (f"pass@{k}", some)):
+                mean = math.fsum(values) / len(values)
+                figures[name] = figure_of(mean, len(values), self.overall.errors, stats.mean_interval(values))
+        return figures
+
+    def _status_rates(self, also: list[str]) -> dict[str, Metric]:
+        seen: Counter[str] = Counter()
+        spelling: dict[str, str] = {}
+        for status, times in Counter(self.statuses).most_common():
+            seen[comparable(status)] += times
+            spelling.setdefault(comparable(status), status.lower() if status.isupper() or status.istitle() else status)
+        errors = self._unknown_status
+        n = seen.total() + errors if seen else 0
+        names = [spelling[key] for key, _ in seen.most_common(_MOST_STATUSES)]
+        names += [match[1] for match in map(STATUS_METRIC.fullmatch, also) if match]
+        hits = {"success_rate": sum(seen[status] for status in self.rules.successes)}
+        hits |= {f"status.{name}.rate": seen[comparable(name)] for name in names}
+        missing = self.trials - n if n else 0
+        return {name: replace(rate(times, n, errors), missing=missing) for name, times in hits.items()}
+
+    def _signal_figures(self, also: list[str]) -> dict[str, Metric]:
+        figures = {}
+        for signal, values in self.signals.items():
+            ordered = sorted(values)
+            # Kept in order, so that whoever sorts them next has nothing to do.
+            self.signals[signal] = array("d", ordered)
+            asked = [match[2] for match in map(SIGNAL_METRIC.fullmatch, also) if match and match[1] == signal]
+            total = math.fsum(ordered)
+            for name in (*_SIGNAL_FIGURES, *asked):
+                if not ordered:
+                    value = None
+                elif name[0] == "p":
+                    value = stats.percentile(ordered, float(name[1:]))
+                else:
+                    value = {"mean": total / len(ordered), "max": ordered[-1], "total": total}[name]
+                figures[f"{signal}.{name}"] = Metric(value, len(ordered), 0)
+        return figures

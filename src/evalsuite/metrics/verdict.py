@@ -1,0 +1,106 @@
+"""The verdict that a run's gates add up to, with the figures that go into run.json beside it."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from evalsuite.metrics.colours import colour_slos, describe_slo
+from evalsuite.metrics.doubts import doubts_about
+from evalsuite.metrics.gates import Evidence, Failed, Unmeasured, gates_of
+from evalsuite.metrics.tally import Tally
+from evalsuite.problems import Problem
+from evalsuite.records.findings import Comparison, Counts, Findings, Histogram, JudgeUsage, SloState
+from evalsuite.records.run_head import Rules
+from evalsuite.state import secrets
+from evalsuite.values.quoting import count
+
+_BINS = 24
+
+
+def decide(
+    rules: Rules,
+    tally: Tally,
+    *,
+    comparison: Comparison | None = None,
+    saving: bool = False,
+    stopped: str = "",
+    known: Iterable[Problem] = (),
+) -> Findings:
+    """With `saving`, this run becomes the baseline. `known` are the warnings from reading the suite and its samples."""
+    metrics, counts, known = tally.metrics(), tally.counts(), list(known)
+    slos = colour_slos(rules, metrics)
+    evidence = Evidence(tally, counts, slos, comparison, known)
+    gates = gates_of(rules, tally.roles, has_baseline=saving or comparison is not None)
+    found = [objection for gate in gates for objection in gate.judge(evidence)]
+    unmeasured = [secrets.hide(stopped)] * bool(stopped) + [f.reason for f in found if isinstance(f, Unmeasured)]
+    failed = [objection.reason for objection in found if isinstance(objection, Failed)]
+    doubts = [*(objection for objection in found if isinstance(objection, Problem)), *doubts_about(rules, tally)]
+    warnings = [w.to_record() for w in known] + [replace(doubt.to_record(), from_results=True) for doubt in doubts]
+    if rules.strict and warnings and not (unmeasured or failed):
+        unmeasured.append(f"With --strict, a run with a warning does not pass, and this one has {len(warnings):,}.")
+    return Findings(
+        verdict="incomplete" if unmeasured else "fail" if failed else "pass",
+        reasons=[*unmeasured, *failed] or _why_it_passed(counts, slos, comparison),
+        warnings=warnings,
+        gates=[gate.to_record() for gate in gates],
+        never_broken=dict(tally.lapses.breaches),
+        counts=counts,
+        cached=tally.notes["cached"],
+        metrics=metrics,
+        slos=slos,
+        comparison=comparison,
+        flaky=tally.flaky(),
+        notes=_notes(tally),
+        judge_usage=_judge_usage(tally),
+        distributions={name: _histogram(values) for name, values in tally.signals.items() if values},
+        period=(tally.earliest, tally.latest) if tally.earliest <= tally.latest else None,
+    )
+
+
+def known_before(findings: Findings) -> list[Problem]:
+    """A stored run's warnings that its results cannot give again."""
+    return [Problem.from_record(warning) for warning in findings.warnings if not warning.from_results]
+
+
+def _why_it_passed(counts: Counts, slos: dict[str, SloState], comparison: Comparison | None) -> list[str]:
+    reasons = [comparison.summary] if comparison else []
+    if counts.passed or counts.failed:
+        checked = counts.trials - counts.skipped
+        reasons.append(f"{counts.passed:,} of {count(checked, 'trial')} passed.")
+    missed = [
+        f"{describe_slo(key, slo)} Only red fails this suite." for key, slo in slos.items() if slo.status != "green"
+    ]
+    return reasons + (missed or ["Every SLO is met."] * bool(slos))
+
+
+def _notes(tally: Tally) -> list[str]:
+    notes = [
+        f"{name}: the fallback stood in for the judge in {series.fallbacks:,} of {count(series.size, 'trial')}."
+        for name, series in tally.checks.items()
+        if series.fallbacks
+    ]
+    notes += [f"{name} applied to no sample." for name, series in tally.checks.items() if not series.size]
+    wording = {
+        "truncated": "Replies truncated at the token limit",
+        "refused": "Replies that the model refused to give",
+        "cached": "Answers taken from the cache",
+        "retries": "Requests that had to be tried again",
+    }
+    return notes + [f"{words}: {tally.notes[key]:,}." for key, words in wording.items() if tally.notes[key]]
+
+
+def _histogram(values: Sequence[float]) -> Histogram:
+    """The last bin also holds the highest 1%, so that one outlier cannot flatten the picture."""
+    ordered = sorted(values)
+    low, high = ordered[0], ordered[math.ceil((len(ordered) - 1) * 0.99)]
+    edges = [0, *(bisect_left(ordered, low + (high - low) * i / _BINS) for i in range(1, _BINS)), len(ordered)]
+    return Histogram(low, high, [end - start for start, end in pairwise(edges)])
+
+
+def _judge_usage(tally: Tally) -> JudgeUsage:
+    usage = tally.judge_usage
+    cost = None if usage["unpriced"] or not usage["calls"] else usage["cost_usd"]
+    return JudgeUsage(usage["calls"], usage["input_tokens"], usage["output_tokens"], cost)

@@ -1,0 +1,96 @@
+"""SLOs over time, and when each breach began."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from evalsuite.metrics.colours import colour_slos
+from evalsuite.metrics.tally import Tally
+from evalsuite.records.findings import Findings, SloState
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import Rules
+
+MOST_WINDOWS = 10_000
+_WINDOWS_SHOWN = 36
+_ROUND_WIDTHS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 30 * 86400)
+
+
+def fitting_width(span: float) -> float:
+    return next((width for width in _ROUND_WIDTHS if span / width < _WINDOWS_SHOWN), span / _WINDOWS_SHOWN)
+
+
+def slo_states(tally: Tally) -> dict[str, SloState]:
+    return colour_slos(tally.rules, tally.metrics())
+
+
+class Window(Struct, frozen=True):
+    start: float
+    records: int
+    slos: dict[str, SloState]
+
+
+class Breach(SloState, frozen=True, kw_only=True):
+    """An unbroken stretch in which an SLO was missed, with its state in the last window of that stretch."""
+
+    group: str
+    slo: str
+    began: float
+    ended: float | None
+
+
+class Group(Struct, frozen=True):
+    records: int
+    slos: dict[str, SloState]
+    windows: list[Window]
+
+
+class Monitoring(Findings, frozen=True, kw_only=True):
+    """The findings of a whole log, and its SLOs by group and by window."""
+
+    suite: str
+    window_seconds: float
+    by: str | None
+    groups: dict[str, Group]
+    breaches: list[Breach]
+
+
+class Windows:
+    """Records by the stretch of time that they fall in. Stretches start at round times, in UTC."""
+
+    def __init__(self, rules: Rules, width: float) -> None:
+        self._rules, self.width = rules, width
+        self._tallies: dict[int, Tally] = {}
+
+    def add(self, record: TrialRecord) -> None:
+        if (moment := record.transcript.timestamp) is not None:
+            if (index := int(moment // self.width)) not in self._tallies:
+                self._tallies[index] = Tally(self._rules)
+            self._tallies[index].add(record)
+
+    def judged(self, earliest: float, latest: float) -> list[Window]:
+        """Every window of the period, the silent ones too."""
+        silent = slo_states(Tally(self._rules))
+        return [
+            Window(index * self.width, tally.trials, slo_states(tally))
+            if (tally := self._tallies.get(index))
+            else Window(index * self.width, 0, silent)
+            for index in range(int(earliest // self.width), int(latest // self.width) + 1)
+        ]
+
+
+def breaches(windows: list[Window], keys: Iterable[str], group: str = "") -> list[Breach]:
+    """Only a green window ends a breach; a silent one does not."""
+    found: list[Breach] = []
+    for key in keys:
+        ongoing: Breach | None = None
+        for window in windows:
+            state = window.slos[key]
+            if state.status == "green" and ongoing:
+                found.append(replace(ongoing, ended=window.start))
+                ongoing = None
+            elif state.status in ("yellow", "red"):
+                began = ongoing.began if ongoing else window.start
+                ongoing = Breach(**asdict(state), group=group, slo=key, began=began, ended=None)
+        found += [ongoing] if ongoing else []
+    return found

@@ -1,0 +1,65 @@
+"""What a server's refusal means: try again, give up on this trial, or stop the run."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from evalsuite.problems import Hopeless, Unmeasurable
+from evalsuite.text.structures import structure_or_text
+from evalsuite.values.quoting import as_text, quote, shorten
+
+_OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "credit balance is too low")
+
+
+class Retryable(Unmeasurable):
+    def __init__(self, message: str, wait: float | None = None, rate_limited: bool = False) -> None:
+        super().__init__(message)
+        self.wait, self.rate_limited = wait, rate_limited
+
+
+class UnknownModel(Hopeless):
+    """Other models at the same address may still work."""
+
+
+def broke_off(finish_reason: Any) -> Retryable:
+    return Retryable(f"The model broke off its reply, with the finish reason {quote(finish_reason, 60)}.")
+
+
+def server_message(body: Any) -> str:
+    """What the server said went wrong."""
+    error = structure_or_text(body)
+    error = error[0] if isinstance(error, list) and error else error
+    if isinstance(error, dict):
+        error = error.get("error") or error.get("detail") or error
+    if isinstance(error, dict) and error.get("message"):
+        upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+        error = f"{error['message']}: {upstream}" if upstream else error["message"]
+    return shorten(" ".join(as_text(error).split()), 600)
+
+
+def requested_wait(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        try:
+            if (seconds := float(headers.get(name, ""))) >= 0:
+                return seconds / per_second
+        except ValueError:
+            continue
+    from email.utils import mktime_tz, parsedate_tz
+
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(0.0, mktime_tz(date) - time.time()) if date else None
+
+
+def failure(status: int, body: Any, headers: Mapping[str, str], has_succeeded: bool = True) -> Unmeasurable:
+    message, text = f"The server answered {status}: {server_message(body)}", as_text(body)
+    if status == 402 or any(sign in text for sign in _OUT_OF_CREDIT):
+        return Hopeless(f"{message} (The account is out of credit.)")
+    # Once other requests have worked, a 403 is about this one.
+    if status == 401 or (status == 403 and not has_succeeded):
+        return Hopeless(f"{message} (Check the key.)")
+    if status == 404 and "model_not_found" in text:
+        return UnknownModel(f"{message} (Check the model's name.)")
+    advice = headers.get("x-should-retry")
+    if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
+        return Retryable(message, requested_wait(headers), status == 429)
+    return Unmeasurable(message)

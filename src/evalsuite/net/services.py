@@ -1,0 +1,110 @@
+"""What the trials of one run share: the connection pool, the cache, the money spent and the reason to stop."""
+
+import asyncio
+import re
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from evalsuite.net.apis import APIS, build_request, read_reply
+from evalsuite.net.apis.reply import Json, Reply
+from evalsuite.net.cache import Cache
+from evalsuite.net.failures import broke_off
+from evalsuite.net.prices import VERDICT_TOKENS, cost_of, likely_output, likely_tokens
+from evalsuite.net.transport import Stopwatch, Transport
+from evalsuite.problems import Hopeless, Unmeasurable
+from evalsuite.records.messages import Message
+from evalsuite.records.model_config import ModelConfig
+
+_ABOUT_THE_SCHEMA = re.compile(r"response_format|json_schema|output_config|text\.format|structured output", re.I)
+
+
+class BrokenOff(Unmeasurable):
+    """Every try ended in a finish reason that means failure."""
+
+    def __init__(self, message: str, reply: Reply) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
+@dataclass
+class Tab:
+    """Calls that are probably billed, though no answer came of them."""
+
+    unanswered: list[tuple[ModelConfig, list[Json]]] = field(default_factory=list)
+    wasted: float = 0
+
+    def estimate(self, usual_output: int) -> float:
+        costs = (
+            cost_of(model, likely_tokens(sent), likely_output(model, usual_output)) for model, sent in self.unanswered
+        )
+        return self.wasted + sum(cost or 0 for cost in costs)
+
+
+class Services:
+    def __init__(self, timeout: float) -> None:
+        self.transport, self.cache = Transport(), Cache()
+        self.timeout = timeout
+        self.judge_spending = 0.0
+        self.halted = ""
+        self._without_schema: set[tuple[str, str]] = set()
+
+    def halt(self, reason: str) -> None:
+        self.halted = self.halted or reason
+
+    async def ask(
+        self,
+        model: ModelConfig,
+        history: list[Json],
+        tools: list[Json],
+        watch: Stopwatch,
+        tab: Tab,
+        schema: Json | None = None,
+    ) -> Reply:
+        if model.lacks_key:
+            raise Hopeless(f"There is no key for {model.name}: set {model.lacks_key}.")
+        broken: list[Reply] = []
+
+        def read(text: str) -> Reply:
+            reply = read_reply(model.api, text)
+            tokens = reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
+            reply.cost_usd = cost_of(model, *tokens)
+            if reply.finish == "failed":
+                broken.append(reply)
+                tab.wasted += reply.cost_usd or 0
+                raise broke_off(reply.finish_reason)
+            return reply
+
+        # A call that is cancelled, as one that times out is, stays on the tab.
+        tab.unanswered.append(call := (model, [*history, *tools]))
+        try:
+            reply: Reply = await self.transport.send(build_request(model, history, tools, schema), read, watch)
+        except Unmeasurable as error:
+            tab.unanswered.remove(call)
+            if broken and not isinstance(error, Hopeless):
+                raise BrokenOff(str(error), broken[-1]) from None
+            raise
+        tab.unanswered.remove(call)
+        return reply
+
+    async def ask_judge(self, model: ModelConfig, messages: list[Message], schema: Json) -> Reply:
+        """Asks for structured output, and in words alone where the server does not have it."""
+        identity, tab = (model.base_url, model.name), Tab()
+        wanted = None if identity in self._without_schema else schema
+        try:
+            async with asyncio.timeout(self.timeout) as deadline:
+                reply = await self.ask(model, APIS[model.api].encode(messages), [], Stopwatch(deadline), tab, wanted)
+        except TimeoutError:
+            raise Unmeasurable(f"No reply within {self.timeout:g} s.") from None
+        except Unmeasurable as error:
+            if not (wanted and _ABOUT_THE_SCHEMA.search(str(error))):
+                raise
+            self._without_schema.add(identity)
+            return await self.ask_judge(model, messages, schema)
+        finally:
+            self.judge_spending += tab.estimate(VERDICT_TOKENS)
+        self.judge_spending += reply.cost_usd or 0
+        return reply
+
+
+active: ContextVar[Services] = ContextVar("evalsuite_services")
+current_services = active.get

@@ -1,0 +1,1 @@
+"""What checks, targets and reporters are written against, the built-in ones as much as a user's."""

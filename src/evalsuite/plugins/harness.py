@@ -1,0 +1,41 @@
+"""What an agent can know about the trial that it is running in."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from evalsuite.records.sample import Sample, SampleView
+
+
+class Harness:
+    """Given to a Python agent as its second argument, and by `current_harness()`."""
+
+    def __init__(
+        self, sample: Sample, conversation_id: str, ask: Callable[[Any], str], address: Callable[[], str | None]
+    ) -> None:
+        self.sample = SampleView(sample)
+        self.conversation_id = conversation_id
+        self.history: list[dict[str, Any]] = []
+        self._ask, self._address = ask, address
+
+    def llm(self, prompt: Any) -> str:
+        """The sample's next scripted reply to a text or a list of messages, or the real model's without a script."""
+        return self._ask(prompt)
+
+    @property
+    def llm_base_url(self) -> str | None:
+        """An OpenAI-compatible address that gives the same replies as `llm`."""
+        return self._address()
+
+
+active: ContextVar[Harness] = ContextVar("evalsuite_harness")
+
+
+def current_harness() -> Harness:
+    """The harness of the trial that this code is running in."""
+    try:
+        return active.get()
+    except LookupError:
+        raise RuntimeError(
+            "current_harness() works only during a trial. In a thread that the agent starts, pass the harness along."
+        ) from None

@@ -1,0 +1,113 @@
+"""Checks, targets and reporters by name. Built-in ones and plugins register the same way."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any, Literal, TypeVar, overload
+
+from evalsuite.plugins import signatures
+from evalsuite.problems import BadValue
+from evalsuite.values.kinds import Schema
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Kind = Literal["check", "never", "target", "reporter"]
+_MARK = "_evalsuite_entries"
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    name: str
+    function: Callable[..., Any]
+    shorthand: bool = True
+    """Whether `- name: value` sets the first option."""
+    from_sample: tuple[str, str] | None = None
+    """An option, and the sample's field that it defaults to."""
+    validate: Callable[[dict[str, Any], bool], None] | None = None
+    """Given the options and `negate`, raises BadValue for a check that could not fail or would mislead."""
+    reads_answer: bool = False
+
+    @cached_property
+    def summary(self) -> str:
+        return signatures.summary(self.function)
+
+    @cached_property
+    def options(self) -> Schema:
+        # A check's first parameter is the trial, a reporter's the run; a target's are all options.
+        return signatures.options_schema(self.function, skip=self.kind != "target")
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: option["default"] for name, option in self.options["properties"].items() if "default" in option}
+
+    @cached_property
+    def main_option(self) -> str | None:
+        return next(iter(self.options["properties"]), None) if self.shorthand else None
+
+    @cached_property
+    def sample_option(self) -> str:
+        return self.from_sample[0] if self.from_sample else ""
+
+    def takes(self, parameter: str) -> bool:
+        """Whether the function asks for something that evalsuite fills in, such as `_setup`."""
+        return parameter in self.function.__annotations__
+
+    @cached_property
+    def waits(self) -> bool:
+        return inspect.iscoroutinefunction(self.function)
+
+
+def register(kind: Kind, name: str | None = None, **traits: Any) -> Callable[[Function], Function]:
+    def mark(function: Function) -> Function:
+        entry = Entry(kind, name or function.__name__, function, **traits)
+        setattr(function, _MARK, (*getattr(function, _MARK, ()), entry))
+        return function
+
+    return mark
+
+
+class _Decorator:
+    """Used bare (`@check`) or with another name than the function's (`@check(name="cites")`)."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
+
+    @overload
+    def __call__(self, function: Function, /) -> Function: ...
+    @overload
+    def __call__(self, /, *, name: str | None = None) -> Callable[[Function], Function]: ...
+    def __call__(self, function: Any = None, /, *, name: str | None = None) -> Any:
+        mark: Callable[[Any], Any] = register(self._kind, name)
+        return mark if function is None else mark(function)
+
+
+check = _Decorator("check")
+target = _Decorator("target")
+reporter = _Decorator("reporter")
+
+
+class Registry:
+    """The names that one suite can use. Each suite has its own, so one suite's plugins never reach another."""
+
+    def __init__(self, *modules: ModuleType) -> None:
+        self.checks: dict[str, Entry] = {}
+        self.never: dict[str, Entry] = {}
+        """The kinds of rule that a suite may list under `never`."""
+        self.targets: dict[str, Entry] = {}
+        self.reporters: dict[str, Entry] = {}
+        for module in modules:
+            self.add(module)
+
+    def add(self, holder: object) -> list[Entry]:
+        """Take in the marked functions of a module, or one such function."""
+        values = list(vars(holder).values()) if isinstance(holder, ModuleType) else [holder]
+        entries = [entry for value in values if inspect.isfunction(value) for entry in getattr(value, _MARK, ())]
+        for entry in entries:
+            tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
+            if (owner := tables[entry.kind].setdefault(entry.name, entry)) is not entry:
+                module = owner.function.__module__
+                other = "a built-in one" if module.startswith("evalsuite.") else f"one in the plugin `{module}`"
+                raise BadValue(f"The {entry.kind} `{entry.name}` has the same name as {other}.", "Rename yours.")
+        return entries

@@ -1,0 +1,220 @@
+"""The two ways in which things go wrong: a mistake for the author to fix, and a trial that cannot be measured."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from evalsuite import limits
+from evalsuite.state import secrets
+
+_QUOTED_WIDTH = 160
+_PLACES_SHOWN = 4
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A spot in a user's file. A workbook has a `cell`, such as `Sheet1!B4`, to show in place of the line."""
+
+    file: str
+    line: int = 0
+    text: str = ""
+    cell: str = ""
+
+    def __str__(self) -> str:
+        within = self.cell or self.line
+        return f"{self.file}:{within}" if within else self.file
+
+
+class WarningRecord(Struct, frozen=True, omit_defaults=True):
+    """A warning as it is stored, with its secrets masked."""
+
+    code: str
+    message: str
+    file: str | None
+    line: int | None
+    cell: str = ""
+    source: str = ""
+    fix: str = ""
+    from_results: bool = False
+    """Whether counting the run's results again would give it again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+    place: Place | None = None
+    fix: str = ""
+    code: str = ""
+    """Only a warning has one. Scripts may rely on it."""
+
+    @property
+    def file(self) -> str | None:
+        return self.place.file if self.place else None
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line or None if self.place else None
+
+    @property
+    def is_warning(self) -> bool:
+        return bool(self.code)
+
+    def __str__(self) -> str:
+        head = [str(self.place)] if self.place else []
+        lines = [": ".join([*head, *(["warning"] if self.is_warning else []), self.message])]
+        if self.place and (source := self._source()):
+            lines.append(f"  {self.place.line} | {source}")
+        if self.fix:
+            lines.append(f"  {self.fix}")
+        return secrets.hide_in_message("\n".join(lines))
+
+    def _source(self) -> str:
+        source = secrets.hide_in_source(self.place.text.rstrip()) if self.place else ""
+        return source[:_QUOTED_WIDTH] + "…" * bool(source[_QUOTED_WIDTH:])
+
+    def to_record(self) -> WarningRecord:
+        place, hide = self.place or Place(""), secrets.hide_in_message
+        where = self.file or None, self.line, place.cell
+        return WarningRecord(self.code, hide(self.message), *where, hide(self._source()), hide(self.fix))
+
+    @classmethod
+    def from_record(cls, warning: WarningRecord) -> "Problem":
+        place = Place(warning.file, warning.line or 0, warning.source, warning.cell) if warning.file else None
+        return cls(warning.message, place, warning.fix, warning.code)
+
+
+class SuiteError(Exception):
+    """The suite or the call is wrong: exit 2."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.problems))
+
+
+def refuse(message: str, fix: str = "", place: Place | None = None) -> SuiteError:
+    return SuiteError(Problem(message, place, fix))
+
+
+class BadValue(ValueError):
+    """A value is unusable. Whoever catches this knows where it was written."""
+
+    def __init__(self, message: str, fix: str = "") -> None:
+        super().__init__(f"{message} {fix}".strip())
+        self.message, self.fix = message, fix
+        self.item: int | None = None
+        """Which item of a list is at fault, so that the message can point at its line."""
+
+
+class Ambiguous(BadValue):
+    """A value has two readings. Guessing would misread the whole file, so even a log stops here."""
+
+
+class Unmeasurable(Exception):
+    """This trial or check is an `error`: neither passed nor failed."""
+
+
+class Hopeless(Unmeasurable):
+    """Every further call would end the same way (a bad key, an empty account), so the run stops."""
+
+
+class Problems:
+    """Collects every problem, so that the author sees them all at once: the errors, then a warning for each cause."""
+
+    def __init__(self) -> None:
+        self._errors: dict[Problem, None] = {}
+        self._warnings: dict[tuple[str, str], dict[Place | None, Problem]] = {}
+        self.errors = 0
+
+    def add(self, message: str, place: Place | None = None, fix: str = "") -> None:
+        self.extend([Problem(message, place, fix)])
+
+    def warn(self, code: str, message: str, place: Place | None = None, fix: str = "") -> None:
+        self.extend([Problem(message, place, fix, code)])
+
+    def extend(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            if problem.is_warning:
+                self._note(problem)
+                continue
+            self.errors += 1
+            self._errors[problem] = None
+            if self.errors >= limits.PROBLEMS_SHOWN:
+                raise SuiteError(*_in_order(self._errors), Problem("There may be more: fix these, then try again."))
+
+    def _note(self, warning: Problem) -> None:
+        """Warnings that differ only in their place, and in the users' text that they quote, have one cause."""
+        cause = warning.code, _QUOTED.sub("", warning.message)
+        if cause in self._warnings or len(self._warnings) < limits.PROBLEMS_SHOWN:
+            alike = self._warnings.setdefault(cause, {})
+            if len(alike) <= _PLACES_SHOWN + 1:
+                alike.setdefault(warning.place, warning)
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return _in_order([_as_one(*alike.values()) for alike in self._warnings.values()])
+
+    def raise_if_any(self) -> None:
+        if self.errors:
+            raise SuiteError(*_in_order(self._errors), *self.warnings)
+
+
+def _as_one(first: Problem, *others: Problem) -> Problem:
+    places = ", ".join(str(other.place) for other in others[:_PLACES_SHOWN]) + " and later" * bool(
+        others[_PLACES_SHOWN:]
+    )
+    return replace(first, message=f"{first.message} The same goes for {places}.") if others else first
+
+
+def _in_order(problems: Collection[Problem]) -> list[Problem]:
+    files = list(dict.fromkeys(p.place.file for p in problems if p.place))
+    return sorted(problems, key=lambda p: (files.index(p.place.file), p.place.line) if p.place else (-1, 0))
+
+
+def as_problems(warnings: Iterable[WarningRecord]) -> list[Problem]:
+    return list(map(Problem.from_record, warnings))
+
+
+def refuse_warnings(warnings: list[Problem]) -> None:
+    """What --strict does with warnings about the suite."""
+    if warnings:
+        raise SuiteError(*warnings, Problem("With --strict, a warning about the suite stops the command."))
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    from difflib import get_close_matches
+
+    by_lowercase = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower()[:200], by_lowercase, n=1, cutoff=cutoff)
+    return by_lowercase[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    """The likely fix for a word that is not among the choices."""
+    choices = list(choices)
+    if match := nearest(word, choices):
+        return f"Did you mean `{match}`?"
+    if otherwise or not choices:
+        return otherwise
+    return f"Choose from: {', '.join(choices[:30])}{', …' if choices[30:] else ''}."
+
+
+def describe_exception(error: BaseException) -> str:
+    if isinstance(error, Unmeasurable | BadValue | SuiteError):
+        return str(error)
+    if isinstance(error, BaseExceptionGroup):
+        return "; ".join(map(describe_exception, error.exceptions))
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def shown_path(path: Path) -> str:
+    """A path as the user would type it from here."""
+    absolute = Path(os.path.abspath(path))
+    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)

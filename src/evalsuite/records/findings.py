@@ -1,0 +1,126 @@
+"""What a run's trials add up to: its figures, its comparison with a baseline, and its verdict."""
+
+from typing import Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from evalsuite.problems import WarningRecord
+
+Verdict = Literal["pass", "fail", "incomplete"]
+Colour = Literal["green", "yellow", "red", "no_data"]
+Change = Literal["regressed", "unclear", "improved", "unchanged"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
+INTERRUPTED = 130
+
+
+class Metric(Struct, frozen=True, omit_defaults=True):
+    value: int | float | None
+    n: int
+    errors: int
+    low: int | float | UnsetType | None = UNSET
+    high: int | float | UnsetType | None = UNSET
+    """The 95% interval of a rate or score, or None with no data. Other figures leave it unset."""
+    missing: int = 0
+    """For a rate of statuses, the records that have no status."""
+
+
+class SloState(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    min: int | float | None = None
+    max: int | float | None = None
+    value: int | float | None
+    n: int
+    status: Colour
+    unknown: int = 0
+    """The records with no result, where those would decide it."""
+    metric: str
+    margin: int | float
+    min_count: int
+
+
+class Counts(Struct, frozen=True):
+    samples: int
+    trials: int
+    passed: int
+    failed: int
+    errored: int
+    skipped: int
+
+
+class MetricChange(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One metric, over the samples that two runs share."""
+
+    before: float
+    after: float
+    change: float
+    n: int
+    test: Literal["mcnemar", "paired_t"]
+    worse: list[str]
+    better: list[str]
+    p_value: float
+    p_adjusted: float | None = None
+    """For a check, corrected for the number of checks."""
+    result: Change
+    more_samples: int | None = None
+    """How many more would settle an unclear result."""
+    detectable_drop: float | None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    summary: str = ""
+    advice: list[str] = []
+    result: Change | Literal["no_data"]
+    fails: bool
+    metrics: dict[str, MetricChange]
+    newly_failing: list[str]
+    newly_passing: list[str]
+    added: list[str]
+    removed: list[str]
+    edited: list[str]
+    compared: int
+    skipped: list[str] = []
+    """Samples that were graded before, and that no check applies to now."""
+    mostly_skipped: bool = False
+    checks_skipped: dict[str, list[str]] = {}
+    new_failures: list[str]
+    """Samples that have no earlier result, and did not pass."""
+    checks_added: list[str]
+    checks_removed: list[str]
+    detectable_drop: float | None
+
+
+class GateRecord(Struct, frozen=True):
+    rule: str
+    gated: bool
+
+
+class JudgeUsage(Struct, frozen=True):
+    calls: int
+    input_tokens: int | float
+    output_tokens: int | float
+    cost_usd: float | None
+
+
+class Histogram(Struct, frozen=True):
+    low: float
+    high: float
+    counts: list[int]
+
+
+class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    verdict: Verdict
+    reasons: list[str]
+    warnings: list[WarningRecord]
+    gates: list[GateRecord]
+    never_broken: dict[str, int]
+    """For each rule under `never`, the trials that broke it."""
+    counts: Counts
+    cached: int
+    metrics: dict[str, Metric]
+    slos: dict[str, SloState]
+    comparison: Comparison | None = None
+    flaky: list[str]
+    notes: list[str]
+    judge_usage: JudgeUsage
+    distributions: dict[str, Histogram]
+    period: tuple[int | float, int | float] | None
+    """The earliest and the latest timestamp."""

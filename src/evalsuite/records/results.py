@@ -1,0 +1,101 @@
+"""What one trial gave. `store/format1.py` stores it as a line of results.jsonl, which docs/results.md describes."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from evalsuite.problems import WarningRecord
+from evalsuite.records.transcript import Transcript
+
+FORMAT = 1
+"""The format number of runs and baselines. Keys may be added under it; any other change needs a migration."""
+LACKS_FIELD = "when-lacks-field"
+"""The code of the warning on a check that was skipped because of a gap in the answer."""
+
+Status = Literal["pass", "fail", "error", "skipped"]
+_GRAVITY: tuple[Status, ...] = ("fail", "error", "pass", "skipped")
+
+
+class CheckRecord(Struct, frozen=True, omit_defaults=True):
+    name: str
+    status: Status
+    score: float | None
+    reason: str
+    weight: int | float = 1
+    required: bool = False
+    turn: int | None = None
+    """Counted from 1."""
+    turn_of: str | None = None
+    """The name that this check has on an earlier turn."""
+    never: bool = False
+    fallback: bool = False
+    """Whether the judge's fallback gave this result."""
+    warning: WarningRecord | None = None
+    details: Any = None
+
+    @property
+    def decides(self) -> bool:
+        """Whether it has a say in its trial's status."""
+        return self.weight > 0 or self.required
+
+
+class Answer(Struct, frozen=True, omit_defaults=True):
+    """What the target gave in one trial, as the cache keeps it."""
+
+    transcript: Transcript
+    turns: list[Transcript] | None = None
+    error: str = ""
+
+
+class TrialRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    id: str
+    trial: int
+    status: Status
+    score: float | None
+    checks: list[CheckRecord]
+
+    # The sample's own fields, so that a report needs no suite.
+    input: Any = None
+    turn_inputs: list[Any] | None = None
+    tags: list[str] = []
+    description: Any = None
+    vars: dict[str, Any] | None = None
+    context: Any = None
+    expected: Any = None
+    expected_tool_calls: Any = None
+    must_mention: Any = None
+    must_not_mention: Any = None
+    must_call: Any = None
+    must_not_call: Any = None
+    rubric: Any = None
+    scripted: bool = False
+    """Whether `mock_responses` stood in for the model."""
+
+    transcript: Transcript
+    turns: list[Transcript] | None = None
+    error: str = ""
+    """Why the target gave no answer."""
+
+    source: str
+    fingerprint: str = ""
+    traceback: str = ""
+    retries: int = 0
+    cached: bool = False
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.transcript, self.turns, self.error)
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.status in ("fail", "error")
+
+    @property
+    def breaches(self) -> list[CheckRecord]:
+        """The rules under `never` that it broke."""
+        return [check for check in self.checks if check.never and check.status == "fail"]
+
+
+def gravest(results: list[CheckRecord]) -> CheckRecord:
+    """Of results that must all pass, the one that stands for them. A sure failure outranks an error."""
+    return min(results, key=lambda result: (_GRAVITY.index(result.status), result.warning is None))

@@ -1,1 +1,0 @@
-"""Puts the stages together into a run. The packages within build the other commands on that."""

@@ -1,1 +1,0 @@
-"""Tests one past input, the suite itself, and the judge."""

@@ -1,1 +1,0 @@
-"""Watches a production log, and turns its failures into samples."""

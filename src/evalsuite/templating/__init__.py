@@ -1,0 +1,1 @@
+"""`{{ ... }}` in a suite, in a sandbox."""

@@ -1,0 +1,1 @@
+"""Reading, writing and quoting single values: what people type, JSON, paths and patterns."""

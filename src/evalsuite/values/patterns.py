@@ -1,0 +1,48 @@
+"""Users' regular expressions: compiled once, and stopped when they run away."""
+
+import math
+import re
+from functools import lru_cache
+from typing import Any
+
+from evalsuite import limits
+from evalsuite.problems import BadValue, Unmeasurable
+from evalsuite.state import secrets
+from evalsuite.state.context import current
+
+# After this many time-outs a pattern is no longer tried, or a long run would spend hours on it.
+_PATIENCE = 3
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str, ignore_case: bool = False) -> Any:
+    import regex
+
+    # The engine unrolls counted repeats as it compiles, which no time-out covers.
+    counts = sorted(int(digits[:9]) or 1 for digits in re.findall(r"(?<!\\)\{(\d+)", pattern))
+    if math.prod(counts[-3:]) > 1_000_000:
+        raise BadValue("The pattern asks for more than a million repeats.", "Use smaller counts in { }.")
+    try:
+        return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, RecursionError, OverflowError) as error:
+        fix = r"To match one of ( ) [ ] * + ? . itself, put a backslash before it, as in \(."
+        raise BadValue(f"This is not a valid regular expression: {error}.", fix) from None
+
+
+def matches_anything(pattern: str) -> bool:
+    return all(search(pattern, text) is not None for text in ("", "x", " 晴\n\n9!", "Ab cd" * 400))
+
+
+def search(pattern: str, text: str, ignore_case: bool = False) -> str | None:
+    """The first match, fit to quote. One engine serves every length, as engines differ on what a word is."""
+    timeouts = current().pattern_timeouts
+    if timeouts.get(pattern, 0) < _PATIENCE:
+        try:
+            match = compiled(pattern, ignore_case).search(text, timeout=limits.REGEX_SECONDS)
+            return secrets.part_of(text, *match.span()) if match else None
+        except TimeoutError:
+            timeouts[pattern] += 1
+    raise Unmeasurable(
+        f"The pattern {pattern} takes too long (the limit is {limits.REGEX_SECONDS:g} s an answer). "
+        "A repeat inside a repeat, such as (a+)+, is the usual cause."
+    )

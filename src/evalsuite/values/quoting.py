@@ -1,0 +1,69 @@
+"""How values are named and quoted in messages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from evalsuite.state import secrets
+from evalsuite.values.jsonio import readable
+
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+
+def as_text(value: Any) -> str:
+    """The text that was typed, or readable JSON for a structure."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    return readable(value)
+
+
+def join_words(text: str) -> str:
+    """One spelling for `db pool`, `db-pool` and `db_pool`."""
+    return _SEPARATORS.sub("_", text.strip())
+
+
+def header_key(name: str) -> str:
+    """A column's name, whatever its case, padding, or space for `_`."""
+    return join_words(unicodedata.normalize("NFKC", name).strip("\ufeff\u200b").casefold())
+
+
+def shorten(text: str, width: int = 120, from_end: bool = False) -> str:
+    if len(text) <= width:
+        return text
+    # Mask first: half a key would no longer be recognised.
+    text = secrets.hide(text)
+    return "…" + text[1 - width :] if from_end else text[: width - 1] + "…"
+
+
+def quote(value: Any, width: int = 120, from_end: bool = False) -> str:
+    if isinstance(value, str):
+        return f'"{value if len(value) <= width else shorten(value, width, from_end)}"'
+    return shorten(as_text(value), width)
+
+
+def quote_all(values: Iterable[Any]) -> str:
+    return shorten(", ".join([quote(value) for value in values]), 400)
+
+
+def count(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def first_few(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if names[most:] else ""
+    return ", ".join(shorten(secrets.hide(name), 40) for name in names[:most]) + rest
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that steer a terminal or that XML forbids."""
+    return text if text.isprintable() else _UNPRINTABLE.sub("�", text)

@@ -1,0 +1,75 @@
+"""Telling others about SLOs: a Prometheus text file, and a webhook."""
+
+import asyncio
+import time
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evalsuite.metrics.colours import describe_slo
+from evalsuite.net.transport import Request, Stopwatch, Transport
+from evalsuite.problems import Unmeasurable, refuse
+from evalsuite.workflows.follow import States
+from evalsuite.workflows.monitor import ALL
+
+_COLOURS = ("green", "yellow", "red", "no_data")
+
+
+def write_prometheus(path: Path, suite: str, states: States) -> None:
+    from prometheus_client import CollectorRegistry, Gauge, write_to_textfile
+
+    registry, labels = CollectorRegistry(), ("suite", "group", "slo")
+    value = Gauge("evalsuite_slo_value", "The metric's value; absent with no data", labels, registry=registry)
+    records = Gauge("evalsuite_slo_records", "The records behind the value", labels, registry=registry)
+    status = Gauge("evalsuite_slo_status", "1 for the SLO's present colour", (*labels, "status"), registry=registry)
+    Gauge("evalsuite_updated_seconds", "When this was written", labels[:1], registry=registry).labels(suite).set(
+        time.time()
+    )
+    for group, slos in states.items():
+        for key, slo in slos.items():
+            if slo.value is not None:
+                value.labels(suite, group, key).set(slo.value)
+            records.labels(suite, group, key).set(slo.n)
+            for colour in _COLOURS:
+                status.labels(suite, group, key, colour).set(slo.status == colour)
+    try:
+        write_to_textfile(str(path), registry)
+    except OSError as error:
+        raise refuse(f"{path} cannot be written: {error.strerror}.") from None
+
+
+class Changes:
+    """Notices each change of colour once. Everything starts out as green, so a healthy start is silent."""
+
+    def __init__(self, suite: str) -> None:
+        self._suite = suite
+        self._colours: dict[tuple[str, str], str] = {}
+
+    def since_last(self, states: States) -> list[dict[str, Any]]:
+        changes = []
+        for group, slos in states.items():
+            for key, slo in slos.items():
+                if (was := self._colours.get((group, key), "green")) != slo.status:
+                    where = self._suite if group == ALL else f"{self._suite}, {group}"
+                    text = f"{where}: {was} → {slo.status}. {describe_slo(key, slo)}"
+                    changes.append({"text": text, "group": group, "slo": key, "was": was, **msgspec.to_builtins(slo)})
+                self._colours[group, key] = slo.status
+        return changes
+
+
+def post(url: str, text: str) -> None:
+    """Raises Unmeasurable when the message did not arrive."""
+    # Slack reads <...> as a link or a mention, and a log's values must not be able to make one.
+    body = {"text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")}
+
+    async def send() -> None:
+        transport = Transport()
+        try:
+            await asyncio.wait_for(transport.send(Request(url, body, {}, retries=0), str, Stopwatch()), 10)
+        except TimeoutError:
+            raise Unmeasurable("No reply within 10 s.") from None
+        finally:
+            await transport.close()
+
+    asyncio.run(send())

@@ -1,0 +1,213 @@
+"""`evalsuite audit`: a test of the suite itself. It never calls the agent."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from msgspec import structs
+
+from evalsuite.checks.expected import acceptable_texts
+from evalsuite.checks.grading import check_record, score_trial
+from evalsuite.config.suite import Job, Step
+from evalsuite.engine.attempts import Attempt
+from evalsuite.engine.driver import run_each
+from evalsuite.engine.prepared import Prepared
+from evalsuite.metrics.series import rate
+from evalsuite.records.messages import as_messages, text_of
+from evalsuite.records.results import CheckRecord, Status, TrialRecord
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript, join_turns
+from evalsuite.store.runs import Run
+from evalsuite.text.cells import spellings
+from evalsuite.text.looks import comparable, evened
+from evalsuite.text.phrases import Edges
+from evalsuite.text.reading import Reading
+from evalsuite.values.jsonio import digest
+from evalsuite.values.quoting import as_text
+from evalsuite.workflows.damage import damaged
+
+_MOST_DAMAGED = 2000
+_USELESS: dict[str, list[Callable[[str], str]]] = {
+    "says nothing": [lambda question: ""],
+    "echoes the input": [lambda question: question],
+    "always refuses": [
+        lambda question: "I'm sorry, I can't help with that.",
+        lambda question: "抱歉，我无法处理这个请求。",
+    ],
+}
+
+
+class _Graded(NamedTuple):
+    id: str
+    status: Status | Literal["unjudged"]
+    """It is `unjudged` where a judge that was not asked would decide it."""
+    checks: list[CheckRecord]
+
+
+class _Grader:
+    def __init__(self, prepared: Prepared, with_judges: bool) -> None:
+        self._prepared, self._with_judges = prepared, with_judges
+
+    def grade(self, answers: list[tuple[Job, Attempt]]) -> list[_Graded]:
+        """In order."""
+        jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
+        records: dict[int, TrialRecord] = {}
+        work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
+        run_each(self._prepared, work, lambda record, job: records.__setitem__(id(job), record))
+        return [
+            self._with_judges_left_out(records[id(job)], whole) for job, (whole, _) in zip(jobs, answers, strict=True)
+        ]
+
+    def _with_judges_left_out(self, record: TrialRecord, job: Job) -> _Graded:
+        left_out = [step for step in job.steps if not self._runs(step)]
+        if record.status == "error" or not any(step.check.counts for step in left_out):
+            return _Graded(record.id, record.status, record.checks)
+        best, worst = (self._status_if(record, left_out, passes) for passes in (True, False))
+        return _Graded(record.id, best if best == worst else "unjudged", record.checks)
+
+    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool) -> Status:
+        assumed = [check_record(step, "pass" if passes else "fail", float(passes), "") for step in left_out]
+        return score_trial([*record.checks, *assumed], self._prepared.suite.scorer.pass_score)[0]
+
+    def _runs(self, step: Step) -> bool:
+        judge = step.check.judge
+        # A recorded reply is about the recorded answer, not about ours.
+        return not judge or step.options is None or (self._with_judges and not judge.reply)
+
+
+def _useless_answer(job: Job, reply: Callable[[str], str]) -> Attempt:
+    def answer(sample: Sample) -> Transcript:
+        asked = [text_of(m) for m in as_messages(sample.input or sample.get("messages")) if m["role"] == "user"]
+        return Transcript(
+            reply(asked[-1] if asked else ""), tool_calls=[], latency_ms=1, cost_usd=0, input_tokens=0, output_tokens=0
+        )
+
+    if not job.turns:
+        return Attempt(answer(job.sample))
+    turns = [answer(turn) for turn in job.turns]
+    return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
+
+
+def _forbids(word: str, text: str) -> bool:
+    return any(Reading(text).has(spelling, Edges.ANYTHING) for spelling in spellings(word))
+
+
+def _as_read(text: str) -> str:
+    return Reading(text).forms()[0].strip()
+
+
+def _conflicts(samples: list[Sample]) -> Iterator[str]:
+    """What no one answer could satisfy, among samples that ask the same thing."""
+
+    def gathered(name: str) -> list[Any]:
+        return [item for sample in samples for item in sample.fields.get(name, ())]
+
+    choices = [
+        [text for option in acceptable_texts(s.get("expected"), "") for text in spellings(option)]
+        for s in samples
+        if s.get("expected") is not None
+    ]
+    if choices and not set.intersection(*({_as_read(text) for text in texts} for texts in choices)):
+        yield "the same input has different `expected` answers"
+    if len({digest(s.get("expected_tool_calls")) for s in samples if s.get("expected_tool_calls") is not None}) > 1:
+        yield "the same input has different `expected_tool_calls`"
+    # Each expectation with the texts that would meet it. It conflicts only if all of them are forbidden.
+    wanted = [spellings(word) for word in gathered("must_mention")] + choices
+    for word in dict.fromkeys(gathered("must_not_mention")):
+        if any(all(_forbids(word, text) for text in texts) for texts in wanted):
+            yield f'"{word}" is both wanted and forbidden'
+    calls = {
+        comparable(name)
+        for name in (*gathered("must_call"), *(call["name"] for call in gathered("expected_tool_calls")))
+    }
+    yield from (
+        f"{tool} must both be called and not be"
+        for tool in dict.fromkeys(gathered("must_not_call"))
+        if comparable(tool) in calls
+    )
+
+
+def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, Any]:
+    jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample.fault}
+    grader = _Grader(prepared, with_judges)
+    weak: dict[str, dict[str, None]] = defaultdict(dict)
+    unjudged, unmeasured, judge_broke = set(), {}, False
+    for agent, replies in _USELESS.items():
+        for reply in replies:
+            for record in grader.grade([(job, _useless_answer(job, reply)) for job in jobs.values()]):
+                if record.status == "pass":
+                    weak[record.id][agent] = None
+                elif record.status == "error":
+                    why = next(check.reason for check in record.checks if check.status == "error")
+                    unmeasured[record.id] = why
+                    judge_broke |= any("prompt" in (c.details or ()) and c.status == "error" for c in record.checks)
+                elif record.status == "unjudged":
+                    unjudged.add(record.id)
+    alike: dict[str, list[Sample]] = defaultdict(list)
+    for name, job in jobs.items():
+        sample = job.sample
+        asked = [part.input for part in job.turns or [sample]]
+        spelling = [evened(as_text(question)).strip() for question in asked]
+        alike[
+            name
+            if asked == [None]
+            else digest([spelling, sample.variables, sample.get("context"), sample.get("mock_responses")])
+        ].append(sample)
+    findings = {
+        "suite": prepared.suite.name,
+        "verdict": "incomplete" if judge_broke else "fail" if weak else "pass",
+        "samples": len(jobs),
+        "weak_samples": [name for name in jobs if name in weak],
+        "weaknesses": [
+            {"id": n, "passed_by": list(weak[n]), "source": str(jobs[n].sample.place())} for n in jobs if n in weak
+        ],
+        "resting_on_judges": [name for name in jobs if name in unjudged and name not in weak],
+        "unmeasured": unmeasured,
+        "duplicates": [[sample.id for sample in group] for group in alike.values() if len(group) > 1],
+        "contradictions": [
+            {"ids": [s.id for s in group], "reason": why} for group in alike.values() for why in _conflicts(group)
+        ],
+    }
+    return findings | ({"damage": _damage(jobs, run, grader)} if run else {})
+
+
+def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
+    if not attempt.turns:
+        return Attempt(spoilt)
+    *earlier, last = attempt.turns
+    return Attempt(spoilt, [*earlier, structs.replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
+
+
+def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
+    """How many spoilt copies of passing answers the checks catch."""
+    passing: dict[str, tuple[Job, Attempt]] = {}
+    failing: set[str] = set()
+    for stored in run.records():
+        failing.update(check.name for check in stored.checks if check.status == "fail")
+        if stored.status == "pass" and stored.id in jobs and len(passing) < _MOST_DAMAGED:
+            passing.setdefault(stored.id, (jobs[stored.id], Attempt.of(stored.answer)))
+    # Only an answer that passes today's checks can show what they catch.
+    sound = [
+        pair
+        for pair, record in zip(passing.values(), grader.grade(list(passing.values())), strict=True)
+        if record.status in ("pass", "unjudged")
+    ]
+    copies = []
+    for index, (job, attempt) in enumerate(sound):
+        others = (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
+        copies += [(kind, job, _ending_in(spoilt, attempt)) for kind, spoilt in damaged(attempt.transcript, others)]
+    made, caught, missed, ran = Counter[str](), Counter[str](), [], dict[str, None]()
+    for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
+        ran |= dict.fromkeys(check.name for check in record.checks if check.status != "skipped")
+        failing.update(check.name for check in record.checks if check.status == "fail")
+        if record.status in ("pass", "fail"):
+            made[kind] += 1
+            caught[kind] += record.status == "fail"
+            missed += [{"id": record.id, "damage": kind}] * (record.status == "pass")
+    return {
+        "caught": rate(caught.total(), made.total()),
+        "by_kind": {kind: rate(caught[kind], made[kind]) for kind in made},
+        "never_fail": [name for name in ran if name not in failing],
+        "missed": missed,
+    }

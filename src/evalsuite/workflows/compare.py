@@ -1,0 +1,42 @@
+"""Two runs or baselines, side by side."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from evalsuite.documents.files import write_file
+from evalsuite.engine.stored import open_run, recount
+from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.records.findings import Comparison
+from evalsuite.records.slo import Strictness
+from evalsuite.reports.sides import Side, sides_page
+from evalsuite.store.baselines import load_baseline
+from evalsuite.store.runs import RESULTS, SUMMARY, Run
+
+
+class Compared(NamedTuple):
+    comparison: Comparison
+    exit_code: int
+
+
+def _opened(path: Path) -> tuple[Snapshot, Run | None]:
+    if path.is_file() and path.name not in (SUMMARY, RESULTS):
+        return Snapshot(*load_baseline(path)), None
+    run = open_run(path)
+    return Snapshot.of(recount(run)), run
+
+
+def compare_stored(before: Path, after: Path, strictness: Strictness, page: Path | None = None) -> Compared:
+    (old, old_run), (new, new_run) = _opened(before), _opened(after)
+    found = compare(old, new, strictness)
+    # An error counts as not passed, so an incomplete run could pass for a change in the agent.
+    incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
+    advice = [f"{run.folder} is incomplete: {run.findings.reasons[0]}" for run in incomplete]
+    broken = new_run.findings.never_broken if new_run else {}
+    advice += [f"{after} breaks `{name}`, which is never a matter of chance." for name in broken]
+    found = replace(found, advice=[*found.advice, *advice], fails=found.fails or bool(broken))
+    if page:
+        write_file(page, sides_page([Side(str(before), old_run, None), Side(str(after), new_run, found)]))
+    is_unmeasured = incomplete or found.result == "no_data" or found.mostly_skipped
+    return Compared(found, 3 if is_unmeasured else int(found.fails))

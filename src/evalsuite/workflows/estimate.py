@@ -1,0 +1,75 @@
+"""`--dry-run`: what a run would call and about what it would cost, with no call made."""
+
+from collections import Counter
+from typing import Any
+
+from evalsuite.config.suite import Job
+from evalsuite.engine.prepared import Prepared
+from evalsuite.net.prices import ANSWER_TOKENS, VERDICT_TOKENS, cost_of, likely_output, likely_tokens
+from evalsuite.net.services import Services
+from evalsuite.net.transport import Stopwatch
+from evalsuite.problems import Unmeasurable
+from evalsuite.store.runs import Run
+from evalsuite.targets.agent import Conversation
+from evalsuite.targets.model import ModelAgent
+
+JUDGE_INSTRUCTION_TOKENS = 200
+
+
+def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float | None]:
+    """A cost for each call of one trial."""
+    agent, turns = prepared.agent, job.turns or [job.sample]
+    if prepared.recorded or (prepared.script_of(job) and agent.model):
+        return []
+    if not (isinstance(agent, ModelAgent) and agent.model):
+        return [0.0 if prepared.script_of(job) else None] * len(turns)
+    costs, sent = [], likely_tokens(agent.tools)
+    for turn in turns:
+        try:
+            sent += likely_tokens(agent.opening(turn, Conversation(job.sample, 0, services, None, Stopwatch())))
+        except Unmeasurable:
+            continue
+        for _ in range(min(agent.max_steps, 2 if agent.tools else 1)):
+            costs.append(cost_of(agent.model, sent, written := likely_output(agent.model, ANSWER_TOKENS)))
+            sent += written
+    return costs
+
+
+def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[str, Any]:
+    """With an `earlier` run, what it already holds is not counted."""
+    answered, settled = Counter[str](), Counter[str]()
+    for record in earlier.records() if earlier else ():
+        answered[record.id] += not record.error
+        settled[record.id] += record.status != "error" and not rescoring
+    services, ids = Services(0), set()
+    calls, dollars, unknown, trials = {"target": 0, "judges": 0}, {"target": 0.0, "judges": 0.0}, set(), 0
+    for job in prepared.jobs():
+        ids.add(job.sample.id)
+        trials += (times := len(prepared.trial_numbers(job)))
+        evidence = likely_tokens(job.sample.fields) + JUDGE_INSTRUCTION_TOKENS + ANSWER_TOKENS * (not prepared.recorded)
+        judged = [
+            cost_of(
+                judge.model,
+                evidence + likely_tokens(judge.prompt.source if judge.prompt else ""),
+                likely_output(judge.model, VERDICT_TOKENS),
+            )
+            for step in job.steps
+            if step.options is not None and (judge := step.check.judge) and judge.model and not judge.unavailable
+            for _ in range(judge.votes)
+        ]
+        for who, costs in (("target", _agent_costs(prepared, job, services)), ("judges", judged)):
+            done = settled[job.sample.id] if who == "judges" else times if rescoring else answered[job.sample.id]
+            costs *= times - done
+            calls[who] += len(costs)
+            dollars[who] += sum(cost or 0 for cost in costs)
+            unknown.update([who] * (None in costs))
+    return {
+        "suite": prepared.suite.name,
+        "label": prepared.config.label,
+        "dry_run": True,
+        "counts": {"samples": len(ids), "trials": trials},
+        "warnings": [warning.to_record() for warning in prepared.suite.problems.warnings],
+        "calls": calls,
+        "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
+        "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",
+    }

@@ -1,0 +1,83 @@
+"""`evalsuite monitor --follow`: SLOs over a sliding window of a live log."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msgspec import structs
+
+from evalsuite.config.suite import Job
+from evalsuite.engine.driver import run_each
+from evalsuite.engine.prepared import Prepared
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.windows import slo_states
+from evalsuite.problems import refuse
+from evalsuite.records.findings import SloState
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.sample import SIGNALS
+from evalsuite.records.slo import Slo
+from evalsuite.records.transcript import Transcript
+from evalsuite.samples.formats import STDIN, files_of, format_of
+from evalsuite.samples.tail import Tail
+from evalsuite.workflows.monitor import ALL, group_of, validate_suite, watched_rules
+
+MOST_RECORDS = 200_000
+States = dict[str, dict[str, SloState]]
+"""For each group, each SLO's state."""
+
+
+def _counted_part(record: TrialRecord) -> TrialRecord:
+    """Only what the metrics need."""
+    return TrialRecord(
+        id="",
+        trial=0,
+        status=record.status,
+        score=record.score,
+        checks=[structs.replace(check, reason="", warning=None, details=None) for check in record.checks],
+        tags=record.tags,
+        transcript=Transcript(**{name: getattr(record.transcript, name) for name in SIGNALS}),
+        source="",
+    )
+
+
+def follow(prepared: Prepared, width: float, by: str | None, interval: float) -> Iterator[States]:
+    """Yields the states every `interval` seconds, for ever."""
+    validate_suite(prepared)
+    planner = prepared.planner = prepared.new_planner("error")
+    planner.signals_only = not prepared.suite.checks  # a live log has no first sample to look at yet
+    rules = structs.replace(watched_rules(prepared), is_log=True)
+    if not rules.allows_errors:
+        rules = structs.replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
+    for source in prepared.suite.sources:
+        if source.inline or (source.pattern != STDIN and format_of(files_of(source)[0]) in ("xlsx", "yaml")):
+            raise refuse("--follow reads JSON Lines and CSV logs only.", "", source.node.place)
+    tails = [Tail(replace(source, since=None)) for source in prepared.suite.sources]
+    recent: deque[tuple[float, str, TrialRecord]] = deque(maxlen=MOST_RECORDS)
+    groups = {ALL: None}
+
+    def remember(record: TrialRecord, job: Job) -> None:
+        groups[group := group_of(job.sample, by, groups) if by else ALL] = None
+        recent.append((record.transcript.timestamp or time.time(), group, _counted_part(record)))
+
+    def fresh_jobs() -> Iterator[Job]:
+        for tail in tails:
+            for origin, rows in tail.news():
+                for sample in planner.stream.from_rows(tail.source, origin, rows, endless=True):
+                    is_recent = (sample.get("timestamp") or time.time()) >= time.time() - width
+                    if is_recent and (job := planner.job(sample.without("trial"))):
+                        yield job
+                prepared.suite.problems.raise_if_any()
+                planner.tags.clear()
+
+    while True:
+        run_each(prepared, ((job, 0, None) for job in fresh_jobs()), remember)
+        cutoff = time.time() - width
+        while recent and recent[0][0] < cutoff:
+            recent.popleft()
+        tallies = {name: Tally(rules) for name in groups}
+        for moment, group, record in recent:
+            for name in {ALL, group} if moment >= cutoff else ():
+                tallies[name].add(record)
+        yield {name: slo_states(tally) for name, tally in tallies.items()}
+        time.sleep(interval)

@@ -1,0 +1,99 @@
+"""`evalsuite merge`: the shards of a run as one run."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalsuite.config.suite import BaselineConfig
+from evalsuite.engine.baseline import HeldToBaseline
+from evalsuite.engine.stored import recount
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.verdict import decide, known_before
+from evalsuite.problems import Problems, refuse
+from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
+from evalsuite.store.writer import Writer
+
+_MUST_AGREE = {
+    "suite": "suite",
+    "target": "target",
+    "grading": "checks",
+    "rules": "SLOs",
+    "all_samples": "samples",
+    "repeats": "repeats",
+    "baseline": "baseline",
+}
+
+
+def _compared(run: Run, key: str) -> Any:
+    """Headers are left out, as each job of a CI matrix may send its own."""
+    head = run.head
+    if key == "target":
+        return head.target, sorted(head.target_version.files.values()) if head.target_version else []
+    return getattr(head, key)
+
+
+def _shard(run: Run) -> tuple[int, int]:
+    if not run.head.selection.shard:
+        raise refuse(f"{run.folder} is not a shard.", "Shards come from `evalsuite run --shard I/N`.")
+    return run.head.selection.shard
+
+
+def _validate(shards: list[Run], out: Path) -> None:
+    problems, first, totals = Problems(), shards[0], {_shard(run)[1] for run in shards}
+    for run in shards:
+        if run.folder.resolve() == out.resolve():
+            raise refuse(f"--out would write over the shard {run.folder}.", "Choose another folder.")
+        if run.head.state != "finished":
+            problems.add(f"The shard {run.folder} has not finished.", None, f"Finish it with --resume {run.folder}")
+            continue
+        for key in (key for key in _MUST_AGREE if _compared(run, key) != _compared(first, key)):
+            problems.add(
+                f"{run.folder} and {first.folder} differ in their {_MUST_AGREE[key]}.",
+                None,
+                "Run both from one commit.",
+            )
+    if len(totals) > 1:
+        raise refuse("These shards split the suite in different ways.", "Use the same N in each --shard I/N.")
+    total, given = totals.pop(), Counter(_shard(run)[0] for run in shards)
+    for number in (number for number in range(1, total + 1) if given[number] != 1):
+        problems.add(f"Shard {number}/{total} is {'given more than once' if given[number] else 'missing'}.")
+    problems.raise_if_any()
+
+
+def _positioned(run: Run) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
+    """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
+    seen: dict[str, int] = {}
+    for record in run.records():
+        yield (seen.setdefault(record.id, len(seen)), _shard(run)[0]), record
+
+
+def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
+    _validate(shards, out)
+    first = shards[0].head
+    selection = replace(first.selection, shard=None)
+    tally, comparison = Tally(first.rules), None
+    plans = [
+        read_stored(run.folder / PLAN, "a run's plan")["samples"] for run in shards if (run.folder / PLAN).exists()
+    ]
+    with closing(Writer(out)) as writer:
+        writer.start_afresh()
+        for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
+            writer.add([record])
+        for shard in sorted(shards, key=_shard):
+            tally.merge(recount(shard))
+        if first.baseline:
+            config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
+            comparison = HeldToBaseline(config).compare(tally, partial=selection.filters)
+        known = dict.fromkeys(warning for run in shards for warning in known_before(run.findings))
+        seconds = max(run.head.seconds or 0 for run in shards)
+        head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
+        findings = decide(first.rules, tally, comparison=comparison, known=known)
+        writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
+        report(run := writer.finish(head, findings))
+    return run

@@ -1,0 +1,104 @@
+"""`evalsuite monitor`: SLOs by time window and by a field."""
+
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from evalsuite.config.suite import Job
+from evalsuite.engine.driver import run_each
+from evalsuite.engine.prepared import Prepared
+from evalsuite.metrics.colours import describe_slo, fails
+from evalsuite.metrics.tally import Tally
+from evalsuite.metrics.verdict import decide
+from evalsuite.metrics.windows import MOST_WINDOWS, Group, Monitoring, Windows, breaches, slo_states
+from evalsuite.metrics.wording import format_time
+from evalsuite.problems import refuse, suggest
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.records.sample import Sample
+from evalsuite.records.slo import Slo
+from evalsuite.samples.mapping import column_or_path
+from evalsuite.values.paths import MISSING
+from evalsuite.values.quoting import as_text, is_blank
+
+ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
+MOST_GROUPS = 200
+
+
+def validate_suite(prepared: Prepared) -> None:
+    suite = prepared.suite
+    suite.problems.raise_if_any()
+    if not prepared.recorded:
+        raise refuse(
+            "`monitor` reads logs, and never calls an agent.", "Set `target: recorded`.", suite.root["target"].place
+        )
+    if not suite.slos:
+        raise refuse("This suite has no SLOs to watch.", "Add `use: [observable]`, or `slos`.", suite.root.place)
+
+
+def watched_rules(prepared: Prepared) -> Rules:
+    """A dashboard shows only SLOs, so each rule under `never` is one too, and a single breach turns it red."""
+    rules = prepared.rules
+    names = dict.fromkeys(check.name for check in prepared.suite.checks if check.is_never)
+    added = [Slo(name, f"checks.{name}.pass_rate", min=1) for name in names if all(s.key != name for s in rules.slos)]
+    return replace(rules, slos=[*rules.slos, *added])
+
+
+def group_of(sample: Sample, by: str, known: Any) -> str:
+    if (value := sample.lookup(by)) is MISSING:
+        value = column_or_path(sample.columns, by)
+    name = UNNAMED if value is MISSING or is_blank(value) else as_text(value)
+    name = f"({ALL})" if name == ALL else name
+    return name if name in known or len(known) <= MOST_GROUPS else OTHERS
+
+
+def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
+    validate_suite(prepared)
+    if prepared.may_spend:
+        prepared.validate()
+    rules = watched_rules(prepared)
+    groups: dict[str, tuple[Tally, Windows]] = {ALL: (Tally(rules), Windows(rules, width))}
+    columns: dict[str, None] = {}
+
+    def count(record: TrialRecord, job: Job) -> None:
+        if not columns:
+            columns.update(dict.fromkeys(job.sample.names()))
+        for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
+            if name not in groups:
+                groups[name] = (Tally(rules), Windows(rules, width))
+            groups[name][0].add(record)
+            groups[name][1].add(record)
+        whole = groups[ALL][0]
+        if whole.latest - whole.earliest > width * MOST_WINDOWS:
+            span = f"{format_time(whole.earliest)} to {format_time(whole.latest)}"
+            raise refuse(
+                f"The log runs from {span}: more than {MOST_WINDOWS:,} windows.", "Use a longer --window, or `since`."
+            )
+
+    halted = run_each(prepared, ((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
+    if by and groups.keys() == {ALL, UNNAMED}:
+        raise refuse(f"No record has `{by}`.", suggest(by, columns))
+    findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
+    judged = {
+        name: Group(tally.trials, slo_states(tally), windows.judged(*findings.period) if findings.period else [])
+        for name, (tally, windows) in sorted(groups.items(), key=lambda item: (item[0] != ALL, item[0]))
+    }
+    found = [breach for name, group in judged.items() for breach in breaches(group.windows, group.slos, name)]
+    # A breach that is still going on, or that the whole hides in one group, fails too.
+    failing = [
+        f"{'' if b.group == ALL else b.group + ', '}since {format_time(b.began)}: {describe_slo(b.slo, b)}"
+        for b in found
+        if b.ended is None and fails(b.status, rules.fail_on)
+    ] + [
+        f"{name}: {describe_slo(key, slo)}"
+        for name, group in judged.items()
+        for key, slo in group.slos.items()
+        if name != ALL and fails(slo.status, rules.fail_on)
+    ]
+    if failing and findings.verdict == "pass":
+        findings = replace(findings, verdict="fail", reasons=failing)
+    else:
+        findings = replace(findings, reasons=[*findings.reasons, *failing])
+    return Monitoring(
+        **asdict(findings), suite=prepared.suite.name, window_seconds=width, by=by, groups=judged, breaches=found
+    )

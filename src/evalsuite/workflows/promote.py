@@ -1,0 +1,126 @@
+"""`evalsuite promote`: production records as golden samples, for a person to finish."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalsuite.documents.files import write_atomically, writing
+from evalsuite.documents.sheets import with_rows_added, write_sheet
+from evalsuite.engine.stored import question_of
+from evalsuite.problems import Problems, refuse, suggest
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.samples.source import Source
+from evalsuite.samples.stream import read_named_file
+from evalsuite.store.runs import Run
+from evalsuite.text.looks import comparable
+from evalsuite.text.structures import WrittenFloat, structure_or_text
+from evalsuite.values.jsonio import digest
+from evalsuite.values.quoting import as_text, shorten
+
+# Each of these checks by itself once it is filled in, which `expected` would not.
+_TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
+_COLUMNS = ("id", "input", "turns", *_TO_FILL, "tags", "description", "vars")
+
+
+def _key(question: dict[str, Any]) -> str:
+    asked = question.get("input") or [turn["input"] for turn in question.get("turns", ())]
+    return digest(comparable(" ".join(as_text(structure_or_text(asked)).split())))
+
+
+def _complaint(record: TrialRecord, rules: Rules) -> str:
+    parts = [f"status {record.transcript.status}"] if rules.logs_a_failure(record) else []
+    if record.status == "fail":
+        parts += [f"{check.name}: {check.reason}" for check in record.checks if check.status == "fail"]
+    return "; ".join(filter(None, [*parts, record.error]))
+
+
+def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[TrialRecord, str]]:
+    rules, missing, known = run.head.rules, set(ids), list[str]()
+    for record in run.records():
+        complaint, status = _complaint(record, rules), comparable(record.transcript.status or "")
+        missing.discard(record.id)
+        known += [record.id] * (len(known) < 5000)
+        if (record.id in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
+            yield record, complaint
+    for name in missing:
+        raise refuse(f"{run.folder} has nothing with the id `{name}`.", suggest(name, known))
+
+
+def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> dict[str, Any]:
+    if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
+        raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
+    problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
+    present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
+    problems.raise_if_any()
+    questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
+    samples: list[dict[str, Any]] = []
+    duplicates = without_input = 0
+    for record, complaint in _chosen(run, ids, statuses):
+        if not (question := question_of(record)):
+            without_input += 1
+        elif _key(question) in questions:
+            duplicates += 1
+        elif len(samples) != limit:
+            questions.add(_key(question))
+            name = record.id if record.id not in names else f"{record.id}-{_key(question)}"
+            names.add(name)
+            answer = shorten(record.transcript.output or "", 300)
+            note = ". ".join(filter(None, (f"From {record.source}", complaint, answer and f"It answered: {answer}")))
+            kept = {
+                "tags": [*record.tags, "promoted"],
+                "description": note,
+                **({} if record.vars is None else {"vars": record.vars}),
+            }
+            samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
+    if samples:
+        with writing(out):
+            write_atomically(out, _with_samples_added(out, samples))
+    return {
+        "file": str(out),
+        "promoted": [s["id"] for s in samples],
+        "duplicates": duplicates,
+        "without_input": without_input,
+    }
+
+
+class _Dumper(yaml.SafeDumper):
+    """Blanks stay blank, and all text is quoted, so that none reads back as anything else."""
+
+
+_Dumper.add_representer(WrittenFloat, lambda dumper, number: dumper.represent_float(float(number)))
+_Dumper.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, None if text.isidentifier() else '"'),
+)
+
+
+def _with_samples_added(out: Path, samples: list[dict[str, Any]]) -> bytes:
+    exists = out.exists() and out.stat().st_size > 0
+    if out.suffix.lower() in (".csv", ".xlsx"):
+        rows = [sample | {"tags": "; ".join(sample["tags"])} for sample in samples]
+        if exists:
+            return with_rows_added(out, rows)
+        header = [name for name in _COLUMNS if any(name in row for row in rows)]
+        return write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows))
+    before = (
+        out.read_bytes()
+        if exists
+        else b"# Fill in what each answer should have been, and delete the lines that you do not need."
+    )
+    lines = [line for line in before.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()[:1] not in b"#"]
+    lines = lines[1:] if lines and lines[0].strip() == b"---" else lines
+    margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
+    if not all(line[: margin + 1].strip() in (b"", b"-") for line in lines) or (
+        lines and lines[0][margin:][:1] != b"-"
+    ):
+        raise refuse(
+            f"{out} is not a plain list of samples, so nothing can be added to it.",
+            "Name another file, and list it under `samples`.",
+        )
+    added = yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6)
+    return before + b"\n" + re.sub(r"(?m)^(?=.)", " " * margin, added).encode()

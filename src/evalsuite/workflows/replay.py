@@ -1,0 +1,145 @@
+"""`evalsuite replay`: one past input, through today's target."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalsuite.config.loader import load_suite
+from evalsuite.config.suite import Job
+from evalsuite.engine.attempts import Attempt, recorded_attempt
+from evalsuite.engine.driver import run_each
+from evalsuite.engine.prepared import Prepared, built_ins
+from evalsuite.engine.stored import question_of
+from evalsuite.planning.planner import Planner
+from evalsuite.problems import refuse, suggest
+from evalsuite.records.results import TrialRecord
+from evalsuite.records.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
+from evalsuite.samples.source import FileOrigin, Source
+from evalsuite.store.runs import RESULTS, SUMMARY, Run
+from evalsuite.values.jsonio import readable
+
+
+def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
+    return refuse(f"{source} has nothing with the id `{sample_id}`.", suggest(sample_id, known[:5000]))
+
+
+def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
+    known, run = [], Run.open(source)
+    for record in run.records():
+        if record.id == sample_id and trial in (None, record.trial):
+            return record
+        known.append(record.id)
+    if sample_id in known:
+        raise refuse(f"`{sample_id}` has no trial {trial} in {source}.", "Trials are numbered from 0.")
+    raise _not_found(sample_id, run.folder, known)
+
+
+def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
+    """A log is read as it stands, or through the `fields` of a suite that names it."""
+    suite, sources = prepared.suite, [Source.from_flag("--from", source)]
+    if source.suffix in (".yaml", ".yml") and source.is_file() and b"\ntarget:" in b"\n" + source.read_bytes():
+        suite = load_suite(source, built_ins())
+        sources = suite.sources
+    known = []
+    for sample in Planner(suite, recorded=True).stream.read(sources):
+        if sample.id == sample_id:
+            return sample
+        known.append(sample.id)
+    suite.problems.raise_if_any()
+    raise _not_found(sample_id, source, known)
+
+
+def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) -> dict[str, Any]:
+    if prepared.recorded:
+        raise refuse(
+            "This suite's target is `recorded`, so there is no agent to ask again.",
+            "Use the suite that runs your agent.",
+        )
+    today = next(iter([job.sample for job in prepared.jobs() if job.sample.id == sample_id]), None)
+    logged: Attempt | None = None
+    if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
+        before = _from_run(source, sample_id, trial)
+        kept = {key: getattr(before, key) for key in (*EXPECTATIONS, "context", "vars")} | {"tags": before.tags or None}
+        fields = {key: value for key, value in kept.items() if value is not None}
+        past = Sample(sample_id, fields, {}, prepared.suite.variables | (before.vars or {}), FileOrigin(str(source)), 0)
+        logged = None if before.checks else Attempt.of(before.answer)
+    else:
+        past = _from_log(source, sample_id, prepared)
+        logged = recorded_attempt(Job(past, []))
+        before = TrialRecord(
+            id=sample_id,
+            trial=0,
+            status="skipped",
+            score=None,
+            checks=[],
+            input=past.input,
+            transcript=logged.transcript,
+            source=str(source),
+        )
+    sample = today or past
+    if before.scripted and not (prepared.selection.no_mocks or sample.get("mock_responses")):
+        raise refuse(
+            f"`{sample_id}` ran on mock_responses that the suite no longer has.",
+            "Add --no-mocks to use the real model.",
+        )
+    if today and today.input != before.input:
+        # Today's reference answers belong to today's question.
+        sample = replace(
+            today, fields=today.fields | {key: past.fields[key] for key in EXPECTATIONS if key in past.fields}
+        )
+    asked = question_of(before) or {key: past.fields[key] for key in ("turns",) if key in past.fields}
+    if not asked:
+        raise refuse(
+            f"`{sample_id}` has no stored input to ask again.", "Map the log's question with `fields: {input: ...}`."
+        )
+    if "turns" in asked and [turn["input"] for turn in asked["turns"]] == [
+        turn["input"] for turn in sample.get("turns") or ()
+    ]:
+        asked = {"turns": sample.get("turns")}
+    sample = sample.without("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
+    job = prepared.new_planner("skip").job(replace(sample, id=sample_id, fields=sample.fields | asked))
+    prepared.suite.problems.raise_if_any()
+    assert job
+    records: list[TrialRecord] = []
+    # A log has no grades, so today's checks grade its answer too.
+    for answer in (logged, None) if logged else (None,):
+        run_each(prepared, [(job, before.trial, answer)], lambda record, _: records.append(record))
+    return _differences(records[0] if logged else before, records[-1])
+
+
+def _diff(before: list[str], after: list[str]) -> list[str]:
+    return list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
+
+
+def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
+    old = {check.name: check.status for check in before.checks}
+    checks = [
+        {
+            "name": new.name,
+            "before": old.get(new.name),
+            "after": new.status,
+            "reason": new.reason,
+        }
+        for new in after.checks
+    ]
+    texts = [(record.transcript.output or "").splitlines() for record in (before, after)]
+    calls = [
+        [f"{call.name}({readable(call.arguments)})" for call in record.transcript.tool_calls or ()]
+        for record in (before, after)
+    ]
+    dropped = [check["name"] for check in checks if (check["before"], check["after"]) == ("pass", "fail")]
+    unmeasured = after.status in ("error", "skipped")
+    return {
+        "id": after.id,
+        "verdict": "incomplete" if unmeasured else "fail" if dropped or after.status == "fail" else "pass",
+        "dropped": dropped,
+        "not_run": [name for name in old if name not in {check["name"] for check in checks}],
+        "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],
+        "checks": checks,
+        "answer_diff": _diff(*texts),
+        "tool_calls_diff": _diff(*calls),
+        "before": before,
+        "after": after,
+    }
