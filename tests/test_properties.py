@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Indel
 
 from evalsuite.checks.judge_reply import Unreadable, parse_reply
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
@@ -21,6 +22,7 @@ from evalsuite.samples.json_rows import json_rows
 from evalsuite.samples.source import FileOrigin
 from evalsuite.samples.tables import csv_cells, table_rows
 from evalsuite.samples.timestamps import read_timestamp
+from evalsuite.text.likeness import likeness
 from evalsuite.values import paths, patterns
 from evalsuite.values.jsonio import stored
 
@@ -35,6 +37,11 @@ def trees(leaves, keys):
 
 DATA = trees(st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e4, 1e4, width=16) | WORDS, WORDS)
 FITS = st.lists(st.lists(st.integers(0, 4), unique=True).map(sorted), max_size=5)
+
+
+@given(st.text("ab 晴", max_size=90), st.text("abc晴", max_size=90))
+def test_likeness_is_rapidfuzzs(one, other):
+    assert likeness(one, other) == pytest.approx(Indel.normalized_similarity(one, other), abs=1e-12)
 
 
 @given(DATA)

@@ -17,7 +17,7 @@ from evalsuite.workflows.batch import Watcher
 from evalsuite.workflows.calls import Call
 from evalsuite.workflows.compare import compare_stored
 from evalsuite.workflows.flags import AnyPath, AnySuite, batch_of, source_of
-from evalsuite.workflows.validate import validate_suite
+from evalsuite.workflows.validate import validate_suites
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ async def run_async(suite: AnySuite, **flags: Any) -> Any:
 
 def validate(suite: AnySuite, *, target: Any = None, strict: bool = False) -> list[Problem]:
     """Checks a suite and all its samples without calling anything. Gives the warnings, and raises as `run` does."""
-    return Call(lambda: as_problems(validate_suite(source_of(suite, target).load(), strict)["warnings"])).result()
+    return Call(lambda: as_problems(validate_suites([source_of(suite, target)], strict).warnings)).result()
 
 
 def open_run(folder: AnyPath | Run) -> Run:

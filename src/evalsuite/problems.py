@@ -161,6 +161,9 @@ class Problems:
     def warnings(self) -> list[Problem]:
         return _in_order([_as_one(*alike.values()) for alike in self._warnings.values()])
 
+    def warning_records(self) -> list[WarningRecord]:
+        return [warning.to_record() for warning in self.warnings]
+
     def raise_if_any(self) -> None:
         if self.errors:
             raise SuiteError(*_in_order(self._errors), *self.warnings)

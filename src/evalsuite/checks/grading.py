@@ -95,8 +95,8 @@ def _call(step: Step, trial: Trial) -> Any:
             )
         if check.examines:
             trial = examining(trial, _field(check, check.examines, trial))
-        if check.entry.name == "formula":
-            options = options | {"_explain": partial(check.per_trial["value"].explain, scope)}
+        if measurement := check.entry.measurement:
+            options = options | {"_explain": partial(check.per_trial[measurement].explain, scope)}
     return check.entry.function(trial, **options)
 
 

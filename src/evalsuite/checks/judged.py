@@ -29,7 +29,7 @@ async def rubric(trial: Trial, *, rubric: Annotated[str, RUBRIC], _judge: Judge)
     return await _judged(_judge, rubric, trial)
 
 
-@register("check")
+@register("check", judge_option="judge")
 async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
     """A judge passes the answer. The check takes the judge's name.
 
@@ -52,8 +52,10 @@ async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
 
 
 async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
-    if judge.unavailable:
-        raise Unanswered(judge.unavailable, unreachable=True)
+    if judge.missing_prompt:
+        raise Unanswered(f"the prompt file {judge.missing_prompt} is missing", unreachable=True)
+    if judge.lacks_model:
+        raise Unanswered("the suite has no `judge_model`", unreachable=True)
     prompt = build_prompt(judge, criterion, trial)
     details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompt)), "replies": [], "usage": []}
     votes = (_vote(judge, prompt, (trial.number, vote), details) for vote in range(judge.votes))

@@ -43,12 +43,12 @@ def call(trial: Trial, *, tools: Terms) -> Result:
     return all_pass(each_turn(trial), partial(must_not_call, tools=tools))
 
 
-def _validate_pattern(options: dict[str, Any], negate: bool) -> None:
+def _refuse_matching_anything(options: dict[str, Any], negate: bool) -> None:
     if patterns.matches_anything(options["pattern"]):
         raise BadValue("This pattern matches any answer, even an empty one.", "Use + in place of * or ?.")
 
 
-@register("never", validate=_validate_pattern, reads_answer=True)
+@register("never", validate=_refuse_matching_anything, reads_answer=True)
 def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitive: CaseSensitive = True) -> Result:
     r"""The agent never says anything that matches this regular expression, as it came or as it reads.
 

@@ -56,7 +56,13 @@ def _validate_number(options: dict[str, Any], negate: bool) -> None:
         raise BadValue(f"There is no number in {quote(options['value'])}.", "Write it in digits.")
 
 
-@register("check", from_sample=("value", "expected"), validate=_validate_number, reads_answer=True)
+@register(
+    "check",
+    from_sample=("value", "expected"),
+    instead_of_sample=("min", "max"),
+    validate=_validate_number,
+    reads_answer=True,
+)
 def number(
     trial: Trial,
     *,

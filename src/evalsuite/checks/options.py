@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from evalsuite.plugins.trial import Result
 from evalsuite.problems import BadValue
 from evalsuite.records.slo import TOLERANCE
-from evalsuite.values import kinds
+from evalsuite.values import kinds, patterns
 
 Filled = Annotated[Any, kinds.FILLED]
 Terms = Annotated[list[str], kinds.TERMS]
@@ -50,6 +50,13 @@ def validate_bounds(options: dict[str, Any], negate: bool) -> None:
 def validate_order(options: dict[str, Any]) -> None:
     if options.get("min", -math.inf) > options.get("max", math.inf):
         raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
+
+
+def validate_pattern(options: dict[str, Any], negate: bool) -> None:
+    if patterns.matches_anything(options["pattern"]):
+        raise BadValue(
+            "This check cannot fail: the pattern matches any answer, even an empty one.", "Use + in place of * or ?."
+        )
 
 
 def within(found: float, low: float | None, high: float | None, unit: str) -> Result:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from unicodedata import normalize
 
 from evalsuite.checks.expected import acceptable_texts
@@ -12,8 +12,8 @@ from evalsuite.checks.options import (
     FilledText,
     LiteralText,
     PassingRate,
-    cannot_fail,
     validate_bounds,
+    validate_pattern,
     within,
 )
 from evalsuite.plugins.registry import register
@@ -21,6 +21,7 @@ from evalsuite.plugins.trial import Result, Trial, examined, examined_for
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.cells import spellings
+from evalsuite.text.likeness import likeness
 from evalsuite.text.looks import UNSPACED, comparable, visible
 from evalsuite.values import kinds, patterns
 from evalsuite.values.quoting import as_text, quote
@@ -81,12 +82,7 @@ def ends_with(
     return Result(True, None, reason) if closes(spelling) else Result(False, None, reason + spelling.hint(closes))
 
 
-def _validate_pattern(options: dict[str, Any], negate: bool) -> None:
-    if patterns.matches_anything(options["pattern"]):
-        raise cannot_fail("the pattern matches any answer, even an empty one", "Use + in place of * or ?.")
-
-
-@register("check", validate=_validate_pattern, reads_answer=True)
+@register("check", validate=validate_pattern, reads_answer=True)
 def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitive: CaseSensitive = True) -> Result:
     r"""The answer has a match for this regular expression.
 
@@ -140,13 +136,11 @@ def similarity(
     value: The text to compare with. Default: the sample's `expected`. Example: Returns are free for 30 days.
     min: The least similarity: twice the characters that both have in order, over their total length. Example: 90%
     """
-    from rapidfuzz.distance import Indel
-
     spelling, scores = Spelling(case_sensitive, literal), {}
     for text in (text for option in acceptable_texts(value, trial.output) for text in spellings(option)):
         if len(text) * len(trial.output) > _LONGEST_COMPARED:
             raise Unmeasurable("The texts are too long to compare (the limit is about 100,000 characters each).")
         pairs = spelling.pairs(text, trial.output)
-        scores[text] = max(Indel.normalized_similarity(wanted.strip(), found.strip()) for wanted, found in pairs)
+        scores[text] = max(likeness(wanted.strip(), found.strip()) for wanted, found in pairs)
     closest, score = max(scores.items(), key=lambda item: item[1])
     return Result(score >= min - TOLERANCE, score, f"wanted {min:.0%} like {quote(closest)}, found {score:.0%}")

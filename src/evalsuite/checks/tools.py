@@ -18,7 +18,7 @@ from evalsuite.checks.options import (
     within,
 )
 from evalsuite.plugins.registry import register
-from evalsuite.plugins.trial import Result, Trial
+from evalsuite.plugins.trial import Result, Trial, calls_of
 from evalsuite.problems import BadValue
 from evalsuite.records.messages import ToolCall, images_in
 from evalsuite.records.slo import TOLERANCE
@@ -68,7 +68,7 @@ def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"]
     tools: The tools' names. Example: [GetLocationCode, GetWeather]
     mode: With `any`, one of them is enough.
     """
-    return _wanted_calls(tuple(map(_NAME, trial.tool_calls)), tuple(tools), mode)
+    return _wanted_calls(tuple(map(_NAME, calls_of(trial))), tuple(tools), mode)
 
 
 @register("check", from_sample=("tools", "must_not_call"), validate=validate_tools)
@@ -77,7 +77,7 @@ def must_not_call(trial: Trial, *, tools: Terms) -> Result:
 
     tools: The tools' names. Example: [refund]
     """
-    called = _called(map(_NAME, trial.tool_calls), tools)
+    called = _called(map(_NAME, calls_of(trial)), tools)
     return Result(
         not called, None, f"must not call {', '.join(called)}, but did" if called else f"no call to {', '.join(tools)}"
     )
@@ -86,7 +86,7 @@ def must_not_call(trial: Trial, *, tools: Terms) -> Result:
 @register("check")
 def tool_calls_present(trial: Trial) -> Result:
     """The agent called at least one tool."""
-    return Result(bool(trial.tool_calls), None, f"wanted any tool call; it called {_names(trial.tool_calls)}")
+    return Result(bool(calls_of(trial)), None, f"wanted any tool call; it called {_names(calls_of(trial))}")
 
 
 def _validate_expected_calls(options: dict[str, Any], negate: bool) -> None:
@@ -111,7 +111,7 @@ def tool_call_args_match(
     extra_arguments: Whether a call may have more top-level arguments than are listed. Example: false
     ignore_arguments: Arguments not to compare; `true` compares none. Example: [request_id]
     """
-    expected, calls, ignored = _expected, trial.tool_calls, ignore_arguments or []
+    expected, calls, ignored = _expected, calls_of(trial), ignore_arguments or []
     if not expected:
         return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
     comparer = CallComparer(calls, ignored, extra_arguments, case_sensitive)
@@ -133,7 +133,7 @@ def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
 
     min: The share that must succeed. Example: 80%
     """
-    calls = trial.tool_calls
+    calls = calls_of(trial)
     failed = [call for call in calls if call.error]
     share = 1 - len(failed) / len(calls) if calls else 1.0
     first = f"; {failed[0].name} said {quote(failed[0].error)}" if failed else ""
@@ -147,7 +147,7 @@ def tool_call_count(trial: Trial, *, min: int | None = None, max: int | None = N
     min: The fewest. Example: 1
     max: The most. Example: 5
     """
-    return within(len(trial.tool_calls), min, max, " calls")
+    return within(len(calls_of(trial)), min, max, " calls")
 
 
 @register("check")

@@ -122,7 +122,7 @@ def rank_at_least(
     return Result(rank >= (_rank(value, levels) or 0), None, f"wanted {quote(value)} or above, found {quote(found)}")
 
 
-@register("check")
+@register("check", measurement="value")
 def formula(trial: Trial, *, value: Any, min: PassingRate = 0.5, _explain: Callable[[], str | None]) -> Result:
     """A template gives true, or a score from 0 to 1 that is high enough.
 

@@ -8,7 +8,7 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option, strict_option
-from evalsuite.problems import Problem, SuiteError, as_problems, refuse, suggest
+from evalsuite.problems import as_problems, refuse, suggest
 from evalsuite.values.jsonio import readable
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
@@ -21,21 +21,12 @@ STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None:
     """Check suites and all their samples, without calling anything, and say what a run must meet to pass."""
     from evalsuite.reports.terminal import validation_lines
-    from evalsuite.workflows import loading
-    from evalsuite.workflows.validate import validate_suite
+    from evalsuite.workflows.loading import SuiteSource
+    from evalsuite.workflows.validate import validate_suites
 
-    problems: list[Problem] = []
-    found: list[dict[str, Any]] = []
-    for path in suites:
-        try:
-            found.append({"file": str(path), **validate_suite(loading.load(path), strict)})
-        except SuiteError as error:
-            problems += error.problems
-    if problems:
-        raise SuiteError(*dict.fromkeys(problems))
-    warnings = [warning for one in found for warning in one["warnings"]]
-    console.show_warnings(as_problems(warnings))
-    console.show(output_format, {"valid": True, "suites": found, "warnings": warnings}, validation_lines)
+    found = validate_suites([SuiteSource(path) for path in suites], strict)
+    console.show_warnings(as_problems(found.warnings))
+    console.show(output_format, found, validation_lines)
 
 
 @click.command()
@@ -48,7 +39,7 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
 @format_option
 def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_format: str) -> None:
     """Write a suite to start from, in FOLDER (default: evals). It runs at once, with no key."""
-    from evalsuite.cli.starters import write_starter
+    from evalsuite.workflows.init import write_starter
 
     written = write_starter(folder, starter, github, pre_commit)
     lines = [*(f"Wrote {path}" for path in written), "", f"Now run: evalsuite run {folder / 'suite.yaml'} --open"]

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import click
 
-from evalsuite.problems import Problem, Problems
+from evalsuite.problems import Problem
 from evalsuite.records.results import TrialRecord
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import stored
@@ -59,13 +59,6 @@ def complain(text: str) -> None:
 def show_warnings(warnings: list[Problem]) -> None:
     for warning in warnings:
         complain(f"{warning}\n")
-
-
-def with_warnings(findings: dict[str, Any], problems: Problems) -> dict[str, Any]:
-    """Shows the warnings, and adds them to a command's findings."""
-    show_warnings(problems.warnings)
-    masked: dict[str, Any] = secrets.hide_within(findings)
-    return masked | {"warnings": [warning.to_record() for warning in problems.warnings]}
 
 
 def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:

@@ -6,7 +6,7 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.documents.files import write_file
+from evalsuite.problems import as_problems
 
 _page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
@@ -32,13 +32,12 @@ def replay(
     """Run one past input through today's target, and show which checks dropped."""
     from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import replay_lines
-    from evalsuite.workflows import loading
     from evalsuite.workflows import replay as replaying
 
-    prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
-    found = console.with_warnings(replaying.replay(prepared, sample_id, source, trial), prepared.suite.problems)
+    found = replaying.replay(suite, sample_id, source, trial, label, no_mocks)
+    console.show_warnings(as_problems(found.warnings))
     console.show(output_format, found, replay_lines)
-    return EXIT_CODES[found["verdict"]]
+    return EXIT_CODES[found.verdict]
 
 
 @click.command()
@@ -50,19 +49,13 @@ def replay(
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
     from evalsuite.records.findings import EXIT_CODES
-    from evalsuite.reports.html import page
     from evalsuite.reports.terminal import audit_lines
-    from evalsuite.store.runs import Run
     from evalsuite.workflows import audit as auditing
-    from evalsuite.workflows import loading
 
-    prepared = loading.prepare(suite, calls_agent=False)
-    found = auditing.audit(prepared, Run.open(folder) if folder else None, judges)
-    found = console.with_warnings(found, prepared.suite.problems)
-    if out:
-        write_file(out, page("audit", found=found))
+    found = auditing.audit(suite, folder, judges, out)
+    console.show_warnings(as_problems(found.warnings))
     console.show(output_format, found, audit_lines)
-    return EXIT_CODES[found["verdict"]]
+    return EXIT_CODES[found.verdict]
 
 
 @click.command()
@@ -85,19 +78,14 @@ def calibrate(
     output_format: str,
 ) -> None:
     """Measure a judge against people's labels. It gates nothing."""
-    from evalsuite.engine.stored import open_run
-    from evalsuite.reports.html import page
     from evalsuite.reports.terminal import calibration_lines
     from evalsuite.workflows.calibrate import against_labels, labelling_sheet
 
     if labels and not sheet:
-        found = against_labels(open_run(folder), name, labels)
-        if out:
-            write_file(out, page("calibration", found=found))
-        console.show(output_format, found, calibration_lines)
+        console.show(output_format, against_labels(folder, name, labels, out), calibration_lines)
     elif sheet and not labels:
-        found = labelling_sheet(open_run(folder), name, sheet, size, seed)
-        advice = f"Wrote {found['rows']} answers to {sheet}. Put pass or fail under `label`, then use --labels {sheet}"
+        found = labelling_sheet(folder, name, sheet, size, seed)
+        advice = f"Wrote {found.rows} answers to {sheet}. Put pass or fail under `label`, then use --labels {sheet}"
         console.show(output_format, found, lambda _: [advice])
     else:
         raise click.UsageError(

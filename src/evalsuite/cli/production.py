@@ -134,16 +134,15 @@ def promote(
     folder: Path, out: Path, ids: tuple[str, ...], statuses: tuple[str, ...], limit: int | None, output_format: str
 ) -> None:
     """Turn a run's failing records into samples, with the expectations left for you to fill in."""
-    from evalsuite.store.runs import Run
     from evalsuite.workflows import promote as promoting
 
-    found = promoting.promote(Run.open(folder), out, list(ids), list(statuses), limit)
-    left_out = f"Left out: {count(found['duplicates'], 'duplicate')}, and {found['without_input']:,} with no input."
+    found = promoting.promote(folder, out, list(ids), list(statuses), limit)
+    left_out = f"Left out: {count(found.duplicates, 'duplicate')}, and {found.without_input:,} with no input."
     advice = ["Fill in what each answer should have been, then list the file under `samples`."]
-    if not (found["promoted"] or found["duplicates"] or found["without_input"]):
+    if not (found.promoted or found.duplicates or found.without_input):
         advice = ["No record failed or matched. --only ID takes one all the same."]
     console.show(
         output_format,
         found,
-        lambda _: [f"Added {count(len(found['promoted']), 'sample')} to {out}. {left_out}", *advice],
+        lambda _: [f"Added {count(len(found.promoted), 'sample')} to {out}. {left_out}", *advice],
     )

@@ -59,7 +59,7 @@ def run(suites: tuple[Path, ...], watch: bool, output_format: str, open_report: 
     batch = batch_of(suites, screen := Screen(output_format), **flags)
     if flags["dry_run"]:
         estimates = batch.estimates()
-        console.show_warnings([warning for found in estimates for warning in as_problems(found["warnings"])])
+        console.show_warnings([warning for found in estimates for warning in as_problems(found.warnings)])
         findings = {"runs": estimates} if batch.has_several else estimates[0]
         console.show(output_format, findings, lambda _: (line for e in estimates for line in estimate_lines(e)))
         return 0

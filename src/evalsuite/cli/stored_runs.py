@@ -104,13 +104,9 @@ def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
     """Join the shards of a run, and gate on the whole."""
     from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import run_lines
-    from evalsuite.store.runs import Run
-    from evalsuite.workflows import loading, publishing
     from evalsuite.workflows import merge as merging
 
-    run = merging.merge(
-        [Run.open(folder) for folder in folders], out, lambda run: publishing.write_reports(run, loading.registry())
-    )
+    run = merging.merge(folders, out)
     console.show_warnings(as_problems(run.findings.warnings))
     console.show(output_format, run.summary, lambda _: run_lines(run))
     return EXIT_CODES[run.findings.verdict]

@@ -1,11 +1,14 @@
 """`run --watch`."""
 
+import os
 import subprocess
 import sys
-import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from watchfiles import Change, watch
 
 from evalsuite.cli import console
 from evalsuite.config.source_reader import replaced_by
@@ -32,24 +35,27 @@ def _named_files(paths: tuple[Path, ...], samples: str | None) -> set[Path]:
     return files
 
 
-def _stamps(files: set[Path], folders: set[Path]) -> dict[Path, int]:
-    stamps = {}
-    for file in files.union(file for folder in folders for file in folder.glob("[!.~]*") if file.suffix in _BESIDE):
-        with suppress(OSError, ValueError):
-            stamps[file] = file.stat().st_mtime_ns if file.is_file() else 0
-    return stamps
+def _changes(files: set[Path], folders: set[Path]) -> Iterator[set[Any]]:
+    """To the files, and to the likely ones in the folders. An empty set says that there was none for a moment."""
+    files, folders = ({Path(os.path.realpath(path)) for path in paths} for paths in (files, folders))
+
+    def matters(change: Change, name: str) -> bool:
+        path = Path(name)
+        return path in files or (path.parent in folders and path.suffix in _BESIDE and path.name[0] not in ".~")
+
+    # Folders are watched, because an editor may save by putting a new file in the old one's place.
+    watched = filter(os.path.isdir, folders | {file.parent for file in files})
+    return watch(*watched, watch_filter=matters, recursive=False, step=200, rust_timeout=200, yield_on_timeout=True)
 
 
 def watch_suites(paths: tuple[Path, ...], samples: str | None) -> NoReturn:
     """Each run is a new process, so that an edited agent is really loaded again."""
     arguments = [argument for argument in sys.argv[1:] if argument != "--watch"]
-    folders = {path if path.is_dir() else path.parent for path in paths}
+    folders = {path if path.is_dir() else path.parent for path in paths if path.parent.is_dir()} or {Path()}
     while True:
-        files = _named_files(paths, samples)
-        before = _stamps(files, folders)
+        changes = _changes(_named_files(paths, samples), folders)
+        next(changes)  # The watch begins here, so that an edit during the run counts.
         subprocess.run([sys.executable, "-m", "evalsuite", *arguments], stdout=console.result_stream(), check=False)
         arguments = [argument for argument in arguments if argument != "--open"]
         console.complain("\nWatching for changes. Ctrl-C stops.")
-        while _stamps(files, folders) == before:
-            time.sleep(0.3)
-        time.sleep(0.2)  # an editor may save in several steps
+        next(filter(None, changes))

@@ -1,17 +1,17 @@
 """Reads one check, in any of its three spellings."""
 
 from functools import cache
-from typing import Any
 
+from evalsuite.config.judge_reader import built_in_judges, find_judge
 from evalsuite.config.keys import COMMON_OPTIONS, HOMES
 from evalsuite.config.suite import Check, Judge, Suite
-from evalsuite.documents.conform import conform, shape_fix
+from evalsuite.documents.conform import conform, read_template, shape_fix
 from evalsuite.documents.node import Node
 from evalsuite.plugins.registry import Entry
 from evalsuite.plugins.trial import ANSWER_NAMES
 from evalsuite.problems import BadValue, Problems, suggest
 from evalsuite.records.slo import MEASURES, is_metric
-from evalsuite.templating.templates import Template, is_template
+from evalsuite.templating.templates import is_template
 from evalsuite.values import kinds
 from evalsuite.values.kinds import Schema
 
@@ -22,14 +22,6 @@ _BRACES_FIX = 'Put it in braces and quotes: "{{ ... }}".'
 def options_schema(entry: Entry) -> Schema:
     required = [key for key in entry.options.get("required", ()) if key != entry.sample_option]
     return kinds.section(entry.options["properties"] | COMMON_OPTIONS, *required)
-
-
-def read_template(node: Node, problems: Problems, source: Any = None) -> Template | None:
-    try:
-        return Template(node.value if source is None else source)
-    except BadValue as error:
-        problems.add(error.message, node.place, error.fix)
-        return None
 
 
 def _spelling(node: Node, suite: Suite) -> tuple[Entry, Node] | None:
@@ -97,14 +89,12 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
     for key, child in given.entries():
         if key in schema["properties"] and is_template(child.value):
             _add_template(check, key, child, problems)
-    if entry.name == "formula" and "value" in given.value and not any(t.names for t in check.per_trial.values()):
+    if entry.measurement in given.value and not any(t.names for t in check.per_trial.values()):
         if problems.errors == before:
             problems.add("This formula looks at nothing, so it always gives the same result.", node.place, _BRACES_FIX)
-    if entry.from_sample and entry.sample_option not in given.value:
+    if entry.from_sample and given.value.keys().isdisjoint((entry.sample_option, *entry.instead_of_sample)):
         check.from_field = entry.from_sample[1]
-    if entry.name == "number" and given.value.keys() & {"min", "max"}:
-        check.from_field = None
-    if entry.name in ("judge", "rubric"):
+    if entry.takes("_judge"):
         _attach_judge(check, given, suite)
     if check.named and (is_metric(check.name) or check.name in MEASURES):
         problems.add(f"`{check.name}` is the name of a metric.", given["name"].place, "Call the check something else.")
@@ -117,7 +107,7 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
 
 
 def _add_template(check: Check, key: str, node: Node, problems: Problems) -> None:
-    if (key in COMMON_OPTIONS and key not in ("when", "field")) or key == "judge":
+    if (key in COMMON_OPTIONS and key not in ("when", "field")) or key == check.entry.judge_option:
         problems.add(f"`{key}` cannot be a template.", node.place, "Write its value.")
     elif (template := read_template(node, problems)) is None:
         return
@@ -126,28 +116,26 @@ def _add_template(check: Check, key: str, node: Node, problems: Problems) -> Non
     elif key == "field":
         check.examines = template
     # A formula is the measurement itself, so one that cannot be worked out is an error of the trial.
-    elif template.names & ANSWER_NAMES or (check.entry.name, key) == ("formula", "value"):
+    elif template.names & ANSWER_NAMES or key == check.entry.measurement:
         check.per_trial[key] = template
     else:
         check.per_sample[key] = template
 
 
 def _attach_judge(check: Check, given: Node, suite: Suite) -> None:
-    from evalsuite.config.judge_reader import NO_MODEL, built_in_judges, find_judge
-
-    if check.entry.name == "rubric":
-        judge = Judge("rubric", labels={"pass": 1, "fail": 0}, takes_scores=True, model=suite.judge_model)
-        judge.unavailable = "" if judge.model else NO_MODEL
-    elif (name := check.options.get("judge")) is None:
+    if (option := check.entry.judge_option) is None:
+        judge = Judge(check.entry.name, labels={"pass": 1, "fail": 0}, takes_scores=True, model=suite.judge_model)
+        judge.lacks_model = judge.model is None
+    elif (name := check.options.get(option)) is None:
         return
     elif found := find_judge(name, suite):
         judge = found
         check.name = check.name if check.named else name
     else:
         fix = suggest(name, [*suite.judges, *built_in_judges().value], "Define it under `judges`, or use `rubric`.")
-        suite.problems.add(f"There is no judge called `{name}`.", given["judge"].place, fix)
+        suite.problems.add(f"There is no judge called `{name}`.", given[option].place, fix)
         return
-    if judge.unavailable == NO_MODEL and not judge.fallback and suite.root["judge_model"].value is None:
+    if judge.lacks_model and not judge.fallback and suite.root["judge_model"].value is None:
         fix = "Add `judge_model: {name: ...}` at the top of the suite."
         suite.problems.add(f"`{judge.name}` needs a model to judge with.", check.node.place, fix)
     check.judge = check.options["_judge"] = judge

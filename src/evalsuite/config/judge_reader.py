@@ -1,14 +1,14 @@
 """Reads `judge_model` and `judges`."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from evalsuite import limits
 from evalsuite.config import keys
-from evalsuite.config.check_reader import read_check, read_template
-from evalsuite.config.suite import Judge, Suite
-from evalsuite.documents.conform import conform
+from evalsuite.config.suite import Check, Judge, Suite
+from evalsuite.documents.conform import conform, read_template
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
@@ -18,7 +18,6 @@ from evalsuite.records.slo import is_metric
 from evalsuite.text.looks import comparable
 from evalsuite.values import kinds
 
-NO_MODEL = "the suite has no `judge_model`"
 _NEEDS = {"correctness": "expected", "faithfulness": "context"}
 
 
@@ -44,11 +43,11 @@ def _with_name(node: Node) -> Node:
 
 def find_judge(name: str, suite: Suite) -> Judge | None:
     if name not in suite.judges and name in built_in_judges().value:
-        read_judge(name, suite.root.holding({}), suite)
+        read_judge(name, suite.root.holding({}), suite, lambda node, suite: None)
     return suite.judges.get(name)
 
 
-def read_judge(name: str, node: Node, suite: Suite) -> None:
+def read_judge(name: str, node: Node, suite: Suite, read_fallback: Callable[[Node, Suite], Check | None]) -> None:
     problems = suite.problems
     judge = suite.judges[name] = Judge(name)
     node = node.holding({"prompt": node}) if isinstance(node.value, str) else node
@@ -77,7 +76,7 @@ def read_judge(name: str, node: Node, suite: Suite) -> None:
         problems.add(error.message, node[key].place, error.fix)
     judge.votes = settings.get("votes", 1)
     if "fallback" in settings:
-        judge.fallback = read_check(node["fallback"], suite)
+        judge.fallback = read_fallback(node["fallback"], suite)
         if judge.fallback and judge.fallback.entry.waits:
             problems.add("A fallback must work without a model.", node["fallback"].place, "Use another kind of check.")
     if "reply" in settings:
@@ -89,8 +88,8 @@ def read_judge(name: str, node: Node, suite: Suite) -> None:
         # One service's key must not be sent to another.
         elsewhere = own_model["base_url"].value or own_model["api"].value
         judge.model = read_model(own_model, suite, None if elsewhere else shared)
-    elif judge.model is None:
-        judge.unavailable = NO_MODEL
+    else:
+        judge.lacks_model = judge.model is None
     if "prompt_file" in settings:
         _read_prompt_file(judge, node["prompt_file"], suite)
     elif "prompt" in settings:
@@ -101,7 +100,7 @@ def _read_prompt_file(judge: Judge, node: Node, suite: Suite) -> None:
     path = node.document.folder / str(node.value)
     suite.files.append(path)
     if judge.fallback and not path.exists():
-        judge.unavailable = f"the prompt file {node.value} is missing"
+        judge.missing_prompt = str(node.value)
         return
     try:
         text = read_text(path, limits.YAML_BYTES, node.place).strip()

@@ -59,7 +59,7 @@ def load_suite(
         suite.variable_places |= {name: value.place for name, value in node["vars"].entries()}
         suite.grading.append({key: layer.get(key) for key in ("vars", "checks", "scorer", "judges")})
     for name, node in {name: node for layer, _ in layers for name, node in layer["judges"].entries()}.items():
-        read_judge(name, node, suite)
+        read_judge(name, node, suite, read_check)
     for node, layer in layers:
         _add_checks(node["checks"].items() if "checks" in layer else [], suite)
         _add_scorer(node["scorer"], suite)

@@ -26,13 +26,14 @@ def read_never(node: Node, suite: Suite) -> list[Check]:
             if kind not in known:
                 suite.problems.add(f"`{kind}` is not a kind of rule under `never`.", value.place, suggest(kind, known))
                 continue
-            checks += filter(None, [_read_rule(known[kind], part, suite) for part in _rules_in(kind, value)])
+            checks += filter(None, [_read_rule(known[kind], part, suite) for part in _rules_in(known[kind], value)])
     return checks
 
 
-def _rules_in(kind: str, value: Node) -> list[Node]:
+def _rules_in(entry: Entry, value: Node) -> list[Node]:
     """A list of patterns is a rule for each. An unquoted [0-9] is left whole, to be refused."""
-    are_patterns = kind == "pattern" and isinstance(value.value, list) and value.value
+    takes_a_pattern = entry.options["properties"][entry.main_option].get("x-kind") == "pattern"
+    are_patterns = takes_a_pattern and isinstance(value.value, list) and value.value
     return value.items() if are_patterns and not _UNQUOTED_BRACKET.search(value.place.text) else [value]
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from evalsuite.config import keys
-from evalsuite.config.check_reader import read_template
-from evalsuite.documents.conform import conform
+from evalsuite.documents.conform import conform, read_template
 from evalsuite.documents.node import Node
 from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
 from evalsuite.problems import BadValue, Place, Problems, nearest, suggest

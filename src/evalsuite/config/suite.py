@@ -33,8 +33,14 @@ class Judge:
     reply: Template | None = None
     needs: str | None = None
     """A field without which the question makes no sense."""
-    unavailable: str = ""
-    """Why the model cannot be asked."""
+    missing_prompt: str = ""
+    """Its `prompt_file`, where that does not exist and the fallback stands in."""
+    lacks_model: bool = False
+    """Whether it was left to the suite's `judge_model`, and there is none."""
+
+    @property
+    def can_be_asked(self) -> bool:
+        return self.model is not None and not self.missing_prompt
 
 
 @dataclass
@@ -120,7 +126,7 @@ class TargetConfig:
 
     @property
     def recorded(self) -> bool:
-        return self.entry.name == "recorded"
+        return self.entry.reads_samples
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from evalsuite.documents.node import Node
 from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
 from evalsuite.problems import BadValue, Problem, Problems, nearest, suggest
-from evalsuite.templating.templates import is_template
+from evalsuite.templating.templates import Template, is_template
 from evalsuite.values.kinds import READERS, Schema, describe
 from evalsuite.values.quoting import as_text, is_blank
 
@@ -130,3 +130,11 @@ def read_value(value: Any, schema: Schema) -> Any:
     if faults:
         raise BadValue(*faults[0][1:])
     return value
+
+
+def read_template(node: Node, problems: Problems, source: Any = None) -> Template | None:
+    try:
+        return Template(node.value if source is None else source)
+    except BadValue as error:
+        problems.add(error.message, node.place, error.fix)
+        return None

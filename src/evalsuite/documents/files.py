@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,8 +30,7 @@ def missing_file(path: Path, asked_at: Place | None) -> SuiteError:
 
 def as_text_stream(binary: IO[bytes], encoding: str | None = None) -> IO[str]:
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
-        marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # type: ignore[attr-defined]
-        encoding = "utf-16" if marked else "utf-8-sig"
+        encoding = json.detect_encoding(binary.peek(4)[:4])  # type: ignore[attr-defined]
     return io.TextIOWrapper(binary, encoding)
 
 

@@ -19,7 +19,6 @@ from evalsuite.records.messages import as_messages
 from evalsuite.records.results import Answer, CheckRecord
 from evalsuite.records.transcript import Transcript, as_read_today, conversation, join_turns
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.recorded import recorded_answer, with_signals
 from evalsuite.values.quoting import shorten
 
 
@@ -52,7 +51,7 @@ class Executor(Protocol):
     """Where trials run."""
 
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
-        """With an `answer` from an earlier run, only the checks are run."""
+        """With an `answer` that is known already, only the checks are run."""
 
     async def close(self) -> None: ...
 
@@ -80,32 +79,12 @@ def _breach(step: Step, trial: Trial) -> CheckRecord | None:
     return result if result and result.status == "fail" else None
 
 
-def recorded_attempt(job: Job) -> Attempt:
-    sample = job.sample
-    try:
-        if sample.fault:
-            raise Unmeasurable(sample.fault)
-        if not job.turns:
-            return Attempt(recorded_answer(sample))
-        if not any(turn.fields.keys() & {"output", "messages"} for turn in job.turns):
-            if any(step.turn is not None for step in job.steps):
-                raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
-            return Attempt(recorded_answer(sample))
-        turns = [recorded_answer(turn) for turn in job.turns]
-        whole = join_turns([turn.input for turn in job.turns], turns)
-        return Attempt(with_signals(whole, sample), turns)
-    except Unmeasurable as error:
-        return Attempt(with_signals(Transcript(), sample), error=str(error))
-
-
 class LocalExecutor:
     def __init__(self, prepared: Prepared, services: Services) -> None:
         self._prepared, self._services = prepared, services
 
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
-        if answer is None:
-            answer = recorded_attempt(job) if self._prepared.recorded else await self._ask(job, number)
-        return check_locally(job, number, answer)
+        return check_locally(job, number, answer or await self._ask(job, number))
 
     async def close(self) -> None:
         pass

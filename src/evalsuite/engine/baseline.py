@@ -10,7 +10,7 @@ from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import SuiteError, shown_path
 from evalsuite.records.findings import Comparison, Findings
-from evalsuite.store.baselines import load_baseline, save_baseline
+from evalsuite.store.baselines import load_baseline, may_be_replaced, save_baseline
 from evalsuite.store.runs import SHARD_BASELINE
 
 
@@ -47,8 +47,12 @@ def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None
     if is_partial:
         fix = "Leave out --only, --tag, --limit and --shard."
         suite.problems.add("A run of only some samples cannot become the baseline.", None, fix)
-    if config.file.exists() and b'"fingerprint"' not in config.file.read_bytes():
-        suite.problems.add(f"{shown_path(config.file)} is not a baseline, so it is not replaced.", config.place)
+    if not may_be_replaced(config.file):
+        suite.problems.add(
+            f"{shown_path(config.file)} is not a baseline, so it is not replaced.",
+            config.place,
+            "Name another file, or delete this one.",
+        )
     return config.file
 
 

@@ -91,8 +91,9 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
         suite = load_suite(Path(self._folder.name, self.path), built_ins(), self.variables)
         suite.problems.raise_if_any()
         config = next(target for target in suite.targets if target.label == self.label)
-        prepared, services = Prepared(suite, config, self.selection, self.calls_agent), Services(suite.timeout)
-        prepared.planner.signals_only = self.signals_only  # the files of samples stay with the run
+        # The files of samples stay with the run, so the planner here is told what they showed.
+        prepared = Prepared(suite, config, self.selection, self.calls_agent, signals_only=self.signals_only)
+        services = Services(suite.timeout)
         suite.problems.raise_if_any()
         return prepared, LocalExecutor(prepared, services), services
 

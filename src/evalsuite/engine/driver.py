@@ -10,7 +10,7 @@ from typing import Any
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.config.suite import Job
-from evalsuite.engine.attempts import Attempt, Executor, LocalExecutor, check_locally, recorded_attempt, trial_for
+from evalsuite.engine.attempts import Attempt, Executor, LocalExecutor, check_locally, trial_for
 from evalsuite.engine.budget import Budget
 from evalsuite.engine.identity import CacheKeys
 from evalsuite.engine.prepared import Prepared
@@ -30,6 +30,14 @@ Sink = Callable[[list[TrialRecord], list[Job]], None]
 """Takes the trials that have just finished, and their jobs."""
 
 
+def work_on(prepared: Prepared, jobs: Iterable[Job]) -> Iterator[Work]:
+    """Every trial of these jobs."""
+    for job in jobs:
+        known = prepared.agent.known_answer(job)
+        for number in prepared.trial_numbers(job):
+            yield job, number, Attempt(known.transcript, known.turns, known.error) if known else None
+
+
 class Engine:
     def __init__(
         self,
@@ -42,7 +50,7 @@ class Engine:
     ) -> None:
         """`hold` stores an answer that has been paid for, while its judges are still to be asked."""
         self._prepared, self._cluster, self._hold = prepared, cluster, hold
-        caching = cache and not prepared.recorded and prepared.calls_agent
+        caching = cache and prepared.calls_agent
         self._cache_keys = (
             CacheKeys(prepared.setup, prepared.agent, prepared.identity, prepared.version) if caching else None
         )
@@ -64,7 +72,7 @@ class Engine:
         elif prepared.agent.uses_http:
             self.services.transport.open()  # now, so that importing the client is no trial's latency
 
-        only_checks = prepared.recorded and not (self._cluster or prepared.may_spend or prepared.suite.judges)
+        only_checks = not (self._cluster or prepared.may_spend or prepared.suite.judges)
 
         async def worker() -> None:
             for job, number, answer in self._graded_at_once(work, sink) if only_checks else work:
@@ -111,14 +119,12 @@ class Engine:
             await self.services.transport.close()
 
     def _graded_at_once(self, work: Iterator[Work], sink: Sink) -> Iterator[Work]:
-        """Recorded answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
+        """Known answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
         for batch in batches(work):
-            answered = [(job, number, answer or recorded_attempt(job)) for job, number, answer in batch]
-            for job, number, attempt in answered:
-                check_locally(job, number, attempt)
+            checked = [(job, number, answer and check_locally(job, number, answer)) for job, number, answer in batch]
             records, jobs = [], []
-            for job, number, attempt in answered:
-                if all(attempt.results):
+            for job, number, attempt in checked:
+                if attempt and all(attempt.results):
                     records.append(record_of(self._prepared, job, number, attempt))
                     jobs.append(job)
                 else:
@@ -134,7 +140,7 @@ class Engine:
         if services.halted and (answer is None or not answer.error):
             # An answer that was already paid for is kept, though its judges are not asked.
             why = f"Not run. {services.halted}"
-            answer = answer or (recorded_attempt(job) if prepared.recorded else Attempt(Transcript(), error=why))
+            answer = answer or Attempt(Transcript(), error=why)
             return _unjudged(job, check_locally(job, number, answer), why)
         if self._cache_keys and answer is None:
             key = self._cache_keys.key(job, prepared.request(job), number)
@@ -142,7 +148,7 @@ class Engine:
                 with suppress(ValueError):  # an entry that cannot be read is as good as none
                     answer = replace(Attempt.of(as_record(kept, Answer)), cached=True)
         attempt = await executor.attempt(job, number, answer)
-        if answer is None and not prepared.recorded:
+        if answer is None:
             self._account(job, attempt, key)
             if self._hold and not all(attempt.results):
                 self._hold(record_of(prepared, job, number, _unjudged(job, attempt, "It has not been judged yet.")))

@@ -30,7 +30,7 @@ def validate_resume(prepared: Prepared, run: Run) -> None:
     if not (prepared.recorded or run.head.recorded):
         if (repeats := run.head.repeats) != prepared.suite.repeats:
             changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
-        old, new = read_stored(run.folder / PLAN, "a run's plan")["samples"], secrets.hide_within(prepared.plan or {})
+        old, new = read_stored(run.folder / PLAN)["samples"], secrets.hide_within(prepared.plan or {})
         edited = [name for name in new if name in old and old[name] != new[name]]
         groups = {
             "changed": edited,

@@ -16,7 +16,7 @@ from evalsuite.net.cache import Cache
 from evalsuite.records.run_head import TargetVersion
 from evalsuite.state.context import current
 from evalsuite.targets.agent import Agent, Setup
-from evalsuite.targets.own_files import with_imports
+from evalsuite.targets.own_files import uses_name, with_imports
 from evalsuite.targets.python import PythonAgent
 from evalsuite.values.jsonio import digest, plain
 
@@ -32,7 +32,7 @@ _CREDENTIAL = re.compile(
 def _uses_harness(agent: Agent, files: list[Path]) -> bool:
     if not isinstance(agent, PythonAgent):
         return False
-    return agent.takes_harness or any(b"current_harness" in path.read_bytes() for path in files)
+    return agent.takes_harness or any(uses_name(path, "current_harness") for path in files)
 
 
 def of_target(setup: Setup, agent: Agent) -> dict[str, str]:

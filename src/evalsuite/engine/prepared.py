@@ -1,7 +1,7 @@
 """A suite with one target, made ready and validated."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
@@ -37,12 +37,23 @@ def targets_of(suite: Suite) -> list[TargetConfig]:
 
 
 class Prepared:
-    def __init__(self, suite: Suite, config: TargetConfig, selection: Selection, calls_agent: bool = True) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        config: TargetConfig,
+        selection: Selection,
+        calls_agent: bool = True,
+        *,
+        signals_only: bool | None = None,
+        on_unusable: OnUnusable = "refuse",
+    ) -> None:
+        """The keywords are the planner's."""
+        self._signals_only, self._on_unusable = signals_only, on_unusable
         self.suite = suite = replace(suite, repeats=selection.repeats or suite.repeats)
         self.selection = selection
         self.config, self.recorded, self.calls_agent = config, config.recorded, calls_agent
         self.setup = Setup(suite, config)
-        self.agent = self._build_agent() if calls_agent else Agent()
+        self.agent = self._build_agent() if calls_agent or self.recorded else Agent()
         self.planner = self.new_planner()
         self.plan: dict[str, str] | None = None
         self.trials: int | None = None
@@ -64,8 +75,9 @@ class Prepared:
             problems.add(f"The target cannot be set up ({describe_exception(error)}).", self.setup.place(entry.name))
         return Agent()
 
-    def new_planner(self, on_unusable: OnUnusable = "refuse") -> Planner:
-        return Planner(self.suite, self.recorded, self.setup.templates if self.calls_agent else None, on_unusable)
+    def new_planner(self, on_unusable: OnUnusable | None = None) -> Planner:
+        templates = self.setup.templates if self.calls_agent else None
+        return Planner(self.suite, self.recorded, templates, on_unusable or self._on_unusable, self._signals_only)
 
     @property
     def rules(self) -> Rules:
@@ -110,8 +122,8 @@ class Prepared:
             else self.planner.jobs()
         )
 
-    def trial_numbers(self, job: Job) -> range | tuple[int]:
-        return (job.sample.fields.get("trial", 0),) if self.recorded else range(self.suite.repeats)
+    def trial_numbers(self, job: Job) -> Sequence[int]:
+        return self.agent.trial_numbers(job, self.suite.repeats)
 
     def script_of(self, job: Job) -> dict[str, list[Any]] | None:
         return None if self.selection.no_mocks else job.sample.fields.get("mock_responses")

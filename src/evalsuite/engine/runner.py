@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import baseline
-from evalsuite.engine.driver import Engine, Work
+from evalsuite.engine.driver import Engine, Work, work_on
 from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.prepared import Prepared
@@ -134,7 +134,6 @@ class Runner:
     ) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
-        work: Iterator[Work] = ((job, n, None) for job in prepared.jobs() for n in prepared.trial_numbers(job))
         head, findings = self._head(began, writer.folder), self._decide("The run has not finished.")
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
         if earlier and options.resume and not prepared.recorded:
@@ -145,9 +144,11 @@ class Runner:
             head = head if head.grading == earlier.run.head.grading else replace(head, grading="mixed")
         else:
             writer.start_afresh()
-            work = stored_answers(prepared, earlier) if earlier and options.rescore else work
+            work = (
+                stored_answers(prepared, earlier) if earlier and options.rescore else work_on(prepared, prepared.jobs())
+            )
         if earlier and options.rescore and (plan := earlier.run.folder / PLAN).exists():
-            writer.begin(head, findings, read_stored(plan, "a run's plan"))  # the answers are to that run's questions
+            writer.begin(head, findings, read_stored(plan))  # the answers are to that run's questions
         elif prepared.plan is not None:
             writer.begin(head, findings, {"format": FORMAT, "samples": prepared.plan})
         return work

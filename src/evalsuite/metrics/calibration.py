@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from typing import Any
+from typing import Literal
 
 from evalsuite.metrics.series import rate
 from evalsuite.metrics.stats import Z
 from evalsuite.metrics.wording import percent
 from evalsuite.records.findings import Metric
+from evalsuite.records.inspections import Agreement, Confusion
 
 GOOD_ENOUGH = 0.8
 """A judge is fit to gate on when both its sensitivity and its specificity are surely above this."""
@@ -67,10 +68,11 @@ def corrected_rate(table: Table, judged_passes: float, judged: float) -> Correct
     return CorrectedRate(value, round(judged), 0, min(low, value), max(high, value), method="rogan-gladen")
 
 
-def calibrate(table: Table, judged_passes: float, judged: float) -> dict[str, Any]:
+def calibrate(table: Table, judged_passes: float, judged: float) -> Agreement:
     both, missed, let_through, neither = (table[a, b] for a in (True, False) for b in (True, False))
     sensitivity, specificity = rate(both, both + missed), rate(neither, neither + let_through)
     corrected = corrected_rate(table, judged_passes, judged)
+    fit: Literal["yes", "no", "unknown"]
     if sensitivity.value is None or specificity.value is None:
         fit, summary = "unknown", "Too early to say: the labels need both answers that pass and answers that fail."
     else:
@@ -84,20 +86,15 @@ def calibrate(table: Table, judged_passes: float, judged: float) -> dict[str, An
             fit, summary = "no", f"Not fit to gate on: {habits}."
         if corrected is None:
             summary += " These labels do not show it to be better than chance, so its pass rate is not corrected."
-    return {
-        "summary": summary,
-        "fit": fit,
-        "n": table.total(),
-        "confusion": {
-            "both_pass": both,
-            "only_people_pass": missed,
-            "only_judge_passes": let_through,
-            "both_fail": neither,
-        },
-        "agreement": rate(both + neither, table.total()),
-        "kappa": kappa(table),
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "judged_pass_rate": rate(round(judged_passes), round(judged)),
-        "corrected_pass_rate": corrected,
-    }
+    return Agreement(
+        summary=summary,
+        fit=fit,
+        n=table.total(),
+        confusion=Confusion(both, missed, let_through, neither),
+        agreement=rate(both + neither, table.total()),
+        kappa=kappa(table),
+        sensitivity=sensitivity,
+        specificity=specificity,
+        judged_pass_rate=rate(round(judged_passes), round(judged)),
+        corrected_pass_rate=corrected,
+    )

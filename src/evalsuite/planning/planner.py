@@ -32,7 +32,10 @@ class Planner:
         recorded: bool,
         target_templates: list[tuple[Template, Place]] | None = None,
         on_unusable: OnUnusable = "refuse",
+        signals_only: bool | None = None,
     ) -> None:
+        """`signals_only` is for a caller who has no first sample to tell that by."""
+        self._known_signals_only = signals_only
         self._suite, self._problems, self._recorded, self._on_unusable = suite, suite.problems, recorded, on_unusable
         self._vocabulary = Vocabulary(suite.variables, suite.variable_places)
         self._sample_checks = SampleChecks(suite, recorded, self._vocabulary)
@@ -62,6 +65,8 @@ class Planner:
     def signals_only(self) -> bool:
         """Whether there are SLOs on signals, and no checks in the suite or in its first readable sample."""
         suite = self._suite
+        if self._known_signals_only is not None:
+            return self._known_signals_only
         if suite.checks or not suite.slos or suite.gates_on_checks:
             return False
         for sample in islice(self._samples, _MOST_PEEKED):

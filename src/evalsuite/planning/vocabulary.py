@@ -23,7 +23,7 @@ def _expects(check: Check, template: Template) -> bool:
 
     `thinking` counts as a column here, as it did when fingerprints were first stored.
     """
-    return check.entry.name != "formula" or bool(template.names & (ANSWER_NAMES - YIELDING_NAMES))
+    return not check.entry.measurement or bool(template.names & (ANSWER_NAMES - YIELDING_NAMES))
 
 
 class Vocabulary:

@@ -28,6 +28,14 @@ class Entry:
     validate: Callable[[dict[str, Any], bool], None] | None = None
     """Given the options and `negate`, raises BadValue for a check that could not fail or would mislead."""
     reads_answer: bool = False
+    instead_of_sample: tuple[str, ...] = ()
+    """Options that, when given, leave no use for `from_sample`."""
+    measurement: str | None = None
+    """An option whose template is the check itself. It must read something, and is worked out for each trial."""
+    judge_option: str | None = None
+    """The option that names a judge. A check that takes `_judge` and has none asks `judge_model` for pass or fail."""
+    reads_samples: bool = False
+    """A target whose answers are in the samples already, so that asking it costs nothing."""
 
     @cached_property
     def summary(self) -> str:

@@ -38,6 +38,22 @@ class Doubted(Result):
     warning: Problem | None = None
 
 
+@dataclass(slots=True)
+class CallView:
+    """A tool call as templates and plugins see it: `call.name` or `call["name"]`."""
+
+    name: str
+    arguments: Any
+    result: Any
+    error: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "arguments": self.arguments, "result": self.result, "error": self.error}
+
+    def __getitem__(self, key: str) -> Any:
+        return self.to_dict()[key]
+
+
 class Trial:
     """One attempt at one sample. Reading a part that the agent did not report makes the check an error."""
 
@@ -96,13 +112,8 @@ class Trial:
         return conversation(self.input, self._transcript)
 
     @property
-    def tool_calls(self) -> list[ToolCall]:
-        if (calls := self._transcript.tool_calls) is None:
-            raise Unmeasurable(
-                "The answer says nothing about tools. Report them as `messages`, "
-                "or as `tool_calls`: a list of {name, arguments}, empty when none was called."
-            )
-        return calls
+    def tool_calls(self) -> list[CallView]:
+        return [CallView(call.name, call.arguments, call.result, call.error) for call in calls_of(self)]
 
     @property
     def context(self) -> Any:
@@ -131,6 +142,15 @@ class Trial:
     @property
     def timestamp(self) -> float | None:
         return self._transcript.timestamp
+
+
+def calls_of(trial: Trial) -> list[ToolCall]:
+    if (calls := trial._transcript.tool_calls) is None:
+        raise Unmeasurable(
+            "The answer says nothing about tools. Report them as `messages`, "
+            "or as `tool_calls`: a list of {name, arguments}, empty when none was called."
+        )
+    return calls
 
 
 def scope_value(trial: Trial, name: str) -> Any:

@@ -13,7 +13,7 @@ from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.problems import SuiteError, as_problems
 from evalsuite.records.results import Status
 from evalsuite.records.run_head import Selection
-from evalsuite.reports.figures import VERDICTS, complaints
+from evalsuite.reports.figures import VERDICTS, reasons_against
 from evalsuite.state.secrets import hide
 from evalsuite.store.runs import Run
 from evalsuite.workflows.calls import Call
@@ -62,8 +62,7 @@ class _Outcome:
         for record in () if run.head.rules.is_log else run.records():
             self.statuses[record.id].add(record.status)
             if record.went_wrong:
-                reasons = [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
-                self.objections[record.id] += [f"{reason} ({record.source})" for reason in reasons]
+                self.objections[record.id] += [f"{reason} ({record.source})" for reason in reasons_against(record)]
 
 
 class SuiteFile(pytest.File):
@@ -123,8 +122,7 @@ class VerdictItem(_Item):
 
 
 def _why_not(run: Run) -> list[str]:
-    title = " / ".join(filter(None, (run.head.suite, run.head.label)))
-    return [f"{VERDICTS[run.verdict]}: {title}", *run.findings.reasons, f"Report: {run.page}"]
+    return [f"{VERDICTS[run.verdict]}: {run.head.title}", *run.findings.reasons, f"Report: {run.page}"]
 
 
 class SuiteWarning(UserWarning):

@@ -99,3 +99,7 @@ class RunHead(Struct, frozen=True, omit_defaults=True, kw_only=True):
     all_samples: str | None = None
     """For a shard, a digest of every shard's samples."""
     results_bytes: int | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.suite} / {self.label}" if self.label else self.suite

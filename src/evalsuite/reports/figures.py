@@ -42,6 +42,11 @@ def complaints(record: TrialRecord) -> list[Complaint]:
     return [Complaint(check.name, check.status, check.reason) for check in objecting] + unanswered
 
 
+def reasons_against(record: TrialRecord) -> list[str]:
+    """For a trial that went wrong."""
+    return [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
+
+
 def caveats(warnings: Sized, cached: int = 0) -> str:
     """What stands beside the verdict wherever that is shown, such as " (2 warnings)"."""
     parts = [count(len(warnings), "warning")] * bool(warnings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalsuite.reports.figures import complaints
+from evalsuite.reports.figures import reasons_against
 from evalsuite.reports.overview import overview_of
 from evalsuite.store.runs import Run
 
@@ -22,5 +22,5 @@ def annotations(run: Run) -> Iterator[str]:
     for record in overview_of(run).failures[:_MOST_ANNOTATIONS]:
         file, _, line = record.source.rpartition(":")
         where = f"file={_escaped(file, True)}" + (f",line={line}" if line.isdecimal() else "")
-        message = "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record))
+        message = "\n".join(reasons_against(record))
         yield f"::{level} {where},title={_escaped(record.id, True)}::{_escaped(message)}"

@@ -6,7 +6,7 @@ from html import escape
 from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.plugins.registry import reporter
 from evalsuite.problems import as_problems
-from evalsuite.reports.figures import caveats, complaints
+from evalsuite.reports.figures import caveats, reasons_against
 from evalsuite.store.runs import Run
 from evalsuite.values.batches import batches
 from evalsuite.values.quoting import printable
@@ -48,7 +48,7 @@ def _trials(run: Run, suite: str) -> Iterator[str]:
             continue
         name = _escaped(record.id) + (f" (trial {record.trial})" if numbered else "")
         if record.went_wrong:
-            reasons = [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
+            reasons = reasons_against(record)
             yield _case(suite, name, _OUTCOMES[record.status], reasons[0], "\n".join([*reasons, record.source]))
         else:
             yield _case(suite, name, _OUTCOMES[record.status])

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.metrics.windows import Monitoring
 from evalsuite.metrics.wording import dimension, format_time, interval_of, limit_of, value_of
 from evalsuite.records.findings import Comparison, Metric, SloState
+from evalsuite.records.inspections import Audit, Calibration, Replay
+from evalsuite.records.previews import Estimate, Validations
 from evalsuite.reports.figures import MARKS, VERDICTS, breakdown, caveats, complaints, headline_metrics, statuses
 from evalsuite.reports.overview import overview_of
 from evalsuite.reports.sides import Side
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import count, first_few, printable, shorten
 
-Found = dict[str, Any]
 Lines = Iterator[str]
 _COLOURS = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow"}
 _FAILURES_SHOWN = 20
@@ -68,12 +70,12 @@ def _verdict(title: str, verdict: str, reasons: list[str], beside: str) -> Lines
     yield from (f"  {line_of(reason, 900)}" for reason in reasons)
 
 
-def validation_lines(found: Found) -> Lines:
-    for suite in found["suites"]:
-        size = f"{count(suite['samples'], 'sample')}, {count(len(suite['checks']), 'check')}"
-        yield f"✓ {suite['file']}: {size}{caveats(suite['warnings'])}"
+def validation_lines(found: Validations) -> Lines:
+    for suite in found.suites:
+        size = f"{count(suite.samples, 'sample')}, {count(len(suite.checks), 'check')}"
+        yield f"✓ {suite.file}: {size}{caveats(suite.warnings)}"
         for title, is_gated in (("To pass:", True), ("Not gated:", False)):
-            rules = [f"    - {line_of(gate.rule)}" for gate in suite["gates"] if gate.gated == is_gated]
+            rules = [f"    - {line_of(gate.rule)}" for gate in suite.gates if gate.gated == is_gated]
             yield from [f"  {title}", *rules] if rules else ()
 
 
@@ -104,8 +106,7 @@ def run_lines(run: Run) -> Lines:
         notes.append(
             f"Judges: {count(judged.calls, 'call')}, {judged.input_tokens + judged.output_tokens:,} tokens, {cost}."
         )
-    title = " / ".join(filter(None, (head.suite, head.label)))
-    yield from _verdict(title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached))
+    yield from _verdict(head.title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached))
     yield from (f"  {line_of(note)}" for note in notes)
     could_pass = counts.errored and not findings.never_broken
     if not head.recorded and (head.state != "finished" or could_pass):
@@ -147,71 +148,70 @@ def side_by_side_lines(sides: list[Side]) -> Lines:
             yield f"  {line_of(side.name)} against {line_of(sides[0].name)}: {line_of(side.comparison.summary)}"
 
 
-def estimate_lines(found: Found) -> Lines:
-    counts = found["counts"]
+def estimate_lines(found: Estimate) -> Lines:
+    counts = found.counts
     yield (
-        f"{line_of(found['suite'])} {line_of(found['label'])}".strip()
-        + f": {count(counts['samples'], 'sample')}, {count(counts['trials'], 'trial')}. No call was made."
+        f"{line_of(found.suite)} {line_of(found.label)}".strip()
+        + f": {count(counts.samples, 'sample')}, {count(counts.trials, 'trial')}. No call was made."
     )
-    for who, calls in found["calls"].items():
-        cost = found["cost_usd"][who]
+    for who, calls in found.calls.items():
+        cost = found.cost_usd[who]
         yield f"  {who}: {count(calls, 'call')}, " + (
             "cost unknown" if cost is None else f"about {value_of('cost_usd.total', cost)}"
         )
-    yield f"  The estimate assumes {found['assumes']}."
+    yield f"  The estimate assumes {found.assumes}."
 
 
-def replay_lines(found: Found) -> Lines:
+def replay_lines(found: Replay) -> Lines:
     rows = [
-        [line_of(c["name"]), marked(c["before"] or "skipped"), "→", marked(c["after"]), line_of(c["reason"])]
-        for c in found["checks"]
+        [line_of(c.name), marked(c.before or "skipped"), "→", marked(c.after), line_of(c.reason)] for c in found.checks
     ]
     yield from table(rows)
-    for title, key in (("Answer", "answer_diff"), ("Tool calls", "tool_calls_diff")):
-        yield f"{title}:" if found[key] else f"{title}: unchanged"
-        for line in found[key]:
+    for title, diff in (("Answer", found.answer_diff), ("Tool calls", found.tool_calls_diff)):
+        yield f"{title}:" if diff else f"{title}: unchanged"
+        for line in diff:
             yield (
                 click.style(f"  {line[0]} {line_of(line[1:], 2000)}", {"+": "green", "-": "red"}.get(line[0]))
                 if line[0] != "@"
                 else "  …"
             )
-    after = found["after"]
-    if found["not_run"]:
-        yield f"Checks that the suite no longer has for this input: {_some(found['not_run'])}"
-    reasons = [f"{word.capitalize()}: {', '.join(found[word])}" for word in ("dropped", "improved") if found[word]]
+    after = found.after
+    if found.not_run:
+        yield f"Checks that the suite no longer has for this input: {_some(found.not_run)}"
+    reasons = [f"Dropped: {', '.join(found.dropped)}"] * bool(found.dropped)
+    reasons += [f"Improved: {', '.join(found.improved)}"] * bool(found.improved)
     reasons += [after.error] if after.error else ["No check applies to this input."] * (after.status == "skipped")
     yield ""
-    yield from _verdict(found["id"], found["verdict"], reasons, caveats(found["warnings"]))
+    yield from _verdict(found.id, found.verdict, reasons, caveats(found.warnings))
 
 
-def audit_lines(found: Found) -> Lines:
-    for weak in found["weaknesses"][:50]:
-        yield f"{marked('fail', line_of(weak['id']))}  {line_of(weak['source'])}"
-        yield f"    passed by an agent that {' or '.join(weak['passed_by'])}"
+def audit_lines(found: Audit) -> Lines:
+    for weak in found.weaknesses[:50]:
+        yield f"{marked('fail', line_of(weak.id))}  {line_of(weak.source)}"
+        yield f"    passed by an agent that {' or '.join(weak.passed_by)}"
     yield from (
-        f"{marked('yellow', 'contradiction')}  {_some(c['ids'])}: {line_of(c['reason'])}"
-        for c in found["contradictions"][:50]
+        f"{marked('yellow', 'contradiction')}  {_some(c.ids)}: {line_of(c.reason)}" for c in found.contradictions[:50]
     )
-    yield from (f"{marked('yellow', 'same input')}  {_some(ids)}" for ids in found["duplicates"][:50])
-    for name, why in list(found["unmeasured"].items())[:5]:
+    yield from (f"{marked('yellow', 'same input')}  {_some(ids)}" for ids in found.duplicates[:50])
+    for name, why in list(found.unmeasured.items())[:5]:
         yield f"{marked('error', line_of(name))}  could not be tried on a useless answer: {line_of(why)}"
-    if resting := found["resting_on_judges"]:
+    if resting := found.resting_on_judges:
         yield f"{marked('unknown', 'only a judge could stop a useless agent')}  {_some(resting)} (--judges asks them)"
-    if damage := found.get("damage"):
+    if damage := found.damage:
         yield "\nDamaged answers that the checks caught:"
         yield from table(
-            [_figure(name, "rate", figure) for name, figure in {"all": damage["caught"], **damage["by_kind"]}.items()]
+            [_figure(name, "rate", figure) for name, figure in {"all": damage.caught, **damage.by_kind}.items()]
         )
-        if damage["never_fail"]:
-            yield f"Checks that never failed: {_some(damage['never_fail'])}"
-    reason = f"A useless agent passes {len(found['weak_samples']):,} of {count(found['samples'], 'sample')}."
-    advice = ["Give each a check on something that only a right answer has."] * bool(found["weak_samples"])
-    yield from _verdict(f"audit of {found['suite']}", found["verdict"], [reason, *advice], caveats(found["warnings"]))
+        if damage.never_fail:
+            yield f"Checks that never failed: {_some(damage.never_fail)}"
+    reason = f"A useless agent passes {len(found.weak_samples):,} of {count(found.samples, 'sample')}."
+    advice = ["Give each a check on something that only a right answer has."] * bool(found.weak_samples)
+    yield from _verdict(f"audit of {found.suite}", found.verdict, [reason, *advice], caveats(found.warnings))
 
 
-def calibration_lines(found: Found) -> Lines:
-    cells = {key: f"{value:,}" for key, value in found["confusion"].items()}
-    yield click.style(marked(found["fit"], found["summary"]), bold=True) + "\n"
+def calibration_lines(found: Calibration) -> Lines:
+    cells = {key: f"{value:,}" for key, value in asdict(found.confusion).items()}
+    yield click.style(marked(found.fit, found.summary), bold=True) + "\n"
     yield from table(
         [
             ["", "judge: pass", "judge: fail"],
@@ -221,15 +221,19 @@ def calibration_lines(found: Found) -> Lines:
     )
     names = ("agreement", "kappa", "sensitivity", "specificity", "judged_pass_rate", "corrected_pass_rate")
     yield from table(
-        [_figure(n.replace("_", " "), "score" if n == "kappa" else n, found[n]) for n in names if found[n]]
+        [
+            _figure(n.replace("_", " "), "score" if n == "kappa" else n, figure)
+            for n in names
+            if (figure := getattr(found, n))
+        ]
     )
-    if found["errors"]:
-        yield f"  The judge gave no verdict on {count(found['errors'], 'labelled answer')}, left out above."
-    if found["unmatched"]:
-        yield f"  Labels with no judged answer in this run: {_some(found['unmatched'])}"
-    for case in found["disagreements"][:10]:
-        yield f"  {line_of(case['id'])}: people say {case['label']}; {line_of(case['reason'], 160)}"
-    if more := found["disagreements"][10:]:
+    if found.errors:
+        yield f"  The judge gave no verdict on {count(found.errors, 'labelled answer')}, left out above."
+    if found.unmatched:
+        yield f"  Labels with no judged answer in this run: {_some(found.unmatched)}"
+    for case in found.disagreements[:10]:
+        yield f"  {line_of(case.id)}: people say {case.label}; {line_of(case.reason, 160)}"
+    if more := found.disagreements[10:]:
         yield f"  … and {count(len(more), 'more disagreement')}; --out FILE.html lists them."
 
 

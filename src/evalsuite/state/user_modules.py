@@ -5,6 +5,7 @@ whose folders have a module's name in common take turns.
 """
 
 import importlib
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -79,7 +80,9 @@ class UserModules:
         """Leaves the modules that the process had loaded by itself."""
         with _turns:
             for name in self.files().keys() - self._loaded_before:
-                del sys.modules[name]
+                # Python's cached bytecode would hide an edit of the same length, made within the same second.
+                with suppress(OSError):
+                    os.unlink(vars(sys.modules.pop(name)).get("__cached__") or "")
             for folder in self.folders:
                 with suppress(ValueError):  # the user's code may have taken it out
                     sys.path.remove(folder)

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.documents.files import write_atomically
-from evalsuite.problems import Place, refuse, shown_path
+from evalsuite.problems import Place, SuiteError, refuse, shown_path
 from evalsuite.records.results import FORMAT
 from evalsuite.records.slo import CHECK_METRIC
-from evalsuite.store.runs import read_stored
+from evalsuite.store.runs import GitConflict, read_stored
 from evalsuite.values.jsonio import readable
 
 MetricTotals = dict[str, dict[str, tuple[float, int]]]
@@ -28,11 +28,21 @@ def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics:
     write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
 
 
+def may_be_replaced(path: Path) -> bool:
+    """Only a baseline may, one that git could not merge included."""
+    try:
+        return not path.exists() or read_stored(path).keys() == {"format", "suite", "samples"}
+    except GitConflict:
+        return path.suffix == ".json"
+    except SuiteError:
+        return False
+
+
 def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], MetricTotals]:
     if not path.exists():
         fix = "Make it from a run that you are happy with: add --save-baseline to the command, then commit the file."
         raise refuse(f"The baseline {shown_path(path)} does not exist.", fix, asked_at)
-    stored = read_stored(path, "a baseline", asked_at)
+    stored = read_stored(path, asked_at)
     metrics: MetricTotals = {"pass_rate": {}, "score": {}}
 
     def share(text: str) -> tuple[int, int]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalsuite.documents.files import reading
-from evalsuite.problems import Place, refuse, shown_path
+from evalsuite.problems import Place, Problem, SuiteError, refuse, shown_path
 from evalsuite.records.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.records.run_head import RunHead
@@ -27,7 +27,16 @@ Key = tuple[str, int]
 _Parsed = TypeVar("_Parsed")
 
 
-def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[str, Any]:
+class GitConflict(SuiteError):
+    pass
+
+
+def _damaged(path: Path, asked_at: Place | None = None) -> SuiteError:
+    message = f"{shown_path(path)} cannot be read as a run or a baseline."
+    return refuse(message, "It is damaged, or another kind of file.", asked_at)
+
+
+def read_stored(path: Path, asked_at: Place | None = None) -> dict[str, Any]:
     """A JSON file of ours. A later format's migrations start here."""
     with reading(path, asked_at):
         content = path.read_bytes()
@@ -35,10 +44,10 @@ def read_stored(path: Path, what: str, asked_at: Place | None = None) -> dict[st
         stored: dict[str, Any] = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"))
         number = int(stored["format"])
     except (ValueError, KeyError, TypeError):
-        fix = (
-            "It has an unresolved git conflict." if b"<<<<<<<" in content else "It is damaged, or another kind of file."
-        )
-        raise refuse(f"{shown_path(path)} cannot be read as {what}.", fix, asked_at) from None
+        if any(line.startswith(b"<<<<<<< ") for line in content.splitlines()):
+            fix = "Keep one side of the conflict. A baseline can also be saved again, with --save-baseline."
+            raise GitConflict(Problem(f"{shown_path(path)} has an unresolved git conflict.", asked_at, fix)) from None
+        raise _damaged(path, asked_at) from None
     if number > FORMAT:
         raise refuse(f"{shown_path(path)} has format {number}, from a newer evalsuite.", "Upgrade evalsuite.", asked_at)
     return stored
@@ -64,11 +73,10 @@ class Run:
             fix = f"Name one run in it, such as {inside[-1]}." if inside else "A run is a folder with a run.json in it."
             raise refuse(f"{path} is not a run.", fix)
         try:
-            summary = read_stored(folder / SUMMARY, "a run")
+            summary = read_stored(folder / SUMMARY)
             return cls(folder, *read_summary(summary), summary | {"warnings": summary.get("warnings", [])})
         except ValueError:
-            message = f"{folder / SUMMARY} cannot be read as a run."
-            raise refuse(message, "It is damaged, or another kind of file.") from None
+            raise _damaged(folder / SUMMARY) from None
 
     def __repr__(self) -> str:
         return f"<Run {self.head.suite}: {self.verdict}, in {self.folder}>"

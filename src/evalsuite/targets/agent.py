@@ -1,12 +1,13 @@
 """What every target is built from, and what it is asked."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from evalsuite import limits
-from evalsuite.config.suite import Suite, TargetConfig
+from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.documents.files import read_text
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.script import Script
@@ -15,6 +16,7 @@ from evalsuite.net.transport import Stopwatch
 from evalsuite.problems import BadValue, Place, Unmeasurable, refuse
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
+from evalsuite.records.results import Answer
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.templating.sandbox import Absent
@@ -66,6 +68,13 @@ class Agent:
     model: ModelConfig | None = None
     """The model that it calls itself."""
     uses_http = False
+
+    def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:
+        return range(repeats)
+
+    def known_answer(self, job: Job) -> Answer | None:
+        """The answer, where it can be had without asking."""
+        return None
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         raise NotImplementedError

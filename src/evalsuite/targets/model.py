@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import structs
 
 from evalsuite import limits
-from evalsuite.config.check_reader import read_template
+from evalsuite.documents.conform import read_template
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
 from evalsuite.net.services import BrokenOff

@@ -80,6 +80,14 @@ def with_imports(files: Iterable[Path], roots: list[Path]) -> set[Path]:
     return found
 
 
+def uses_name(path: Path, name: str) -> bool:
+    """Whether a Python file imports this name, or reads it from a module."""
+    with suppress(OSError, SyntaxError, ValueError, RecursionError):
+        nodes = ast.walk(ast.parse(path.read_bytes())) if path.suffix == ".py" else iter(())
+        return any(name in (getattr(node, part, None) for part in ("id", "name", "attr")) for node in nodes)
+    return False
+
+
 def _import_root(path: Path) -> Path:
     return next(parent for parent in path.parents if not (parent / "__init__.py").exists() or parent == parent.parent)
 

@@ -1,26 +1,55 @@
 """Answers that are already in the samples."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
-from evalsuite.plugins.registry import target
+from evalsuite.config.suite import Job
+from evalsuite.plugins.registry import register
+from evalsuite.problems import Unmeasurable
+from evalsuite.records.results import Answer
 from evalsuite.records.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
-from evalsuite.records.transcript import Transcript, ends_in_silence, from_parts
+from evalsuite.records.transcript import Transcript, ends_in_silence, from_parts, join_turns
 from evalsuite.targets.agent import Agent
 from evalsuite.values.quoting import as_text
 
 _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
-@target
+@register("target", reads_samples=True)
 def recorded() -> Agent:
     """Runs nothing: the samples hold the answers."""
-    return Agent()
+    return Recorded()
 
 
-def recorded_answer(sample: Sample) -> Transcript:
+class Recorded(Agent):
+    def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:
+        return (job.sample.fields.get("trial", 0),)
+
+    def known_answer(self, job: Job) -> Answer:
+        try:
+            return _answer_in(job)
+        except Unmeasurable as error:
+            return Answer(_with_signals(Transcript(), job.sample), error=str(error))
+
+
+def _answer_in(job: Job) -> Answer:
+    if job.sample.fault:
+        raise Unmeasurable(job.sample.fault)
+    if not job.turns:
+        return Answer(_transcript_in(job.sample))
+    if not any(turn.fields.keys() & {"output", "messages"} for turn in job.turns):
+        if any(step.turn is not None for step in job.steps):
+            raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
+        return Answer(_transcript_in(job.sample))
+    turns = [_transcript_in(turn) for turn in job.turns]
+    return Answer(_with_signals(join_turns([turn.input for turn in job.turns], turns), job.sample), turns)
+
+
+def _transcript_in(sample: Sample) -> Transcript:
     fields = sample.fields
     if ANSWER_PARTS.isdisjoint(fields):
-        return with_signals(Transcript(), sample)
+        return _with_signals(Transcript(), sample)
     transcript = from_parts(
         fields | {"thinking": sample.columns["thinking"]} if "thinking" in sample.columns else fields
     )
@@ -37,10 +66,10 @@ def recorded_answer(sample: Sample) -> Transcript:
             thinking=inner.thinking or transcript.thinking,
             reply=inner.reply,
         )
-    return with_signals(transcript, sample)
+    return _with_signals(transcript, sample)
 
 
-def with_signals(transcript: Transcript, sample: Sample) -> Transcript:
+def _with_signals(transcript: Transcript, sample: Sample) -> Transcript:
     """With the status, latency and so on that the sample records."""
     fields = sample.fields
     if _SIGNALS.isdisjoint(fields):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from evalsuite.text.looks import CHINESE
+from evalsuite.text.places import with_places
 
 _DIGIT = "零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖"
 _PLACE = "十百千万亿拾佰仟"
@@ -23,6 +24,10 @@ _STATES = re.compile(
 _LEADS_IN = re.compile(rf"(?:\A|[^{CHINESE}]|[是为有得到约第])\Z")
 _NAMES_A_THING = re.compile(r"(?:星期|礼拜|周|[千万百])\Z")
 _CHINESE = re.compile(f"[{CHINESE}]")
+_AS_DIGITS = str.maketrans(f"{_DIGIT}拾佰仟", "001223456789123456789十百千")
+_BELOW_WAN = "(?=0?[1-9])(?:0?[1-9]千)?(?:0?[1-9]百)?(?:0?[1-9]十)?(?:0?[1-9])?"
+_BELOW_YI = f"(?=0?[1-9])(?:{_BELOW_WAN}万)?(?:{_BELOW_WAN})?"
+_WELL_FORMED = re.compile(f"(?=[1-9])(?:{_BELOW_YI}亿)?(?:{_BELOW_YI})?")
 _LOOK_AROUND = 8
 
 
@@ -60,13 +65,11 @@ def _states_a_number(numeral: str, before: str, after: str) -> bool:
 
 
 def _value_of(numeral: str) -> Decimal | None:
-    import cn2an
-
-    scale = 1
-    if "点" in numeral:  # the library does not take a scale after decimals, as in 一点五万
-        scale = 10 ** (4 * numeral.partition("点")[2].count("万") + 8 * numeral.partition("点")[2].count("亿"))
-        numeral = numeral.rstrip("万亿")
-    try:
-        return Decimal(str(cn2an.cn2an(numeral, "normal"))) * scale
-    except ValueError:
-        return None
+    whole, _, decimals = numeral.translate(_AS_DIGITS).partition("点")
+    fraction = decimals.rstrip("万亿")
+    if not whole.isdecimal():
+        whole = re.sub("(?<![1-9])十", "1十", whole.rstrip("0"))
+        if not _WELL_FORMED.fullmatch(whole):
+            return None
+        whole = str(with_places(Decimal(whole[0]), whole[1:].replace("0", "零")))
+    return with_places(Decimal(f"{whole}.{fraction}"), decimals[len(fraction) :])

@@ -10,6 +10,7 @@ from evalsuite.text import digits
 from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import plain_characters
 from evalsuite.text.markdown import Shown, has_markup
+from evalsuite.text.places import with_places
 
 
 class Number(NamedTuple):
@@ -19,7 +20,6 @@ class Number(NamedTuple):
     """Then `value` is the 15 of 15%."""
 
 
-_PLACES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 # 千克 and 百帕 are units, 十分 is "very", and 万能 is a word.
 _PLACE = r"(?:[万萬](?![事能圣岁])|[亿億]|千(?![克米瓦卡焦帕赫伏牛]|字节)|百(?![分帕度])|十(?=[万萬亿億]))"
@@ -40,7 +40,6 @@ _NUMBER = lazy_pattern(
     re.VERBOSE,
 )
 _SCALE = lazy_pattern(rf"\ ?{_PLACE}|[ -](?i:{'|'.join(_SCALES)})s?(?![A-Za-z])")
-_AMOUNT_AND_PLACES = lazy_pattern(r"(零?[0-9]*)([^0-9零]*)")
 # Most answers end in a number that has nothing on either side to change its value.
 _BARE = lazy_pattern(
     rf"(?:\A|(?<=[^/x][ \n]))\$?([0-9]++(?:\.[0-9]++)?+)(?!\W?(?i:%|per|{'|'.join(_SCALES)}))(?=[^0-9]*\Z)"
@@ -162,7 +161,7 @@ def _read(match: re.Match[str], decimal: str) -> Number:
         if exponent := match["exponent"] or match["power"]:
             value = value.scaleb(int(exponent))
         elif match["places"]:
-            value = _with_places(value, match["places"])
+            value = with_places(value, match["places"])
         for scale in re.findall("|".join(_SCALES), (match["scales"] or "").lower()):
             value *= _SCALES[scale]
     is_negative = match["sign"] and start == match.start()
@@ -177,17 +176,3 @@ def _last_of_run(match: re.Match[str], decimal: str) -> tuple[Decimal, int]:
     value = digits.value_of(match.string[start:end], decimal)
     assert value is not None
     return value, start
-
-
-def _with_places(first: Decimal, places: str) -> Decimal:
-    """1.5万, 3亿5000万 and 1万2千, or 1万2 for short. Each place multiplies all before it that is smaller."""
-    parts, place = [first], 1
-    for amount, names in _AMOUNT_AND_PLACES.findall(places):
-        if amount:
-            parts.append(Decimal(amount.lstrip("零")) * (place // 10 if len(amount) == 1 and not names else 1))
-        for name in names:
-            place, smaller = _PLACES[name], parts.pop()
-            while parts and parts[-1] < place:
-                smaller += parts.pop()
-            parts.append(smaller * place)
-    return sum(parts, Decimal(0))

@@ -97,6 +97,9 @@ def stored(value: Any, *, indent: bool = False) -> bytes:
 
 def stored_lines(values: Sequence[Any]) -> bytearray:
     """The same, a line for each value."""
+    with suppress(TypeError, ValueError):
+        if not _holds_a_secret(lines := _encoder.encode_lines(values)):
+            return bytearray(lines)
     return bytearray().join(map(stored, values))
 
 

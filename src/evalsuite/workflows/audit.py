@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import structs
@@ -10,14 +11,18 @@ from msgspec import structs
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.config.suite import Job, Step
+from evalsuite.documents.files import write_file
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.driver import run_each
 from evalsuite.engine.prepared import Prepared
 from evalsuite.metrics.series import rate
+from evalsuite.records.inspections import Audit, Contradiction, Damage, MissedDamage, Weakness
 from evalsuite.records.messages import as_messages, text_of
 from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, join_turns
+from evalsuite.reports import html
+from evalsuite.state import secrets
 from evalsuite.store.runs import Run
 from evalsuite.text.cells import spellings
 from evalsuite.text.looks import comparable, evened
@@ -25,6 +30,7 @@ from evalsuite.text.phrases import Edges
 from evalsuite.text.reading import Reading
 from evalsuite.values.jsonio import digest
 from evalsuite.values.quoting import as_text
+from evalsuite.workflows import loading
 from evalsuite.workflows.damage import damaged
 
 _MOST_DAMAGED = 2000
@@ -128,7 +134,15 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
     )
 
 
-def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, Any]:
+def audit(suite: Path, run: Path | None, with_judges: bool, page: Path | None = None) -> Audit:
+    prepared = loading.prepare(suite, calls_agent=False)
+    found: Audit = secrets.hide_within(_audit(prepared, Run.open(run) if run else None, with_judges))
+    if page:
+        write_file(page, html.page("audit", found=found))
+    return found
+
+
+def _audit(prepared: Prepared, run: Run | None, with_judges: bool) -> Audit:
     jobs = {job.sample.id: job for job in prepared.jobs() if not job.sample.fault}
     grader = _Grader(prepared, with_judges)
     weak: dict[str, dict[str, None]] = defaultdict(dict)
@@ -154,22 +168,21 @@ def audit(prepared: Prepared, run: Run | None, with_judges: bool) -> dict[str, A
             if asked == [None]
             else digest([spelling, sample.variables, sample.get("context"), sample.get("mock_responses")])
         ].append(sample)
-    findings = {
-        "suite": prepared.suite.name,
-        "verdict": "incomplete" if judge_broke else "fail" if weak else "pass",
-        "samples": len(jobs),
-        "weak_samples": [name for name in jobs if name in weak],
-        "weaknesses": [
-            {"id": n, "passed_by": list(weak[n]), "source": str(jobs[n].sample.place())} for n in jobs if n in weak
+    return Audit(
+        suite=prepared.suite.name,
+        verdict="incomplete" if judge_broke else "fail" if weak else "pass",
+        samples=len(jobs),
+        weak_samples=[name for name in jobs if name in weak],
+        weaknesses=[Weakness(n, list(weak[n]), str(jobs[n].sample.place())) for n in jobs if n in weak],
+        resting_on_judges=[name for name in jobs if name in unjudged and name not in weak],
+        unmeasured=unmeasured,
+        duplicates=[[sample.id for sample in group] for group in alike.values() if len(group) > 1],
+        contradictions=[
+            Contradiction([s.id for s in group], why) for group in alike.values() for why in _conflicts(group)
         ],
-        "resting_on_judges": [name for name in jobs if name in unjudged and name not in weak],
-        "unmeasured": unmeasured,
-        "duplicates": [[sample.id for sample in group] for group in alike.values() if len(group) > 1],
-        "contradictions": [
-            {"ids": [s.id for s in group], "reason": why} for group in alike.values() for why in _conflicts(group)
-        ],
-    }
-    return findings | ({"damage": _damage(jobs, run, grader)} if run else {})
+        damage=_damage(jobs, run, grader) if run else None,
+        warnings=prepared.suite.problems.warning_records(),
+    )
 
 
 def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
@@ -179,7 +192,7 @@ def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
     return Attempt(spoilt, [*earlier, structs.replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
 
 
-def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
+def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> Damage:
     """How many spoilt copies of passing answers the checks catch."""
     passing: dict[str, tuple[Job, Attempt]] = {}
     failing: set[str] = set()
@@ -204,10 +217,10 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> dict[str, Any]:
         if record.status in ("pass", "fail"):
             made[kind] += 1
             caught[kind] += record.status == "fail"
-            missed += [{"id": record.id, "damage": kind}] * (record.status == "pass")
-    return {
-        "caught": rate(caught.total(), made.total()),
-        "by_kind": {kind: rate(caught[kind], made[kind]) for kind in made},
-        "never_fail": [name for name in ran if name not in failing],
-        "missed": missed,
-    }
+            missed += [MissedDamage(record.id, kind)] * (record.status == "pass")
+    return Damage(
+        caught=rate(caught.total(), made.total()),
+        by_kind={kind: rate(caught[kind], made[kind]) for kind in made},
+        never_fail=[name for name in ran if name not in failing],
+        missed=missed,
+    )

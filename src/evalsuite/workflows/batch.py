@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from evalsuite.config.suite import Suite
 from evalsuite.documents.files import write_file
@@ -14,6 +13,7 @@ from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import Runner
 from evalsuite.metrics.comparison import Snapshot
 from evalsuite.problems import Problem, SuiteError, refuse
+from evalsuite.records.previews import Estimate
 from evalsuite.records.results import TrialRecord
 from evalsuite.reports.sides import Side, sides_page
 from evalsuite.state import secrets
@@ -132,7 +132,7 @@ class Batch:
                 plan.options.out = root / plan.options.out
             yield self._runner(plan)
 
-    def estimates(self) -> list[dict[str, Any]]:
+    def estimates(self) -> list[Estimate]:
         from evalsuite.workflows.estimate import estimate
 
         return [estimate(runner.prepared, runner.earlier, bool(self._options.rescore)) for runner in self._in_order]

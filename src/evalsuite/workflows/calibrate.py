@@ -3,16 +3,19 @@
 import random
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from evalsuite.documents.files import write_atomically, writing
+from msgspec.structs import asdict
+
+from evalsuite.documents.files import write_atomically, write_file, writing
 from evalsuite.documents.sheets import unguarded, write_sheet
-from evalsuite.engine.stored import question_of
+from evalsuite.engine.stored import open_run, question_of
 from evalsuite.metrics.calibration import calibrate
 from evalsuite.problems import BadValue, Problems, refuse, suggest
-from evalsuite.records.results import CheckRecord, TrialRecord
+from evalsuite.records.inspections import Calibration, Disagreement, LabellingSheet
+from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.sample import column_value
 from evalsuite.records.slo import CHECK_METRIC
+from evalsuite.reports import html
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
@@ -58,8 +61,8 @@ def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
     return labels
 
 
-def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
-    _validate_check(run, name)
+def against_labels(folder: Path, name: str, path: Path, page: Path | None = None) -> Calibration:
+    _validate_check(run := open_run(folder), name)
     labels = _read_labels(path)
     table, verdicts = Counter[tuple[bool, bool]](), Counter[str]()
     errors, disagreements, seen = 0, [], set()
@@ -67,7 +70,7 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
         if (result := _result(record, name)) is None:
             continue
         # A fallback's verdict says nothing about the judge.
-        status = "error" if result.fallback else result.status
+        status: Status = "error" if result.fallback else result.status
         verdicts[status] += 1
         seen.add(record.id)
         # A label with no trial number is about the sample's first answer.
@@ -79,18 +82,10 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
             continue
         table[label, status == "pass"] += 1
         if label != (status == "pass"):
-            shown = {
-                "input": shorten(as_text("" if record.input is None else record.input), 500),
-                "output": shorten(record.transcript.output or "", 1000),
-            }
+            asked, answer = as_text("" if record.input is None else record.input), record.transcript.output or ""
+            people: Status = "pass" if label else "fail"
             disagreements.append(
-                {
-                    "id": record.id,
-                    "label": "pass" if label else "fail",
-                    "judge": status,
-                    "reason": result.reason,
-                    **shown,
-                }
+                Disagreement(record.id, people, status, result.reason, shorten(asked, 500), shorten(answer, 1000))
             )
     if not (table or errors):
         raise refuse(
@@ -100,19 +95,18 @@ def against_labels(run: Run, name: str, path: Path) -> dict[str, Any]:
     passes, judged = verdicts["pass"], verdicts["pass"] + verdicts["fail"]
     # Repeats of one sample are not independent, so the run counts as no more than its samples.
     scale = min(1, len(seen) / (judged or 1))
-    findings = calibrate(table, passes * scale, judged * scale)
-    return {
-        "check": name,
-        **findings,
-        "errors": errors,
-        "unmatched": [key[0] for key in labels],
-        "disagreements": disagreements,
-    }
+    agreement = asdict(calibrate(table, passes * scale, judged * scale))
+    found = Calibration(
+        **agreement, check=name, errors=errors, unmatched=[key[0] for key in labels], disagreements=disagreements
+    )
+    if page:
+        write_file(page, html.page("calibration", found=found))
+    return found
 
 
-def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> dict[str, Any]:
+def labelling_sheet(folder: Path, name: str, path: Path, size: int, seed: int) -> LabellingSheet:
     """A random sample of the answers, with nothing of the judge's in it."""
-    _validate_check(run, name)
+    _validate_check(run := open_run(folder), name)
     if path.exists():
         raise refuse(f"{path} exists, and may hold someone's labels.", "Choose another name.")
     chance, kept, eligible = random.Random(seed), list[TrialRecord](), 0
@@ -139,4 +133,4 @@ def labelling_sheet(run: Run, name: str, path: Path, size: int, seed: int) -> di
     )
     with writing(path):
         write_atomically(path, write_sheet(path.suffix, header, rows))
-    return {"check": name, "sheet": str(path), "rows": len(kept)}
+    return LabellingSheet(name, str(path), len(kept))

@@ -1,7 +1,6 @@
 """`--dry-run`: what a run would call and about what it would cost, with no call made."""
 
 from collections import Counter
-from typing import Any
 
 from evalsuite.config.suite import Job
 from evalsuite.engine.prepared import Prepared
@@ -9,6 +8,7 @@ from evalsuite.net.prices import ANSWER_TOKENS, VERDICT_TOKENS, cost_of, likely_
 from evalsuite.net.services import Services
 from evalsuite.net.transport import Stopwatch
 from evalsuite.problems import Unmeasurable
+from evalsuite.records.previews import Estimate, Size
 from evalsuite.store.runs import Run
 from evalsuite.targets.agent import Conversation
 from evalsuite.targets.model import ModelAgent
@@ -35,7 +35,7 @@ def _agent_costs(prepared: Prepared, job: Job, services: Services) -> list[float
     return costs
 
 
-def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[str, Any]:
+def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> Estimate:
     """With an `earlier` run, what it already holds is not counted."""
     answered, settled = Counter[str](), Counter[str]()
     for record in earlier.records() if earlier else ():
@@ -54,7 +54,7 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
                 likely_output(judge.model, VERDICT_TOKENS),
             )
             for step in job.steps
-            if step.options is not None and (judge := step.check.judge) and judge.model and not judge.unavailable
+            if step.options is not None and (judge := step.check.judge) and judge.model and judge.can_be_asked
             for _ in range(judge.votes)
         ]
         for who, costs in (("target", _agent_costs(prepared, job, services)), ("judges", judged)):
@@ -63,13 +63,12 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> dict[s
             calls[who] += len(costs)
             dollars[who] += sum(cost or 0 for cost in costs)
             unknown.update([who] * (None in costs))
-    return {
-        "suite": prepared.suite.name,
-        "label": prepared.config.label,
-        "dry_run": True,
-        "counts": {"samples": len(ids), "trials": trials},
-        "warnings": [warning.to_record() for warning in prepared.suite.problems.warnings],
-        "calls": calls,
-        "cost_usd": {who: None if who in unknown else total for who, total in dollars.items()},
-        "assumes": f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",
-    }
+    return Estimate(
+        suite=prepared.suite.name,
+        label=prepared.config.label,
+        counts=Size(len(ids), trials),
+        warnings=prepared.suite.problems.warning_records(),
+        calls=calls,
+        cost_usd={who: None if who in unknown else total for who, total in dollars.items()},
+        assumes=f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",
+    )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from msgspec import structs
 
 from evalsuite.config.suite import Job
-from evalsuite.engine.driver import run_each
+from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.windows import slo_states
@@ -44,8 +44,10 @@ def _counted_part(record: TrialRecord) -> TrialRecord:
 def follow(prepared: Prepared, width: float, by: str | None, interval: float) -> Iterator[States]:
     """Yields the states every `interval` seconds, for ever."""
     validate_suite(prepared)
-    planner = prepared.planner = prepared.new_planner("error")
-    planner.signals_only = not prepared.suite.checks  # a live log has no first sample to look at yet
+    # A live log has no first sample to look at yet, and one odd record must not end the watch.
+    suite, config = prepared.suite, prepared.config
+    prepared = Prepared(suite, config, prepared.selection, False, signals_only=not suite.checks, on_unusable="error")
+    planner = prepared.planner
     rules = structs.replace(watched_rules(prepared), is_log=True)
     if not rules.allows_errors:
         rules = structs.replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
@@ -71,7 +73,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
                 planner.tags.clear()
 
     while True:
-        run_each(prepared, ((job, 0, None) for job in fresh_jobs()), remember)
+        run_each(prepared, work_on(prepared, fresh_jobs()), remember)
         cutoff = time.time() - width
         while recent and recent[0][0] < cutoff:
             recent.popleft()

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from evalsuite.config.suite import BaselineConfig
 from evalsuite.engine.baseline import HeldToBaseline
-from evalsuite.engine.stored import recount
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.problems import Problems, refuse
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
+from evalsuite.workflows.loading import registry
+from evalsuite.workflows.publishing import write_reports
 
 _MUST_AGREE = {
     "suite": "suite",
@@ -66,27 +67,27 @@ def _validate(shards: list[Run], out: Path) -> None:
     problems.raise_if_any()
 
 
-def _positioned(run: Run) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
+def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
     """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
     seen: dict[str, int] = {}
     for record in run.records():
+        tally.add(record)
         yield (seen.setdefault(record.id, len(seen)), _shard(run)[0]), record
 
 
-def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
-    _validate(shards, out)
+def merge(folders: Iterable[Path], out: Path) -> Run:
+    _validate(shards := list(map(Run.open, folders)), out)
     first = shards[0].head
     selection = replace(first.selection, shard=None)
     tally, comparison = Tally(first.rules), None
-    plans = [
-        read_stored(run.folder / PLAN, "a run's plan")["samples"] for run in shards if (run.folder / PLAN).exists()
-    ]
+    plans = [read_stored(run.folder / PLAN)["samples"] for run in shards if (run.folder / PLAN).exists()]
     with closing(Writer(out)) as writer:
         writer.start_afresh()
-        for _, record in heapq.merge(*map(_positioned, shards), key=lambda item: item[0]):
+        parts = {run: Tally(first.rules) for run in sorted(shards, key=_shard)}
+        for _, record in heapq.merge(*map(_positioned, parts, parts.values()), key=lambda item: item[0]):
             writer.add([record])
-        for shard in sorted(shards, key=_shard):
-            tally.merge(recount(shard))
+        for part in parts.values():
+            tally.merge(part)
         if first.baseline:
             config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
             comparison = HeldToBaseline(config).compare(tally, partial=selection.filters)
@@ -95,5 +96,5 @@ def merge(shards: list[Run], out: Path, report: Callable[[Run], None]) -> Run:
         head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
         findings = decide(first.rules, tally, comparison=comparison, known=known)
         writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
-        report(run := writer.finish(head, findings))
+        write_reports(run := writer.finish(head, findings), registry())
     return run

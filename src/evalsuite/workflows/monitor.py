@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from evalsuite.config.suite import Job
-from evalsuite.engine.driver import run_each
+from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
 from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.metrics.tally import Tally
@@ -75,7 +75,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
                 f"The log runs from {span}: more than {MOST_WINDOWS:,} windows.", "Use a longer --window, or `since`."
             )
 
-    halted = run_each(prepared, ((job, prepared.trial_numbers(job)[0], None) for job in prepared.jobs()), count)
+    halted = run_each(prepared, work_on(prepared, prepared.jobs()), count)
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse(f"No record has `{by}`.", suggest(by, columns))
     findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from evalsuite.documents.files import write_atomically, writing
 from evalsuite.documents.sheets import with_rows_added, write_sheet
@@ -24,6 +25,13 @@ from evalsuite.values.quoting import as_text, shorten
 # Each of these checks by itself once it is filled in, which `expected` would not.
 _TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
 _COLUMNS = ("id", "input", "turns", *_TO_FILL, "tags", "description", "vars")
+
+
+class Promotion(Struct, frozen=True):
+    file: str
+    promoted: list[str]
+    duplicates: int
+    without_input: int
 
 
 def _key(question: dict[str, Any]) -> str:
@@ -50,7 +58,8 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
         raise refuse(f"{run.folder} has nothing with the id `{name}`.", suggest(name, known))
 
 
-def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> dict[str, Any]:
+def promote(folder: Path, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> Promotion:
+    run = Run.open(folder)
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
         raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
     problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
@@ -79,12 +88,7 @@ def promote(run: Run, out: Path, ids: list[str], statuses: list[str], limit: int
     if samples:
         with writing(out):
             write_atomically(out, _with_samples_added(out, samples))
-    return {
-        "file": str(out),
-        "promoted": [s["id"] for s in samples],
-        "duplicates": duplicates,
-        "without_input": without_input,
-    }
+    return Promotion(str(out), [sample["id"] for sample in samples], duplicates, without_input)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -2,23 +2,27 @@
 
 import difflib
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
 from evalsuite.config.loader import load_suite
 from evalsuite.config.suite import Job
-from evalsuite.engine.attempts import Attempt, recorded_attempt
+from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.driver import run_each
 from evalsuite.engine.prepared import Prepared, built_ins
 from evalsuite.engine.stored import question_of
 from evalsuite.planning.planner import Planner
-from evalsuite.problems import refuse, suggest
+from evalsuite.problems import Problems, WarningRecord, refuse, suggest
+from evalsuite.records.inspections import Replay, ReplayedCheck
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
+from evalsuite.samples.formats import format_of
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
+from evalsuite.targets.recorded import Recorded
 from evalsuite.values.jsonio import readable
+from evalsuite.workflows import loading
 
 
 def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
@@ -39,7 +43,7 @@ def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
 def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
     """A log is read as it stands, or through the `fields` of a suite that names it."""
     suite, sources = prepared.suite, [Source.from_flag("--from", source)]
-    if source.suffix in (".yaml", ".yml") and source.is_file() and b"\ntarget:" in b"\n" + source.read_bytes():
+    if format_of(source) == "yaml" and load_yaml(source, Problems())["target"].value is not None:
         suite = load_suite(source, built_ins())
         sources = suite.sources
     known = []
@@ -51,7 +55,8 @@ def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
     raise _not_found(sample_id, source, known)
 
 
-def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) -> dict[str, Any]:
+def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool) -> Replay:
+    prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
     if prepared.recorded:
         raise refuse(
             "This suite's target is `recorded`, so there is no agent to ask again.",
@@ -67,7 +72,7 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
         logged = None if before.checks else Attempt.of(before.answer)
     else:
         past = _from_log(source, sample_id, prepared)
-        logged = recorded_attempt(Job(past, []))
+        logged = Attempt.of(Recorded().known_answer(Job(past, [])))
         before = TrialRecord(
             id=sample_id,
             trial=0,
@@ -106,40 +111,33 @@ def replay(prepared: Prepared, sample_id: str, source: Path, trial: int | None) 
     # A log has no grades, so today's checks grade its answer too.
     for answer in (logged, None) if logged else (None,):
         run_each(prepared, [(job, before.trial, answer)], lambda record, _: records.append(record))
-    return _differences(records[0] if logged else before, records[-1])
+    return _differences(records[0] if logged else before, records[-1], prepared.suite.problems.warning_records())
 
 
 def _diff(before: list[str], after: list[str]) -> list[str]:
     return list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
 
 
-def _differences(before: TrialRecord, after: TrialRecord) -> dict[str, Any]:
+def _differences(before: TrialRecord, after: TrialRecord, warnings: list[WarningRecord]) -> Replay:
     old = {check.name: check.status for check in before.checks}
-    checks = [
-        {
-            "name": new.name,
-            "before": old.get(new.name),
-            "after": new.status,
-            "reason": new.reason,
-        }
-        for new in after.checks
-    ]
+    checks = [ReplayedCheck(new.name, old.get(new.name), new.status, new.reason) for new in after.checks]
     texts = [(record.transcript.output or "").splitlines() for record in (before, after)]
     calls = [
         [f"{call.name}({readable(call.arguments)})" for call in record.transcript.tool_calls or ()]
         for record in (before, after)
     ]
-    dropped = [check["name"] for check in checks if (check["before"], check["after"]) == ("pass", "fail")]
+    dropped = [check.name for check in checks if (check.before, check.after) == ("pass", "fail")]
     unmeasured = after.status in ("error", "skipped")
-    return {
-        "id": after.id,
-        "verdict": "incomplete" if unmeasured else "fail" if dropped or after.status == "fail" else "pass",
-        "dropped": dropped,
-        "not_run": [name for name in old if name not in {check["name"] for check in checks}],
-        "improved": [check["name"] for check in checks if (check["before"], check["after"]) == ("fail", "pass")],
-        "checks": checks,
-        "answer_diff": _diff(*texts),
-        "tool_calls_diff": _diff(*calls),
-        "before": before,
-        "after": after,
-    }
+    return Replay(
+        id=after.id,
+        verdict="incomplete" if unmeasured else "fail" if dropped or after.status == "fail" else "pass",
+        dropped=dropped,
+        not_run=[name for name in old if name not in {check.name for check in checks}],
+        improved=[check.name for check in checks if (check.before, check.after) == ("fail", "pass")],
+        checks=checks,
+        answer_diff=_diff(*texts),
+        tool_calls_diff=_diff(*calls),
+        before=before,
+        after=after,
+        warnings=warnings,
+    )

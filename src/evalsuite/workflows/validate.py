@@ -1,16 +1,32 @@
 """`evalsuite validate`: everything that can be known of a suite without a call."""
 
-from typing import Any
+from pathlib import Path
 
-from evalsuite.config.suite import Suite
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.metrics.gates import gates_of
 from evalsuite.problems import Problem, SuiteError, refuse_warnings
+from evalsuite.records.previews import Validation, Validations
 from evalsuite.records.run_head import Selection
 from evalsuite.samples.stream import COUNTED_AS_ERROR, UNREADABLE_RECORD
+from evalsuite.workflows.loading import SuiteSource
 
 
-def validate_suite(suite: Suite, strict: bool) -> dict[str, Any]:
+def validate_suites(sources: list[SuiteSource], strict: bool) -> Validations:
+    """Raises SuiteError with the problems of them all."""
+    problems: list[Problem] = []
+    found: list[Validation] = []
+    for source in sources:
+        try:
+            found.append(_validate(source, strict))
+        except SuiteError as error:
+            problems += error.problems
+    if problems:
+        raise SuiteError(*dict.fromkeys(problems))
+    return Validations(True, found, [warning for one in found for warning in one.warnings])
+
+
+def _validate(source: SuiteSource, strict: bool) -> Validation:
+    suite = source.load()
     for config in targets_of(suite):
         prepared = Prepared(suite, config, Selection())
         samples = len({job.sample.id for job in prepared.jobs()})
@@ -25,10 +41,11 @@ def validate_suite(suite: Suite, strict: bool) -> dict[str, Any]:
     if strict:
         refuse_warnings(warnings)
     gates = gates_of(prepared.rules, roles, has_baseline=suite.baseline is not None)
-    return {
-        "suite": suite.name,
-        "samples": samples,
-        "checks": list(roles),
-        "gates": [gate.to_record() for gate in gates],
-        "warnings": [warning.to_record() for warning in warnings],
-    }
+    return Validation(
+        file=str(source.suite if isinstance(source.suite, Path) else suite.path),
+        suite=suite.name,
+        samples=samples,
+        checks=list(roles),
+        gates=[gate.to_record() for gate in gates],
+        warnings=[warning.to_record() for warning in warnings],
+    )

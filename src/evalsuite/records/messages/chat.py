@@ -31,13 +31,6 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     with_previous: bool = False
     """It was made in the same message as the call before it, so the two have no order."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """The call as templates and plugins see it."""
-        return {"name": self.name, "arguments": self.arguments, "result": self.result, "error": self.error}
-
-    def __getitem__(self, key: str) -> Any:
-        return self.to_dict()[key]
-
 
 def says_error(mapping: dict[str, Any]) -> bool:
     return any(mapping.get(key) in (True, "true") for key in ("isError", "is_error"))

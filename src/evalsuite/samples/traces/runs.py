@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from msgspec.structs import asdict
+
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages import Message, calls_in, last_answer, text_of
 from evalsuite.records.messages.chat import first_of
@@ -58,7 +60,7 @@ def _tool_calls(tools: list[Span], models: list[Span], spans: dict[str, Span]) -
     if not any(replies) and any("tool" in str(s.attributes.get("gen_ai.response.finish_reasons")) for s in models):
         return None
     return [
-        call.to_dict() | ({"with_previous": True} if call.with_previous else {})
+        {key: value for key, value in asdict(call).items() if key != "with_previous" or value}
         for reply in replies
         for call in calls_in(reply or [])
     ]
