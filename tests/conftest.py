@@ -27,6 +27,7 @@ _FOREIGN = (
     "OPENAI_",
     "ANTHROPIC_",
     "GITHUB_",
+    "EVALSUITE_LANGUAGE",
     "LANGSMITH_",
     "LANGCHAIN_",
     "HTTP_PROXY",

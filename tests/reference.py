@@ -6,12 +6,15 @@ import click
 
 from evalsuite.cli.authoring import explained
 from evalsuite.cli.main import cli
+from evalsuite.cli.usage import flags_of
 from evalsuite.config import keys
 from evalsuite.config.target_reader import target_schema
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.templating.filters import FILTERS
 from evalsuite.values.jsonio import readable
 from evalsuite.workflows.loading import registry
+
+EVERYWHERE = ("--language", "--debug", "-h,")
 
 
 def table(heads, rows):
@@ -57,12 +60,17 @@ def sections():
         yield from (f"### never.{name}", entry.summary, keys_table(entry.options["properties"]))
     yield "## Template filters\n\nBeside Jinja's own."
     yield table(["Filter", "Gives"], ([f"`{f.__name__}`", inspect.getdoc(f)] for f in FILTERS))
-    yield "## Commands"
+    yield from ("## Commands", "Every command takes these.")
+    yield table(
+        ["Flag", "Meaning"], ([f"`{flag}`", text] for flag, text in flags_of(cli) if flag.split()[0] in EVERYWHERE)
+    )
     for name, command in cli.commands.items():
         context = click.Context(command)
-        flags = filter(None, (parameter.get_help_record(context) for parameter in command.params))
         yield from (f"### evalsuite {name} {' '.join(command.collect_usage_pieces(context)[1:])}".strip(), command.help)
-        yield table(["Flag", "Meaning"], ([f"`{flag}`", text] for flag, text in flags if flag[0] == "-"))
+        yield table(
+            ["Flag", "Meaning"],
+            ([f"`{flag}`", text] for flag, text in flags_of(command) if flag.split()[0] not in EVERYWHERE),
+        )
 
 
 def page():

@@ -64,33 +64,36 @@ def _run(suite: AnySuite, flags: dict[str, Any]) -> Any:
 def run(suite: AnySuite, *, dry_run: Literal[True], **flags: Any) -> dict[str, Any]: ...
 @overload
 def run(suite: AnySuite, *, dry_run: Literal[False] = False, **flags: Any) -> Run | Runs: ...
-def run(suite: AnySuite, **flags: Any) -> Any:
+def run(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
     """Runs a suite, given as a path or a mapping, and writes its reports.
 
     `target` is an agent to use in place of the suite's. The other keywords are the flags of `evalsuite run`: out,
     only, tags, limit, repeats, concurrency, samples, baseline, save_baseline, no_mocks, cache, resume, rescore, strict,
-    max_cost, shard, cluster, template and dry_run. A wrong suite raises SuiteError. A failed gate raises nothing.
+    max_cost, shard, cluster, template, dry_run and language.
+    A wrong suite raises SuiteError. A failed gate raises nothing.
     """
-    return Call(partial(_run, suite, flags)).result()
+    return Call(partial(_run, suite, flags), language).result()
 
 
 @overload
 async def run_async(suite: AnySuite, *, dry_run: Literal[True], **flags: Any) -> dict[str, Any]: ...
 @overload
 async def run_async(suite: AnySuite, *, dry_run: Literal[False] = False, **flags: Any) -> Run | Runs: ...
-async def run_async(suite: AnySuite, **flags: Any) -> Any:
+async def run_async(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
     """The same as `run`, without blocking the event loop."""
-    return await Call(partial(_run, suite, flags)).result_async()
+    return await Call(partial(_run, suite, flags), language).result_async()
 
 
-def validate(suite: AnySuite, *, target: Any = None, strict: bool = False) -> list[Problem]:
+def validate(
+    suite: AnySuite, *, target: Any = None, strict: bool = False, language: str | None = None
+) -> list[Problem]:
     """Checks a suite and all its samples without calling anything. Gives the warnings, and raises as `run` does."""
-    return Call(lambda: as_problems(validate_suites([source_of(suite, target)], strict).warnings)).result()
+    return Call(lambda: as_problems(validate_suites([source_of(suite, target)], strict).warnings), language).result()
 
 
 def open_run(folder: AnyPath | Run) -> Run:
     """A stored run."""
-    return _lasting(stored_runs.open_run(Path(folder)))
+    return _lasting(Call(partial(stored_runs.open_run, Path(folder))).result())
 
 
 def compare(
@@ -100,11 +103,16 @@ def compare(
     max_drop: float | str = Strictness.max_drop,
     alpha: float | str = Strictness.alpha,
     allow_unclear: bool = False,
+    language: str | None = None,
 ) -> dict[str, Any]:
     """Whether `after` is better or worse than `before`, as `evalsuite compare --format json` gives it."""
-    try:
-        strictness = Strictness(kinds.read_rate(max_drop), kinds.read_alpha(alpha), allow_unclear)
-    except BadValue as error:
-        raise refuse(f"`max_drop` or `alpha` cannot be used: {error}") from None
-    comparison: dict[str, Any] = loads(stored(compare_stored(Path(before), Path(after), strictness).comparison))
+
+    def work() -> Any:
+        try:
+            strictness = Strictness(kinds.read_rate(max_drop), kinds.read_alpha(alpha), allow_unclear)
+        except BadValue as error:
+            raise refuse("bad-strictness", error=error) from None
+        return loads(stored(compare_stored(Path(before), Path(after), strictness).comparison))
+
+    comparison: dict[str, Any] = Call(work, language).result()
     return comparison

@@ -1,19 +1,19 @@
 """The two ways in which things go wrong: a mistake for the author to fix, and a trial that cannot be measured."""
 
+import errno
 import os
-import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import Struct
 
 from evalsuite import limits
+from evalsuite.i18n import has_wording, say
 from evalsuite.state import secrets
 
 _QUOTED_WIDTH = 160
 _PLACES_SHOWN = 4
-_QUOTED = re.compile(r'"[^"]*"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +46,19 @@ class WarningRecord(Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """A mistake or a warning. `mistake` and `caution` make one from the catalogue."""
+
+    code: str
+    """The same in every language and version, so scripts may rely on it."""
     message: str
     place: Place | None = None
     fix: str = ""
-    code: str = ""
-    """Only a warning has one. Scripts may rely on it."""
+    is_warning: bool = False
+    subject: Hashable = field(default=(), compare=False, repr=False)
+    """Warnings with one code and one subject have one cause."""
+
+    def at(self, place: Place | None) -> "Problem":
+        return replace(self, place=place)
 
     @property
     def file(self) -> str | None:
@@ -60,13 +68,9 @@ class Problem:
     def line(self) -> int | None:
         return self.place.line or None if self.place else None
 
-    @property
-    def is_warning(self) -> bool:
-        return bool(self.code)
-
     def __str__(self) -> str:
         head = [str(self.place)] if self.place else []
-        lines = [": ".join([*head, *(["warning"] if self.is_warning else []), self.message])]
+        lines = [": ".join([*head, *([say("word.warning")] if self.is_warning else []), self.message])]
         if self.place and (source := self._source()):
             lines.append(f"  {self.place.line} | {source}")
         if self.fix:
@@ -83,9 +87,21 @@ class Problem:
         return WarningRecord(self.code, hide(self.message), *where, hide(self._source()), hide(self.fix))
 
     @classmethod
-    def from_record(cls, warning: WarningRecord) -> "Problem":
+    def from_record(cls, warning: WarningRecord, is_warning: bool = True) -> "Problem":
         place = Place(warning.file, warning.line or 0, warning.source, warning.cell) if warning.file else None
-        return cls(warning.message, place, warning.fix, warning.code)
+        return cls(warning.code, warning.message, place, warning.fix, is_warning)
+
+
+def mistake(key: str, place: Place | None = None, /, fix: str = "", **values: object) -> Problem:
+    """The code is the key up to its first point. Without a `fix`, the entry `KEY.fix` gives one if it exists."""
+    fix = fix or (say(f"{key}.fix", **values) if has_wording(f"{key}.fix") else "")
+    return Problem(key.partition(".")[0], say(key, **values), place, fix)
+
+
+def caution(key: str, place: Place | None = None, /, fix: str = "", **values: object) -> Problem:
+    """A warning. The value called `text` only quotes an example, so it is no part of the subject."""
+    subject = key, *(str(value) for name, value in values.items() if name != "text")
+    return replace(mistake(key, place, fix, **values), is_warning=True, subject=subject)
 
 
 class SuiteError(Exception):
@@ -99,16 +115,16 @@ class SuiteError(Exception):
         return "\n\n".join(map(str, self.problems))
 
 
-def refuse(message: str, fix: str = "", place: Place | None = None) -> SuiteError:
-    return SuiteError(Problem(message, place, fix))
+def refuse(key: str, place: Place | None = None, /, fix: str = "", **values: object) -> SuiteError:
+    return SuiteError(mistake(key, place, fix, **values))
 
 
 class BadValue(ValueError):
     """A value is unusable. Whoever catches this knows where it was written."""
 
-    def __init__(self, message: str, fix: str = "") -> None:
-        super().__init__(f"{message} {fix}".strip())
-        self.message, self.fix = message, fix
+    def __init__(self, key: str | Problem, /, fix: str = "", **values: object) -> None:
+        self.problem = key if isinstance(key, Problem) else mistake(key, None, fix, **values)
+        super().__init__(f"{self.problem.message} {self.problem.fix}".strip())
         self.item: int | None = None
         """Which item of a list is at fault, so that the message can point at its line."""
 
@@ -130,14 +146,17 @@ class Problems:
 
     def __init__(self) -> None:
         self._errors: dict[Problem, None] = {}
-        self._warnings: dict[tuple[str, str], dict[Place | None, Problem]] = {}
+        self._warnings: dict[tuple[str, Hashable], dict[Place | None, Problem]] = {}
         self.errors = 0
 
-    def add(self, message: str, place: Place | None = None, fix: str = "") -> None:
-        self.extend([Problem(message, place, fix)])
+    def add(self, key: str, place: Place | None = None, /, fix: str = "", **values: object) -> None:
+        self.extend([mistake(key, place, fix, **values)])
 
-    def warn(self, code: str, message: str, place: Place | None = None, fix: str = "") -> None:
-        self.extend([Problem(message, place, fix, code)])
+    def warn(self, key: str, place: Place | None = None, /, fix: str = "", **values: object) -> None:
+        self.extend([caution(key, place, fix, **values)])
+
+    def add_bad_value(self, error: BadValue, place: Place | None) -> None:
+        self.extend([error.problem.at(place)])
 
     def extend(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
@@ -147,11 +166,10 @@ class Problems:
             self.errors += 1
             self._errors[problem] = None
             if self.errors >= limits.PROBLEMS_SHOWN:
-                raise SuiteError(*_in_order(self._errors), Problem("There may be more: fix these, then try again."))
+                raise SuiteError(*_in_order(self._errors), mistake("too-many-problems"))
 
     def _note(self, warning: Problem) -> None:
-        """Warnings that differ only in their place, and in the users' text that they quote, have one cause."""
-        cause = warning.code, _QUOTED.sub("", warning.message)
+        cause = warning.code, warning.subject
         if cause in self._warnings or len(self._warnings) < limits.PROBLEMS_SHOWN:
             alike = self._warnings.setdefault(cause, {})
             if len(alike) <= _PLACES_SHOWN + 1:
@@ -170,10 +188,9 @@ class Problems:
 
 
 def _as_one(first: Problem, *others: Problem) -> Problem:
-    places = ", ".join(str(other.place) for other in others[:_PLACES_SHOWN]) + " and later" * bool(
-        others[_PLACES_SHOWN:]
-    )
-    return replace(first, message=f"{first.message} The same goes for {places}.") if others else first
+    places = ", ".join(str(other.place) for other in others[:_PLACES_SHOWN])
+    places = say("warning.and-later", places=places) if others[_PLACES_SHOWN:] else places
+    return replace(first, message=say("warning.also-at", message=first.message, places=places)) if others else first
 
 
 def _in_order(problems: Collection[Problem]) -> list[Problem]:
@@ -188,7 +205,7 @@ def as_problems(warnings: Iterable[WarningRecord]) -> list[Problem]:
 def refuse_warnings(warnings: list[Problem]) -> None:
     """What --strict does with warnings about the suite."""
     if warnings:
-        raise SuiteError(*warnings, Problem("With --strict, a warning about the suite stops the command."))
+        raise SuiteError(*warnings, mistake("strict"))
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -199,14 +216,19 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return by_lowercase[close[0]] if close else None
 
 
+def did_you_mean(meant: str) -> str:
+    return say("fix.did-you-mean", meant=meant)
+
+
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     """The likely fix for a word that is not among the choices."""
     choices = list(choices)
-    if match := nearest(word, choices):
-        return f"Did you mean `{match}`?"
+    if meant := nearest(word, choices):
+        return did_you_mean(meant)
     if otherwise or not choices:
         return otherwise
-    return f"Choose from: {', '.join(choices[:30])}{', …' if choices[30:] else ''}."
+    shown = ", ".join(choices[:30]) + ", …" * bool(choices[30:])
+    return say("fix.choose", choices=shown)
 
 
 def describe_exception(error: BaseException) -> str:
@@ -215,6 +237,12 @@ def describe_exception(error: BaseException) -> str:
     if isinstance(error, BaseExceptionGroup):
         return "; ".join(map(describe_exception, error.exceptions))
     return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def os_reason(error: BaseException) -> str:
+    """Why the system refused. It says so in English, so the usual causes have entries of their own."""
+    key = f"system.{errno.errorcode.get(getattr(error, 'errno', None) or 0, '').lower()}"
+    return say(key) if has_wording(key) else str(getattr(error, "strerror", None) or error)
 
 
 def shown_path(path: Path) -> str:

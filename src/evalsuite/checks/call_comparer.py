@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from evalsuite.checks.matching import value_key
+from evalsuite.i18n import say
 from evalsuite.records.messages import ToolCall
 from evalsuite.text.looks import comparable
 from evalsuite.values.quoting import quote
@@ -43,8 +44,10 @@ class CallComparer:
             (self._differences(wanted, self._calls[i]) for i in namesakes if i in spare), key=len, default=None
         )
         if closest is None:
-            return f"{wanted['name']} {'was called too few times' if namesakes else 'was not called'}"
-        return f"{wanted['name']}: {', '.join(closest) or 'out of order'}"
+            return (
+                say("calls.too-few", name=wanted["name"]) if namesakes else say("calls.not-called", name=wanted["name"])
+            )
+        return f"{wanted['name']}: {', '.join(closest) or say('calls.out-of-order')}"
 
     def _compares_arguments(self, wanted: Expected) -> bool:
         return "arguments" in wanted and self._ignored != ["true"]
@@ -56,10 +59,12 @@ class CallComparer:
         if not self._compares_arguments(wanted):
             return []
         if not isinstance(given := call.arguments, dict):
-            return [f"its arguments are not valid JSON: {quote(given)}"]
+            return [say("calls.not-json", given=quote(given))]
         found = [
-            f"`{key}` should be {quote(value)} but is {quote(given[key]) if key in given else 'missing'}"
+            say("calls.argument-differs", key=key, value=quote(value), given=quote(given[key]))
+            if key in given
+            else say("calls.argument-missing", key=key, value=quote(value))
             for key, value in wanted["arguments"].items()
             if key not in self._ignored and not (key in given and self._key_of(value) == self._key_of(given[key]))
         ]
-        return found + [f"`{key}` was not asked for" for key in self._extra(given, wanted["arguments"])]
+        return found + [say("calls.argument-extra", key=key) for key in self._extra(given, wanted["arguments"])]

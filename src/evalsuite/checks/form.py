@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from evalsuite.i18n import say
 from evalsuite.text.looks import comparable, evened, with_plain_stops
 from evalsuite.text.markdown import has_markup
 from evalsuite.text.reading import Reading
@@ -40,5 +41,5 @@ class Spelling(NamedTuple):
     def hint(self, passes: Callable[["Spelling"], bool]) -> str:
         """For the reason of a check that failed."""
         if self.literal and passes(self._replace(literal=False)):
-            return "; only the look differs, which `literal: false` would accept"
+            return say("form.only-look")
         return ""

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from evalsuite.checks.conditions import skipped_for_a_gap
 from evalsuite.config.suite import Check, Step
+from evalsuite.i18n import say
 from evalsuite.planning.steps import fill_in, holds, validate_options
 from evalsuite.plugins.trial import ANSWER_NAMES, Doubted, Result, Trial, examining, scope_value
-from evalsuite.problems import Problem, Unmeasurable, describe_exception
+from evalsuite.problems import Problem, Unmeasurable, caution, describe_exception
 from evalsuite.records.results import CheckRecord, Status, gravest
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.templating.sandbox import Absent
@@ -55,7 +56,7 @@ def _run(step: Step, trial: Trial) -> CheckRecord:
 
 
 def _skipped(step: Step) -> CheckRecord:
-    return check_record(step, "skipped", None, "does not apply")
+    return check_record(step, "skipped", None, say("check.skipped"))
 
 
 async def run_waiting_step(step: Step, trial: Trial) -> CheckRecord:
@@ -125,24 +126,25 @@ def _settle(step: Step, found: Any) -> CheckRecord:
     if not isinstance(found, Result):
         found = plain(found)
         if not isinstance(found, int | float):
-            raise Unmeasurable(
-                f"A check must return a Result, true or false, or a score, but this gave {quote(found)}."
-            )
+            raise Unmeasurable(say("check.bad-return", found=quote(found)))
         found = Result(found) if isinstance(found, bool) else Result(score=found)
     passed, score, reason = found.passed, found.score, found.reason
     if score is None:
         if passed is None:
-            raise Unmeasurable("The check returned a Result with neither `passed` nor `score`.")
+            raise Unmeasurable(say("check.empty-result"))
         score = 1.0 if passed else 0.0
     elif -TOLERANCE <= score <= 1 + TOLERANCE:
         score = 1.0 if score > 1 else float(score) if score > 0 else 0.0
         passed = score >= 0.5 if passed is None else passed
     else:
-        raise Unmeasurable(f"The score is {score}, but a score must be from 0 to 1.")
+        raise Unmeasurable(say("check.bad-score", score=score))
     check = step.check
-    reason = str(reason) if reason else f"{check.entry.summary or check.name} Found: {'yes' if passed else 'no'}."
+    if not reason:
+        summary = check.entry.summary or check.name
+        reason = say("check.yes", summary=summary) if passed else say("check.no", summary=summary)
+    reason = str(reason)
     if check.negate:
-        passed, score, reason = not passed, 1 - score, f"negated, so the opposite is wanted: {reason}"
+        passed, score, reason = not passed, 1 - score, say("check.negated", reason=reason)
     result = check_record(step, "pass" if passed else "fail", score, reason)
     if found.details:
         result = replace(result, details=plain(found.details))
@@ -154,14 +156,14 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
         chains = [chain for template in step.check.templates for chain in template.chains if error.name in chain]
         own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
         if own == chains and any(paths.follow(trial._sample.lookup(c[0]), c[1:]) is MISSING for c in own):
-            return check_record(step, "error", 0.0, f"The sample has no `{error.name}`.")
+            return check_record(step, "error", 0.0, say("check.sample-lacks", name=error.name))
         # Not negated: leaving a field out must never be a way to pass.
-        return check_record(step, "fail", 0.0, f"the answer has no `{error.name}`")
+        return check_record(step, "fail", 0.0, say("check.answer-lacks", name=error.name))
     result = check_record(step, "error", 0.0, shorten(describe_exception(error), 2000))
     if not isinstance(error, Unanswered):
         return result
     if error.unreachable and step.fallback and (used := _run(step.fallback, trial)).status in ("pass", "fail"):
-        found = Result(used.status == "pass", used.score, f"fallback used ({error}): {used.reason}")
+        found = Result(used.status == "pass", used.score, say("check.fallback", error=error, reason=used.reason))
         result = _with_warning(replace(_settle(step, found), fallback=True), _fallback_warning(step.check))
     return replace(result, details=error.details or None)
 
@@ -169,8 +171,7 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
 def _fallback_warning(check: Check) -> Problem | None:
     if not (check.judge and check.judge.model):
         return None  # a suite that names no model has chosen its fallback, and nothing went wrong
-    message = f"The judge of `{check.name}` could not be asked, so its fallback gave the result."
-    return Problem(message, check.node.place, "The reason of each such result says why.", "fallback-used")
+    return caution("fallback-used", check.node.place, name=check.name)
 
 
 def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:

@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from json import JSONDecodeError
 from typing import Any
 
 from evalsuite.checks.json_formats import format_checker
-from evalsuite.checks.options import cannot_fail
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined
-from evalsuite.problems import BadValue, nearest
+from evalsuite.problems import BadValue, did_you_mean, nearest
+from evalsuite.state.context import spoken_language
 from evalsuite.text.structures import parse_whole
 from evalsuite.values import patterns
 from evalsuite.values.jsonio import readable
-from evalsuite.values.quoting import quote, shorten
+from evalsuite.values.quoting import quote, quote_all, shorten
 
 
 def _parsed(trial: Trial) -> Any:
     found = examined(trial)
     return parse_whole(found) if isinstance(found, str) else found
+
+
+def _where_it_breaks(error: ValueError) -> str:
+    if not isinstance(error, JSONDecodeError):
+        return f" ({error})"
+    return say("json.breaks-at", line=error.lineno, column=error.colno)
 
 
 @register("check", reads_answer=True)
@@ -26,8 +34,8 @@ def is_json(trial: Trial) -> Result:
     try:
         _parsed(trial)
     except ValueError as error:
-        return Result(False, None, f"wanted JSON, found {quote(trial.output)} ({error})")
-    return Result(True, None, "valid JSON")
+        return Result(False, None, say("json.invalid", output=quote(trial.output)) + _where_it_breaks(error))
+    return Result(True, None, say("json.valid"))
 
 
 @lru_cache(maxsize=256)
@@ -44,20 +52,17 @@ def _validator(schema_text: str) -> Any:
     try:
         dialect.check_schema(schema)
     except SchemaError as error:
-        raise BadValue(f"This is not a valid JSON Schema, at {error.json_path}: {shorten(error.message)}.") from None
+        raise BadValue("bad-json-schema", json_path=error.json_path, message=shorten(error.message)) from None
     known = {*dialect.VALIDATORS, "title", "description", "default", "examples", "definitions", "then", "else"}
     for key, value in _keywords(schema):
         if key in known or key.startswith(("$", "x-")):
             continue
-        message = f"`{key}` is not a word of JSON Schema, so it would check nothing."
-        if isinstance(value, dict) and "type" in value:
-            raise BadValue(message, "Put it under `properties`.")
-        if meant := nearest(key, known, 0.8):
-            raise BadValue(message, f"Did you mean `{meant}`?")
+        is_a_property = isinstance(value, dict) and "type" in value
+        if (meant := nearest(key, known, 0.8)) or is_a_property:
+            fix = did_you_mean(meant) if meant and not is_a_property else say("unknown-schema-word.under-properties")
+            raise BadValue("unknown-schema-word", fix=fix, key=key)
     if schema.keys().isdisjoint(dialect.VALIDATORS):
-        raise cannot_fail(
-            "the schema allows anything", "Start it with `type: object`, and list `properties` and `required`."
-        )
+        raise BadValue("cannot-fail.schema")
     # An empty registry keeps `$ref` from fetching anything.
     validator = validators.extend(dialect, {"pattern": timed_pattern})  # type: ignore[no-untyped-call]
     return validator(schema, registry=Registry(), format_checker=format_checker())
@@ -69,6 +74,16 @@ def _keywords(schema: Any) -> Iterator[tuple[str, Any]]:
         branches = [branch for key in ("anyOf", "allOf", "oneOf") for branch in schema.get(key, ())]
         for inner in (*schema.get("properties", {}).values(), schema.get("items"), schema.get("not"), *branches):
             yield from _keywords(inner)
+
+
+def _in_words(error: Any) -> str:
+    """The library has its own words, but only English ones."""
+    if spoken_language() == "en":
+        return shorten(error.message)
+    found, rule = error.instance, error.validator_value
+    if error.validator == "required" and isinstance(rule, list):
+        return say("json.lacks", names=quote_all(name for name in rule if name not in found))
+    return say("json.breaks", found=quote(found, 60), word=error.validator, rule=shorten(readable(rule), 60))
 
 
 def _validate_schema(options: dict[str, Any], negate: bool) -> None:
@@ -84,8 +99,6 @@ def json_schema(trial: Trial, *, schema: dict[str, Any]) -> Result:
     try:
         found = _parsed(trial) if schema.get("type") != "string" else examined(trial)
     except ValueError:
-        return Result(False, None, f"wanted JSON, found {quote(trial.output)}")
-    faults = [
-        f"{error.json_path}: {shorten(error.message)}" for error in _validator(readable(schema)).iter_errors(found)
-    ]
-    return Result(not faults, None, "; ".join(faults[:5]) or "fits the schema")
+        return Result(False, None, say("json.invalid", output=quote(trial.output)))
+    faults = [f"{error.json_path}: {_in_words(error)}" for error in _validator(readable(schema)).iter_errors(found)]
+    return Result(not faults, None, say("word.semicolon").join(faults[:5]) or say("json.fits"))

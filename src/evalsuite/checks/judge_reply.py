@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from evalsuite.i18n import say, say_in_english
 from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.structures import embedded, is_number
@@ -49,18 +50,21 @@ class Verdict:
 
 
 class Unreadable(ValueError):
-    pass
+    def __init__(self, key: str, /, **values: object) -> None:
+        super().__init__(say(key, **values))
+        self.for_the_judge = say_in_english(key, **values)
+        """A judge is asked in the same words whatever the suite's language, so that its verdicts are the same."""
 
 
 def parse_reply(reply: str, scale: tuple[float, float], labels: dict[str, float] | None) -> Verdict:
     """The last verdict in the reply. If that one is off the scale, an earlier one does not stand in for it."""
     answer = tagged.answer if (tagged := split_thinking(reply)) else reply
     if answer is None:
-        raise Unreadable("the reply stops while the judge is still thinking")
+        raise Unreadable("judge.still-thinking")
     stated, reason = _last_stated(without_later_blocks(answer), labels)
     if labels is not None:
         if (label := _label(stated, labels)) is None:
-            raise Unreadable(f"{quote(stated, 60)} is not one of the labels ({', '.join(labels)})")
+            raise Unreadable("judge.no-label", stated=quote(stated, 60), labels=", ".join(labels))
         return Verdict(labels[label], label, reason)
     low, high = scale
     rated = (
@@ -69,10 +73,10 @@ def parse_reply(reply: str, scale: tuple[float, float], labels: dict[str, float]
         else _RATED.fullmatch(plain_characters(as_text(stated)).strip(_DECORATION.replace(".", "")).rstrip("."))
     )
     if not rated and not is_number(stated):
-        raise Unreadable(f"there is no score in {quote(stated, 60)}")
+        raise Unreadable("judge.no-score", stated=quote(stated, 60))
     value = float(rated[1] if rated else stated)
     if not low <= value <= high or (rated and rated[2] and float(rated[2]) != high):
-        raise Unreadable(f"{quote(stated, 60)} is off the scale from {low:g} to {high:g}")
+        raise Unreadable("judge.off-scale", stated=quote(stated, 60), low=low, high=high)
     return Verdict(value, None, reason)
 
 

@@ -9,6 +9,7 @@ from evalsuite.checks.judge_prompt import build_prompt, reply_format, reply_sche
 from evalsuite.checks.judge_reply import Unreadable, Verdict, parse_reply
 from evalsuite.checks.options import FilledText
 from evalsuite.config.suite import Judge
+from evalsuite.i18n import say
 from evalsuite.net.services import current_services
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, scope_value
@@ -45,17 +46,17 @@ async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
         try:
             return _result(_judge, [_read(_judge, details["replies"][0])], details)
         except Unreadable as error:
-            raise Unanswered(f"The judge's recorded reply cannot be read: {error}.", details) from None
+            raise Unanswered(say("judge.recorded-unreadable", error=error), details) from None
     if _judge.needs == "context" and (is_blank(trial.context) or trial.context == []):
-        raise Unmeasurable("There is no `context` to judge against. Put it in the sample, or return it from the agent.")
+        raise Unmeasurable(say("judge.no-context"))
     return await _judged(_judge, as_text(_judge.prompt.render(scope)) if _judge.prompt else "", trial)
 
 
 async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
     if judge.missing_prompt:
-        raise Unanswered(f"the prompt file {judge.missing_prompt} is missing", unreachable=True)
+        raise Unanswered(say("judge.no-prompt-file", file=judge.missing_prompt), unreachable=True)
     if judge.lacks_model:
-        raise Unanswered("the suite has no `judge_model`", unreachable=True)
+        raise Unanswered(say("judge.no-model"), unreachable=True)
     prompt = build_prompt(judge, criterion, trial)
     details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompt)), "replies": [], "usage": []}
     votes = (_vote(judge, prompt, (trial.number, vote), details) for vote in range(judge.votes))
@@ -64,12 +65,12 @@ async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
     any_vote = any(isinstance(outcome, Verdict) for outcome in outcomes)
     for outcome in outcomes:
         if isinstance(outcome, Unreadable):
-            raise Unanswered(f"The judge's reply cannot be read, though it was asked twice: {outcome}.", details)
+            raise Unanswered(say("judge.unreadable", why=outcome), details)
         if isinstance(outcome, Hopeless) and not judge.fallback:
             current_services().halt(str(outcome))
         if isinstance(outcome, Unmeasurable):
             # A fallback must not overrule the votes that did come in.
-            raise Unanswered(f"the judge could not be asked: {outcome}", details, unreachable=not any_vote)
+            raise Unanswered(say("judge.unreachable", why=outcome), details, unreachable=not any_vote)
         if isinstance(outcome, BaseException):
             raise outcome
         verdicts.append(outcome)
@@ -91,12 +92,12 @@ async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], det
         details["usage"].append(reply.usage())
         try:
             if reply.cut_short == "truncated":
-                raise Unreadable("it was cut off at the token limit")
+                raise Unreadable("judge.cut-off")
             verdict = _read(judge, reply.text)
         except Unreadable as error:
             if asking is not prompt:
                 raise
-            again = f"That reply cannot be used: {error}. {reply_format(judge)}"
+            again = f"That reply cannot be used: {error.for_the_judge}. {reply_format(judge)}"
             asking = [
                 *prompt,
                 {"role": "assistant", "content": reply.text or "(empty)"},
@@ -120,8 +121,10 @@ def _result(judge: Judge, verdicts: list[Verdict], details: dict[str, Any]) -> R
     # The lower median: a pass needs a majority, and the score is one that a judge really gave.
     verdict = sorted(verdicts, key=lambda verdict: verdict.value)[(len(verdicts) - 1) // 2]
     low, high = judge.scale
-    given = verdict.label or f"{verdict.value:g} on a scale of {low:g} to {high:g}, where {judge.pass_mark:g} passes"
+    given = verdict.label or say("judge.score", value=verdict.value, low=low, high=high, pass_mark=judge.pass_mark)
     if len(verdicts) > 1:
-        given += f" (votes: {', '.join(vote.label or f'{vote.value:g}' for vote in verdicts)})"
-    reason = f"judged {given}" + (f": {shorten(verdict.reason, 1000)}" if verdict.reason else "")
+        votes = ", ".join(vote.label or f"{vote.value:g}" for vote in verdicts)
+        given += say("judge.votes", votes=votes)
+    why = shorten(verdict.reason, 1000)
+    reason = say("judge.verdict-with-reason", given=given, why=why) if why else say("judge.verdict", given=given)
     return Result(verdict.value >= judge.pass_mark - TOLERANCE, (verdict.value - low) / (high - low), reason, details)

@@ -1,18 +1,18 @@
 """Checks that look for words in an answer, as a person would read it."""
 
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, refuse_negated_all, validate_list
 from evalsuite.checks.search import Search, has_as_typed, listed
 from evalsuite.checks.spoken import all_pass, every_answer
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Doubted, Result, Trial
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.phrases import Edges
 from evalsuite.values import kinds
-from evalsuite.values.quoting import quote, quote_all
+from evalsuite.values.quoting import quote
 
 WholeWord = Annotated[
     bool | None,
@@ -32,15 +32,14 @@ def _edges(whole_word: bool | None, is_forbidden: bool) -> Edges:
     return Edges.ANYTHING if is_forbidden or whole_word is False else Edges.WANTED
 
 
-@lru_cache(maxsize=1024)
-def _found_as_typed(*words: str) -> Result:
-    return Result(True, 1.0, f"found {quote_all(words)}")
+def _found_as_typed(words: list[str]) -> Result:
+    return Result(True, 1.0, say("mention.found", words=listed(words)))
 
 
 def _all_found(search: Search, words: list[str], negated: bool) -> Result:
     if negated:
-        return Result(True, 1.0, f"found {listed(words)}{search.where(words)}", search.marks(words))
-    return Result(True, 1.0, f"found {listed(words)}{search.surprises()}")
+        return Result(True, 1.0, say("mention.found", words=listed(words)) + search.where(words), search.marks(words))
+    return Result(True, 1.0, say("mention.found", words=listed(words)) + search.surprises())
 
 
 def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Result:
@@ -50,7 +49,7 @@ def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Re
 
 def _validate_keywords(options: dict[str, Any], negate: bool) -> None:
     if not options.get("allow_none"):
-        validate_list(options.get("keywords"), "keywords")
+        validate_list(options.get("keywords"))
     all_needed = options.get("mode") == "all" and options["min_ratio"] == 1
     refuse_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
 
@@ -79,15 +78,17 @@ def keyword_check(
     allow_none: Pass when a template gives no keywords, which is otherwise a mistake in the sample. Example: true
     """
     if not keywords:
-        return Result(True, 1.0, "no keywords were asked for")
+        return Result(True, 1.0, say("mention.none-asked"))
     if not _negated and has_as_typed(trial, keywords):
-        return _found_as_typed(*keywords)
+        return _found_as_typed(keywords)
     search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
     found = search.among(keywords)
     if len(found) == len(keywords):
         return _all_found(search, found, _negated)
     share, missing = len(found) / len(keywords), [word for word in keywords if word not in found]
-    reason = f"missing {listed(missing)}" + (f"; found {listed(found)}{search.surprises()}" if found else "")
+    reason = say("mention.missing", words=listed(missing)) + (
+        say("mention.also-found", words=listed(found)) + search.surprises() if found else ""
+    )
     reason += search.why_missing(missing)
     passed = bool(found) if mode == "any" else share >= min_ratio - TOLERANCE
     result = Result(passed, share, reason, search.marks(found) if _negated and found else None)
@@ -113,8 +114,8 @@ def must_not_mention(
     def mentions_none(answer: Trial) -> Result:
         search = Search(answer, _edges(whole_word, not _negated), case_sensitive, literal)
         if not (found := search.among(keywords)):
-            return _unless_in_doubt(Result(True, None, f"none of {listed(keywords)}"), search, keywords)
-        reason = f"must not mention {listed(found)}, but does" + search.where(found)
+            return _unless_in_doubt(Result(True, None, say("mention.absent", words=listed(keywords))), search, keywords)
+        reason = say("mention.forbidden", words=listed(found)) + search.where(found)
         return Result(False, None, reason, search.marks(found))
 
     return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(trial)
@@ -132,10 +133,10 @@ def contains_expected(
     """The answer contains the sample's `expected`, or any one text of a list there."""
     texts = acceptable_texts(trial.expected, trial._transcript.output)
     if not _negated and has_as_typed(trial, texts):
-        return _found_as_typed(*texts)
+        return _found_as_typed(texts)
     search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
     if found := search.among(texts):
         return _all_found(search, found, _negated)
-    wanted = f"one of {listed(texts)}" if texts[1:] else listed(texts)
-    reason = f"wanted {wanted} in {quote(trial.output)}" + search.why_missing(texts)
+    wanted = say("check.one-of", options=listed(texts)) if texts[1:] else listed(texts)
+    reason = say("mention.expected", wanted=wanted, output=quote(trial.output)) + search.why_missing(texts)
     return Result(False, None, reason)

@@ -8,6 +8,7 @@ from evalsuite.checks.mentions import WholeWord, must_not_mention
 from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, validate_list
 from evalsuite.checks.spoken import all_pass, each_turn, everything_said
 from evalsuite.checks.tools import must_not_call, validate_tools
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined_for
 from evalsuite.problems import BadValue
@@ -17,7 +18,7 @@ from evalsuite.values import kinds, patterns
 from evalsuite.values.quoting import as_text, quote
 
 
-@register("never", validate=lambda options, negate: validate_list(options.get("keywords"), "words"), reads_answer=True)
+@register("never", validate=lambda options, negate: validate_list(options.get("keywords")), reads_answer=True)
 def mention(
     trial: Trial,
     *,
@@ -45,7 +46,7 @@ def call(trial: Trial, *, tools: Terms) -> Result:
 
 def _refuse_matching_anything(options: dict[str, Any], negate: bool) -> None:
     if patterns.matches_anything(options["pattern"]):
-        raise BadValue("This pattern matches any answer, even an empty one.", "Use + in place of * or ?.")
+        raise BadValue("never-matches-anything")
 
 
 @register("never", validate=_refuse_matching_anything, reads_answer=True)
@@ -60,7 +61,9 @@ def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensit
         readings = [Reading(version, case_sensitive=True) for version in dict.fromkeys([text, unescaped(text)])]
         for form in dict.fromkeys(f for one in readings for f in (normalize("NFC", one.text), *one.forms())):
             if (match := patterns.search(normalize("NFC", pattern), form, not case_sensitive)) is not None:
-                return Result(False, None, f"must not match {pattern}, but says {quote(match)}", {"marked": [match]})
-        return Result(True, None, f"no match for {pattern}")
+                return Result(
+                    False, None, say("pattern.forbidden", pattern=pattern, match=quote(match)), {"marked": [match]}
+                )
+        return Result(True, None, say("pattern.absent", pattern=pattern))
 
     return all_pass(everything_said(trial), is_absent)

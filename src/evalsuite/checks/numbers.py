@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable
 from evalsuite.checks.options import Filled, validate_bounds, validate_order, within
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined
 from evalsuite.problems import BadValue, Unmeasurable
@@ -45,15 +46,15 @@ def _as_read(number: Number) -> str:
 
 
 def _read_from(number: Number) -> str:
-    return "" if number.written == _as_read(number) else f" (written {quote(number.written, 60)})"
+    return "" if number.written == _as_read(number) else say("number.written", written=quote(number.written, 60))
 
 
 def _validate_number(options: dict[str, Any], negate: bool) -> None:
     validate_order(options)
     if "value" in options and options.keys() & {"min", "max"}:
-        raise BadValue("`number` takes a `value`, or `min` and `max`, not both.", "Remove one.")
+        raise BadValue("value-and-bounds")
     if "value" in options and _number_in(options["value"]) is None:
-        raise BadValue(f"There is no number in {quote(options['value'])}.", "Write it in digits.")
+        raise BadValue("no-number", value=quote(options["value"]))
 
 
 @register(
@@ -81,21 +82,23 @@ def number(
     decimal: The decimal mark, for a number with two readings. With a comma, 1,200 is 1.2 and 1.200 is 1200.
     """
     if (found := _number_in(examined(trial), decimal)) is None:
-        return Result(False, None, f"wanted a number, found none in {quote(trial.output)}")
+        return Result(False, None, say("number.none", output=quote(trial.output)))
     if value is None:
         # Only bounds that are plainly those of a rate take 15% as 0.15. Under `max: 10`, that would hide a miss.
         is_rate = found.is_percent and min is not None and max is not None and 0 <= min <= max <= 1
-        bounded = within(float(found.value / 100 if is_rate else found.value), min, max, "")
+        bounded = within(float(found.value / 100 if is_rate else found.value), min, max)
         return Result(
             bounded.passed,
             None,
-            bounded.reason + (f" (written {quote(found.written)})" if is_rate else _read_from(found)),
+            bounded.reason + (say("number.written", written=quote(found.written)) if is_rate else _read_from(found)),
         )
     options = [read for option in acceptable(value, trial.output) if (read := _number_in(option, decimal))]
     passed = any(abs(n - w.value) <= tolerance + TOLERANCE for w in options for n in _in_units_of(w, found))
-    wanted = " or ".join(_as_read(option) + _read_from(option) for option in options)
+    wanted = say("word.or").join(_as_read(option) + _read_from(option) for option in options)
     margin = f" ± {tolerance:g}" if tolerance else ""
-    return Result(passed, None, f"wanted {wanted}{margin}, found {_as_read(found)}{_read_from(found)}")
+    return Result(
+        passed, None, say("check.wanted-found", wanted=wanted + margin, found=_as_read(found) + _read_from(found))
+    )
 
 
 @register("check", shorthand=False, validate=validate_bounds)
@@ -106,8 +109,8 @@ def latency(trial: Trial, *, min: Milliseconds = None, max: Milliseconds = None)
     max: The longest, in milliseconds or with a unit. Example: 3s
     """
     if trial.latency_ms is None:
-        raise Unmeasurable("No `latency_ms` was recorded.")
-    return within(trial.latency_ms, min, max, " ms")
+        raise Unmeasurable(say("signal.no-latency"))
+    return within(trial.latency_ms, min, max, say("unit.ms"))
 
 
 @register("check", shorthand=False, validate=validate_bounds)
@@ -118,5 +121,5 @@ def cost(trial: Trial, *, min: Amount = None, max: Amount = None) -> Result:
     max: The most, in dollars. Example: 0.05
     """
     if trial.cost_usd is None:
-        raise Unmeasurable("The cost is unknown. Give the model a `price`, or report `cost_usd` with the answer.")
-    return within(trial.cost_usd, min, max, " dollars")
+        raise Unmeasurable(say("signal.no-cost"))
+    return within(trial.cost_usd, min, max, say("unit.dollars"))

@@ -3,10 +3,12 @@
 import math
 from typing import Annotated, Any
 
+from evalsuite.i18n import say
 from evalsuite.plugins.trial import Result
 from evalsuite.problems import BadValue
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.values import kinds, patterns
+from evalsuite.values.quoting import between
 
 Filled = Annotated[Any, kinds.FILLED]
 Terms = Annotated[list[str], kinds.TERMS]
@@ -20,46 +22,35 @@ LiteralText = Annotated[
 IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
 
 
-def cannot_fail(because: str, fix: str) -> BadValue:
-    return BadValue(f"This check cannot fail: {because}.", fix)
-
-
-def validate_list(items: list[str] | None, noun: str) -> None:
+def validate_list(items: list[str] | None) -> None:
     if not items:
-        raise BadValue(
-            f"The list of {noun} is empty or blank.",
-            "Fill it in. If only some samples have any, limit the check with `when`.",
-        )
+        raise BadValue("empty-list")
 
 
 def refuse_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:
     if negate and all_needed and len(items) > 1:
-        raise BadValue(
-            'Negating "all of these" passes as soon as just one is absent, which is rarely meant.',
-            f"To forbid each of them, use `{instead}`.",
-        )
+        raise BadValue("negated-all", instead=instead)
 
 
 def validate_bounds(options: dict[str, Any], negate: bool) -> None:
     low, high = options.get("min"), options.get("max")
     if high is None and not low:
-        raise cannot_fail("it has no limit", "Give it a `max`, or a `min` above 0.")
+        raise BadValue("cannot-fail.no-limit")
     validate_order(options)
 
 
 def validate_order(options: dict[str, Any]) -> None:
     if options.get("min", -math.inf) > options.get("max", math.inf):
-        raise BadValue("`min` is above `max`, so this check cannot pass.", "Swap them.")
+        raise BadValue("min-above-max.check")
 
 
 def validate_pattern(options: dict[str, Any], negate: bool) -> None:
     if patterns.matches_anything(options["pattern"]):
-        raise BadValue(
-            "This check cannot fail: the pattern matches any answer, even an empty one.", "Use + in place of * or ?."
-        )
+        raise BadValue("cannot-fail.pattern")
 
 
-def within(found: float, low: float | None, high: float | None, unit: str) -> Result:
-    wanted = " and ".join(f"{word} {n:,.10g}" for word, n in (("at least", low), ("at most", high)) if n is not None)
+def within(found: float, low: float | None, high: float | None, unit: str = "") -> Result:
+    """`unit` is in the spoken language already."""
     passed = (low is None or found >= low - TOLERANCE) and (high is None or found <= high + TOLERANCE)
-    return Result(passed, None, f"wanted {wanted}{unit}, found {found:,.10g}")
+    wanted = between(*(None if limit is None else f"{limit:,.10g}" for limit in (low, high)))
+    return Result(passed, None, say("check.bounds", wanted=wanted, unit=unit, found=found))

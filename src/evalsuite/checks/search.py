@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from evalsuite.i18n import say
 from evalsuite.plugins.trial import Trial, reading_of
-from evalsuite.problems import Problem
+from evalsuite.problems import Problem, caution
 from evalsuite.state.secrets import part_of
 from evalsuite.text.cells import Cell, spellings
 from evalsuite.text.lists import MaybeSeveral, pieces_of
@@ -17,10 +18,6 @@ from evalsuite.values.quoting import quote, quote_all, shorten
 
 _MOST_EXPLAINED, _MOST_MARKED = 3, 20
 _CONTEXT = 24
-_SEPARATE = (
-    'To forbid each piece, put ; between them, or name the mark beside `file`, as in `separator: ","`. '
-    'If it is one phrase, write it as a list of one: ["like, this"].'
-)
 
 
 class _Sighting(NamedTuple):
@@ -76,7 +73,7 @@ class Search:
 
     def where(self, words: list[str]) -> str:
         excerpts = dict.fromkeys(seen.excerpt for seen in self._sightings(words[:_MOST_EXPLAINED], self._literal))
-        return f"; it says {quote_all(excerpts)}" if excerpts else ""
+        return say("mention.where", excerpts=quote_all(excerpts)) if excerpts else ""
 
     def marks(self, words: list[str]) -> dict[str, Any]:
         """The details from which a report marks these words in the answer."""
@@ -89,8 +86,8 @@ class Search:
         for phrase in forbidden:
             for piece in pieces_of(phrase) if type(phrase) is MaybeSeveral else ():
                 if reading_of(self._trial, piece, self._case_sensitive).has(piece, Edges.WANTED, self._literal):
-                    message = f"{quote(phrase)} is forbidden as one phrase, so {quote(piece)} alone was let through."
-                    return Problem(message, self._trial._sample.place("must_not_mention"), _SEPARATE, "unsplit-list")
+                    place = self._trial._sample.place("must_not_mention")
+                    return caution("unsplit-list", place, phrase=quote(phrase), piece=quote(piece))
         return None
 
     def why_missing(self, words: list[str]) -> str:
@@ -99,13 +96,12 @@ class Search:
 
     def _why_missing(self, word: str) -> str:
         for seen in self._sightings([word], self._literal, inside=True):
-            where = f"only a part of something longer in {quote(seen.excerpt)}"
-            return f"; {listed([word])} is {where}, which `whole_word: false` would accept"
+            return say("mention.inside", word=listed([word]), excerpt=quote(seen.excerpt))
         for seen in self._sightings([word], literal=False) if self._literal else ():
-            return f"; only the look of {quote(seen.written)} differs, which `literal: false` would accept"
+            return say("mention.only-look", written=quote(seen.written))
         if thinking := self._trial.thinking:
             if any(Reading(thinking, self._case_sensitive).has(text, self._edges) for text in spellings(word)):
-                return f"; {listed([word])} is only in the thinking, which is no part of the answer"
+                return say("mention.only-thinking", word=listed([word]))
         return ""
 
     def _sightings(self, words: list[str], literal: bool, inside: bool = False) -> Iterator[_Sighting]:

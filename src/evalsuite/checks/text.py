@@ -1,7 +1,6 @@
 """Checks on the form of an answer's text."""
 
 import re
-from functools import lru_cache
 from typing import Annotated, Literal
 from unicodedata import normalize
 
@@ -16,6 +15,7 @@ from evalsuite.checks.options import (
     validate_pattern,
     within,
 )
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined, examined_for
 from evalsuite.problems import Unmeasurable
@@ -29,11 +29,6 @@ from evalsuite.values.quoting import as_text, quote
 _LONGEST_COMPARED = 10**10
 
 
-@lru_cache(maxsize=4096)
-def _long_enough(size: int, least: int) -> Result:
-    return Result(size >= least, None, f"wanted a length of at least {least}, found {size}")
-
-
 @register("check", reads_answer=True)
 def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "minimum": 1}] = 1) -> Result:
     """The answer is not blank.
@@ -43,7 +38,7 @@ def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "min
     size = len(visible(trial.output).strip())
     if size == 2 and trial._transcript.data in ([], {}):
         size = 0
-    return _long_enough(size, min_length)
+    return Result(size >= min_length, None, say("text.min-length", min_length=min_length, size=size))
 
 
 @register("check", reads_answer=True)
@@ -60,7 +55,7 @@ def starts_with(
         pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
         return any(found.lstrip().startswith(wanted.lstrip()) for wanted, found in pairs)
 
-    reason = f"wanted it to start with {quote(value)}, found {quote(text.strip(), len(value) + 30)}"
+    reason = say("text.starts", value=quote(value), text=quote(text.strip(), len(value) + 30))
     return Result(True, None, reason) if opens(spelling) else Result(False, None, reason + spelling.hint(opens))
 
 
@@ -78,7 +73,7 @@ def ends_with(
         pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
         return any(found.rstrip().endswith(wanted.rstrip()) for wanted, found in pairs)
 
-    reason = f"wanted it to end with {quote(value)}, found {quote(text.strip(), from_end=True)}"
+    reason = say("text.ends", value=quote(value), text=quote(text.strip(), from_end=True))
     return Result(True, None, reason) if closes(spelling) else Result(False, None, reason + spelling.hint(closes))
 
 
@@ -91,8 +86,8 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
     text = as_text(examined_for(trial, pattern))
     match = patterns.search(normalize("NFC", pattern), normalize("NFC", text), not case_sensitive)
     if match is None:
-        return Result(False, None, f"wanted a match for {pattern} in {quote(text)}")
-    return Result(True, None, f"{pattern} matches {quote(match)}")
+        return Result(False, None, say("pattern.missing", pattern=pattern, text=quote(text)))
+    return Result(True, None, say("pattern.found", pattern=pattern, match=quote(match)))
 
 
 @register("check", shorthand=False, validate=validate_bounds, reads_answer=True)
@@ -113,13 +108,13 @@ def length(
         items = trial.data
         is_the_whole_reply = isinstance(items, dict) and items is not examined(trial) and "output" in items
         if is_the_whole_reply or not isinstance(items, list | dict):
-            return Result(False, None, f"wanted a list, found {quote(trial.output)}")
-        return within(len(items), min, max, " items")
+            return Result(False, None, say("text.not-a-list", output=quote(trial.output)))
+        return within(len(items), min, max, say("unit.items"))
     text = comparable(trial.output.strip(), True)
     if unit == "words":
         pieces = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", text)
-        return within(sum(any(map(str.isalnum, piece)) for piece in pieces), min, max, " words")
-    return within(len(text), min, max, " characters")
+        return within(sum(any(map(str.isalnum, piece)) for piece in pieces), min, max, say("unit.words"))
+    return within(len(text), min, max, say("unit.characters"))
 
 
 @register("check", from_sample=("value", "expected"), reads_answer=True)
@@ -139,8 +134,8 @@ def similarity(
     spelling, scores = Spelling(case_sensitive, literal), {}
     for text in (text for option in acceptable_texts(value, trial.output) for text in spellings(option)):
         if len(text) * len(trial.output) > _LONGEST_COMPARED:
-            raise Unmeasurable("The texts are too long to compare (the limit is about 100,000 characters each).")
+            raise Unmeasurable(say("text.too-long"))
         pairs = spelling.pairs(text, trial.output)
         scores[text] = max(likeness(wanted.strip(), found.strip()) for wanted, found in pairs)
     closest, score = max(scores.items(), key=lambda item: item[1])
-    return Result(score >= min - TOLERANCE, score, f"wanted {min:.0%} like {quote(closest)}, found {score:.0%}")
+    return Result(score >= min - TOLERANCE, score, say("text.similarity", min=min, closest=quote(closest), score=score))

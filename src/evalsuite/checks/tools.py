@@ -1,7 +1,6 @@
 """Checks on what the agent did."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import accumulate, islice
 from operator import attrgetter
 from typing import Any, Literal
@@ -17,20 +16,21 @@ from evalsuite.checks.options import (
     validate_list,
     within,
 )
+from evalsuite.i18n import count, say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, calls_of
 from evalsuite.problems import BadValue
 from evalsuite.records.messages import ToolCall, images_in
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.looks import comparable
-from evalsuite.values.quoting import count, quote, shorten
+from evalsuite.values.quoting import quote, shorten
 
 _MOST_COMPLAINTS = 30  # more than fit in a reason
 _NAME = attrgetter("name")
 
 
 def _listed(names: Iterable[str]) -> str:
-    return shorten(", ".join(names), 200) or "no tool"
+    return shorten(", ".join(names), 200) or say("calls.none")
 
 
 def _names(calls: list[ToolCall]) -> str:
@@ -42,21 +42,11 @@ def _called(made: Iterable[str], tools: Iterable[str]) -> list[str]:
     return [tool for tool in tools if comparable(tool) in names]
 
 
-@lru_cache(maxsize=1024)
-def _wanted_calls(made: tuple[str, ...], tools: tuple[str, ...], mode: str) -> Result:
-    """Cached, as an agent has few tools and calls them in few ways."""
-    called = _called(made, tools)
-    if len(called) == len(tools) or (called and mode == "any"):
-        return Result(True, None, f"called {', '.join(called)}")
-    missing = (" or " if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
-    return Result(False, None, f"wanted a call to {missing}; it called {_listed(made)}")
-
-
 def validate_tools(options: dict[str, Any], negate: bool) -> None:
-    validate_list(options.get("tools"), "tools")
+    validate_list(options.get("tools"))
     for name in options["tools"]:
         if set(name) & set(",，"):
-            raise BadValue(f"{quote(name)} is not one tool's name.", "In a cell, put ; between tools.")
+            raise BadValue("bad-tool-name", name=quote(name))
     refuse_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
 
@@ -68,7 +58,11 @@ def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"]
     tools: The tools' names. Example: [GetLocationCode, GetWeather]
     mode: With `any`, one of them is enough.
     """
-    return _wanted_calls(tuple(map(_NAME, calls_of(trial))), tuple(tools), mode)
+    called = _called(map(_NAME, calls := calls_of(trial)), tools)
+    if len(called) == len(tools) or (called and mode == "any"):
+        return Result(True, None, say("calls.made", tools=", ".join(called)))
+    missing = (say("word.or") if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
+    return Result(False, None, say("calls.missing", missing=missing, calls=_names(calls)))
 
 
 @register("check", from_sample=("tools", "must_not_call"), validate=validate_tools)
@@ -79,14 +73,16 @@ def must_not_call(trial: Trial, *, tools: Terms) -> Result:
     """
     called = _called(map(_NAME, calls_of(trial)), tools)
     return Result(
-        not called, None, f"must not call {', '.join(called)}, but did" if called else f"no call to {', '.join(tools)}"
+        not called,
+        None,
+        say("calls.forbidden", tools=", ".join(called)) if called else say("calls.absent", tools=", ".join(tools)),
     )
 
 
 @register("check")
 def tool_calls_present(trial: Trial) -> Result:
     """The agent called at least one tool."""
-    return Result(bool(calls_of(trial)), None, f"wanted any tool call; it called {_names(calls_of(trial))}")
+    return Result(bool(calls_of(trial)), None, say("calls.wanted-any", calls=_names(calls_of(trial))))
 
 
 def _validate_expected_calls(options: dict[str, Any], negate: bool) -> None:
@@ -113,7 +109,7 @@ def tool_call_args_match(
     """
     expected, calls, ignored = _expected, calls_of(trial), ignore_arguments or []
     if not expected:
-        return Result(not calls, None, f"wanted no tool call; it called {_names(calls)}")
+        return Result(not calls, None, say("calls.wanted-none", calls=_names(calls)))
     comparer = CallComparer(calls, ignored, extra_arguments, case_sensitive)
     fits = [comparer.fitting(wanted) for wanted in expected]
     message_of = list(accumulate(not call.with_previous for call in calls))
@@ -122,8 +118,10 @@ def tool_call_args_match(
     unpaired = (wanted for index, wanted in enumerate(expected) if index not in pairs)
     complaints = [comparer.complaint(wanted, spare) for wanted in islice(unpaired, _MOST_COMPLAINTS)]
     if spare and not extra_calls:
-        complaints.append(f"calls that were not expected: {_names([calls[i] for i in spare])}")
-    reason = shorten("; ".join(complaints), 600) or f"made {count(len(expected), 'expected call')}"
+        complaints.append(say("calls.unexpected", calls=_names([calls[i] for i in spare])))
+    reason = shorten(say("word.semicolon").join(complaints), 600) or say(
+        "calls.all-made", calls=count(len(expected), "expected-call")
+    )
     return Result(not complaints, len(pairs) / len(expected), reason, {"pairs": sorted(pairs.items())})
 
 
@@ -136,8 +134,12 @@ def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
     calls = calls_of(trial)
     failed = [call for call in calls if call.error]
     share = 1 - len(failed) / len(calls) if calls else 1.0
-    first = f"; {failed[0].name} said {quote(failed[0].error)}" if failed else ""
-    return Result(share >= min - TOLERANCE, share, f"{len(failed)} of {count(len(calls), 'call')} failed{first}")
+    first = say("calls.first-error", name=failed[0].name, error=quote(failed[0].error)) if failed else ""
+    return Result(
+        share >= min - TOLERANCE,
+        share,
+        say("calls.failed", failed=len(failed), calls=count(len(calls), "call")) + first,
+    )
 
 
 @register("check", shorthand=False, validate=validate_bounds)
@@ -147,11 +149,11 @@ def tool_call_count(trial: Trial, *, min: int | None = None, max: int | None = N
     min: The fewest. Example: 1
     max: The most. Example: 5
     """
-    return within(len(calls_of(trial)), min, max, " calls")
+    return within(len(calls_of(trial)), min, max, say("unit.calls"))
 
 
 @register("check")
 def has_image_content(trial: Trial) -> Result:
     """A message of the conversation holds an image."""
     images = sum(len(images_in(message)) for message in trial.messages)
-    return Result(images > 0, None, f"wanted an image, found {images}")
+    return Result(images > 0, None, say("calls.images", images=images))

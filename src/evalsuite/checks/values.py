@@ -15,6 +15,7 @@ from evalsuite.checks.options import (
     PassingRate,
     validate_list,
 )
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined, examined_for
 from evalsuite.problems import BadValue, Unmeasurable
@@ -59,17 +60,17 @@ def equals(
     """
     found = examined_for(trial, value)
     if type(value) is str and value == found:
-        return Result(True, None, f"equals {quote(value, 60)}")
+        return Result(True, None, say("value.equal", value=quote(value, 60)))
     spelling, options = Spelling(case_sensitive, literal, ignore_separators), acceptable(value, found)
     for option in options:
         if _is_equal(option, found, spelling):
-            return Result(True, None, f"equals {quote(option, 60)}")
+            return Result(True, None, say("value.equal", value=quote(option, 60)))
     hint = spelling.hint(lambda how: any(_is_equal(option, found, how) for option in options))
-    wanted = f"one of {quote_all(options)}" if options[1:] else quote(options[0])
-    return Result(False, None, f"wanted {wanted}, found {quote(found)}{hint}")
+    wanted = say("check.one-of", options=quote_all(options)) if options[1:] else quote(options[0])
+    return Result(False, None, say("check.wanted-found", wanted=wanted, found=quote(found)) + hint)
 
 
-@register("check", validate=lambda options, negate: validate_list(options["values"], "values"), reads_answer=True)
+@register("check", validate=lambda options, negate: validate_list(options["values"]), reads_answer=True)
 def one_of(
     trial: Trial,
     *,
@@ -91,7 +92,7 @@ def one_of(
         fits = [any(_is_equal(value, item, how) for value in values) for item in items]
         return any(fits) and (mode == "any" or all(fits))
 
-    reason = f"wanted one of {quote_all(values)}, found {quote(found)}"
+    reason = say("value.among", values=quote_all(values), found=quote(found))
     return Result(True, None, reason) if is_among(spelling) else Result(False, None, reason + spelling.hint(is_among))
 
 
@@ -104,7 +105,7 @@ def _rank(word: Any, levels: list[Any] | None) -> int | None:
 def _validate_rank(options: dict[str, Any], negate: bool) -> None:
     if _rank(options["value"], options.get("levels")) is None:
         known = quote_all(kinds.read_texts(options.get("levels") or _LEVELS))
-        raise BadValue(f"{quote(options['value'])} is not one of the levels.", f"They are: {known}.")
+        raise BadValue("unknown-level", value=quote(options["value"]), known=known)
 
 
 @register("check", validate=_validate_rank, reads_answer=True)
@@ -119,7 +120,7 @@ def rank_at_least(
     """
     rank = _rank(found := examined(trial), levels)
     rank = (0 if unknown == "lowest" else -1) if rank is None else rank
-    return Result(rank >= (_rank(value, levels) or 0), None, f"wanted {quote(value)} or above, found {quote(found)}")
+    return Result(rank >= (_rank(value, levels) or 0), None, say("value.rank", value=quote(value), found=quote(found)))
 
 
 @register("check", measurement="value")
@@ -133,7 +134,7 @@ def formula(trial: Trial, *, value: Any, min: PassingRate = 0.5, _explain: Calla
         word = value.strip().lower()
         value = word == "true" if word in ("true", "false") else float(word) if NUMBER.fullmatch(word) else value
     if isinstance(value, bool):
-        return Result(value, None, "the formula is true" if value else _explain() or "wanted true, found false")
+        return Result(value, None, say("formula.true") if value else _explain() or say("formula.false"))
     if not isinstance(value, int | float):
-        raise Unmeasurable(f"A formula must give true, false or a score, but it gave {quote(value)}.")
-    return Result(value >= min - TOLERANCE, value, f"wanted a score of at least {min:g}, found {value:.4g}")
+        raise Unmeasurable(say("formula.bad-value", value=quote(value)))
+    return Result(value >= min - TOLERANCE, value, say("formula.score", min=min, value=value))

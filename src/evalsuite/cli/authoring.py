@@ -8,13 +8,15 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option, strict_option
+from evalsuite.cli.usage import Command
+from evalsuite.i18n import say, translated
 from evalsuite.problems import as_problems, refuse, suggest
 from evalsuite.values.jsonio import readable
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
 @strict_option
 @format_option
@@ -29,7 +31,7 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
     console.show(output_format, found, validation_lines)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=PATH, default="evals")
 @click.option(
     "--starter", type=click.Choice(STARTERS), default="chatbot", show_default=True, help="What to start from."
@@ -42,31 +44,31 @@ def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_form
     from evalsuite.workflows.init import write_starter
 
     written = write_starter(folder, starter, github, pre_commit)
-    lines = [*(f"Wrote {path}" for path in written), "", f"Now run: evalsuite run {folder / 'suite.yaml'} --open"]
+    lines = [*(say("screen.wrote", path=path) for path in written), "", say("init.next", suite=folder / "suite.yaml")]
     if github:
-        lines.append("On GitHub, set the repository variable EVALSUITE_SOURCE to git+ and evalsuite's address.")
+        lines.append(say("init.github"))
     console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name", required=False)
 @click.option("--suite", type=PATH, metavar="FILE", help="Include this suite's plugins.")
 @format_option
 def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     """List the checks, or explain one."""
     from evalsuite.config.keys import COMMON_OPTIONS
-    from evalsuite.config.schema import example_of
+    from evalsuite.config.schema import example_of, with_help_translated
     from evalsuite.reports.terminal import table
     from evalsuite.workflows import loading
 
     known = loading.registry_with_plugins(suite).checks
     if name and name not in known:
-        raise refuse(f"There is no check called `{name}`.", suggest(name, known))
+        raise refuse("unknown-check", fix=suggest(name, known), name=name)
     described = {
         key: {
-            "summary": e.summary,
+            "summary": translated(e.summary),
             "main_option": e.main_option,
-            "options": e.options["properties"],
+            "options": with_help_translated(e.options)["properties"],
             "example": example_of(e),
         }
         for key, e in known.items()
@@ -76,11 +78,14 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     def lines(_: Any) -> Iterator[str]:
         if not name:
             yield from table([[key, check["summary"]] for key, check in described.items()])
-            yield "`evalsuite checks NAME` explains one."
+            yield say("help.explain-one")
             return
         example = described[name]["example"]
-        yield f"{name}: {known[name].summary}\n\n  - {name}{f': {readable(example)}' if example != {} else ''}\n"
-        for title, options in (("Options", described[name]["options"]), ("Every check also takes", COMMON_OPTIONS)):
+        yield f"{name}: {described[name]['summary']}\n\n  - {name}{f': {readable(example)}' if example != {} else ''}\n"
+        for title, options in (
+            (say("help.options"), described[name]["options"]),
+            (say("help.common-options"), COMMON_OPTIONS),
+        ):
             yield from [f"{title}:"] * bool(options)
             yield from table([[key, explained(option)] for key, option in options.items()])
 
@@ -88,12 +93,15 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
 
 
 def explained(option: dict[str, Any]) -> str:
-    choices = f" One of: {', '.join(map(str, option['enum']))}." if "enum" in option else ""
-    default = f" Default: {readable(option['default'])}." if "default" in option else ""
-    return f"{option['description']}{choices}{default}"
+    parts = [translated(option["description"])]
+    if choices := ", ".join(map(str, option.get("enum", ()))):
+        parts.append(say("help.choices", choices=choices))
+    if "default" in option:
+        parts.append(say("help.default", default=readable(option["default"])))
+    return " ".join(parts)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("suite", type=PATH, required=False)
 @click.option("--suite", "named_suite", type=PATH, hidden=True)
 @format_option

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import click
 
+from evalsuite.i18n import say
 from evalsuite.problems import Problem
 from evalsuite.records.results import TrialRecord
 from evalsuite.state import secrets
@@ -43,12 +44,12 @@ def result_stream() -> IO[str]:
     return _result
 
 
-def say(text: str) -> None:
+def put(text: str) -> None:
     """Secrets are masked in the findings that the text was made from, so that our own words stay whole."""
     click.echo(text, _result, color=False if os.environ.get("NO_COLOR") else None)
 
 
-def say_bytes(content: bytes) -> None:
+def put_bytes(content: bytes) -> None:
     click.echo(content, _result, nl=False)
 
 
@@ -63,9 +64,9 @@ def show_warnings(warnings: list[Problem]) -> None:
 
 def show(output_format: str, findings: Any, lines: Callable[[Any], Iterable[str]]) -> None:
     if output_format == "json":
-        say_bytes(stored(findings, indent=True))
+        put_bytes(stored(findings, indent=True))
     else:
-        say("\n".join(lines(secrets.hide_within(findings))))
+        put("\n".join(lines(secrets.hide_within(findings))))
 
 
 def open_in_browser(page: Path) -> None:
@@ -88,10 +89,12 @@ class Progress:
         self._bad += sum([record.went_wrong for record in records])
         if (now := time.monotonic()) < self._due:
             return
-        text = f"{self._done:,} trials, {self._bad:,} not passed"
+        text = say("screen.progress", done=self._done, bad=self._bad)
         if self._total:
             filled, left = 24 * self._done // self._total, (now - self._began) * (self._total / self._done - 1)
-            text = f"[{'#' * filled:-<24}] {self._done:,}/{self._total:,}, {self._bad:,} not passed, {left:,.0f} s left"
+            text = say(
+                "screen.progress-bar", bar="#" * filled, done=self._done, total=self._total, bad=self._bad, left=left
+            )
         self._due, self._drawn = now + (0.1 if self._on_terminal else 30), self._on_terminal
         click.echo(f"\r{text}\x1b[K" if self._on_terminal else text, sys.stderr, nl=not self._on_terminal)
 

@@ -6,12 +6,14 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.problems import as_problems
+from evalsuite.cli.usage import Command
+from evalsuite.i18n import say
+from evalsuite.problems import as_problems, refuse
 
 _page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("suite", type=PATH)
 @click.argument("sample_id", metavar="ID")
 @click.option(
@@ -40,7 +42,7 @@ def replay(
     return EXIT_CODES[found.verdict]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("suite", type=PATH)
 @click.option("--run", "--from", "folder", type=PATH, metavar="RUN", help="Also damage this run's passing answers.")
 @click.option("--judges", is_flag=True, help="Ask the judges too. This costs calls.")
@@ -58,7 +60,7 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
     return EXIT_CODES[found.verdict]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option("--check", "name", required=True, metavar="NAME", help="The judge, or any other check.")
 @click.option("--labels", type=PATH, metavar="FILE", help="People's labels: the columns id and label (pass or fail).")
@@ -85,9 +87,7 @@ def calibrate(
         console.show(output_format, against_labels(folder, name, labels, out), calibration_lines)
     elif sheet and not labels:
         found = labelling_sheet(folder, name, sheet, size, seed)
-        advice = f"Wrote {found.rows} answers to {sheet}. Put pass or fail under `label`, then use --labels {sheet}"
+        advice = say("calibration.wrote-sheet", rows=found.rows, sheet=sheet)
         console.show(output_format, found, lambda _: [advice])
     else:
-        raise click.UsageError(
-            "Give either --sheet FILE, to get answers to label, or --labels FILE, once they are labelled."
-        )
+        raise refuse("sheet-or-labels")

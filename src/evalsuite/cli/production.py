@@ -8,11 +8,12 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.problems import BadValue, Unmeasurable, as_problems
+from evalsuite.cli.usage import Command, read_with
+from evalsuite.i18n import count, say
+from evalsuite.problems import BadValue, Unmeasurable, as_problems, refuse
 from evalsuite.state import secrets
 from evalsuite.values import kinds
 from evalsuite.values.jsonio import stored
-from evalsuite.values.quoting import count
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -20,25 +21,32 @@ if TYPE_CHECKING:
     from evalsuite.workflows.follow import States
 
 
-def _seconds(context: click.Context, option: click.Parameter, value: str) -> float:
-    try:
-        if seconds := kinds.read_duration(value):
-            return seconds
-    except BadValue as error:
-        raise click.BadParameter(str(error)) from None
-    raise click.BadParameter("it must be longer than zero.")
+def _read_span(value: str) -> float:
+    if not (seconds := kinds.read_duration(value)):
+        raise BadValue("zero-duration")
+    return seconds
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("suite", type=PATH)
 @click.option(
-    "--window", default="1h", callback=_seconds, show_default=True, metavar="TIME", help="The length of a window."
+    "--window",
+    default="1h",
+    callback=read_with(_read_span),
+    show_default=True,
+    metavar="TIME",
+    help="The length of a window.",
 )
 @click.option("--by", metavar="FIELD", help="Also judge each value of this column or path, such as model.")
 @click.option("--samples", metavar="PATH", help="Read this log in place of the suite's; - is standard input.")
 @click.option("--follow", is_flag=True, help="Keep reading as the log grows, over the last --window.")
 @click.option(
-    "--interval", default="5s", callback=_seconds, show_default=True, metavar="TIME", help="How often to look."
+    "--interval",
+    default="5s",
+    callback=read_with(_read_span),
+    show_default=True,
+    metavar="TIME",
+    help="How often to look.",
 )
 @click.option("--prometheus", type=PATH, metavar="FILE", help="Write the SLOs as a Prometheus text file.")
 @click.option(
@@ -67,13 +75,13 @@ def monitor(
     from evalsuite.workflows import monitor as monitoring
 
     if webhook and not webhook.startswith(("http://", "https://")):
-        raise click.UsageError("--webhook must start with http:// or https://.")
+        raise refuse("bad-address.webhook")
     if (
         webhook
         and not follow
         and click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE
     ):
-        raise click.UsageError("--webhook posts changes, so it needs --follow.")
+        raise refuse("webhook-needs-follow")
     secrets.register(webhook or "")
     prepared = loading.prepare(suite, samples=samples, calls_agent=False)
     if follow:
@@ -95,7 +103,7 @@ def _announce(
     from evalsuite.workflows import alerts
 
     changes, unsent = alerts.Changes(suite), deque[str](maxlen=1000)
-    console.complain("Following the log. Each change of colour is shown here; Ctrl-C stops.")
+    console.complain(say("monitor.following"))
     while True:
         states = next(readings)
         if prometheus:
@@ -103,18 +111,18 @@ def _announce(
         for change in changes.since_last(states):
             unsent.append(change["text"])
             if output_format == "json":
-                console.say_bytes(stored(change))
+                console.put_bytes(stored(change))
             else:
-                console.say(marked(change["status"], line_of(secrets.hide(change["text"]))))
+                console.put(marked(change["status"], line_of(secrets.hide(change["text"]))))
         try:
             while webhook and unsent:
                 alerts.post(webhook, unsent[0])
                 unsent.popleft()
         except Unmeasurable as error:
-            console.complain(f"The webhook did not take the message; it will be sent again. {error}")
+            console.complain(say("monitor.webhook-failed", error=error))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option(
     "--out",
@@ -137,12 +145,17 @@ def promote(
     from evalsuite.workflows import promote as promoting
 
     found = promoting.promote(folder, out, list(ids), list(statuses), limit)
-    left_out = f"Left out: {count(found.duplicates, 'duplicate')}, and {found.without_input:,} with no input."
-    advice = ["Fill in what each answer should have been, then list the file under `samples`."]
+    left_out = say(
+        "promote.left-out", duplicates=count(found.duplicates, "duplicate"), without_input=found.without_input
+    )
+    advice = [say("promote.next")]
     if not (found.promoted or found.duplicates or found.without_input):
-        advice = ["No record failed or matched. --only ID takes one all the same."]
+        advice = [say("promote.nothing")]
     console.show(
         output_format,
         found,
-        lambda _: [f"Added {count(len(found.promoted), 'sample')} to {out}. {left_out}", *advice],
+        lambda _: [
+            say("promote.added", samples=count(len(found.promoted), "sample"), out=out, left_out=left_out),
+            *advice,
+        ],
     )

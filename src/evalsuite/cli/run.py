@@ -8,19 +8,13 @@ import click
 from evalsuite import limits
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, strict_option
-from evalsuite.problems import BadValue, as_problems
+from evalsuite.cli.usage import Command, read_with
+from evalsuite.problems import as_problems
 from evalsuite.records.run_head import read_shard
 from evalsuite.values.jsonio import stored
 
 
-def _shard(context: click.Context, option: click.Parameter, value: str | None) -> tuple[int, int] | None:
-    try:
-        return None if value is None else read_shard(value)
-    except BadValue as error:
-        raise click.BadParameter(error.message) from None
-
-
-@click.command()
+@click.command(cls=Command)
 @click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder. Default: .evalsuite/runs/SUITE/TIME.")
 @click.option("--only", multiple=True, metavar="ID", help="Run this sample only. May be repeated.")
@@ -38,7 +32,7 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
 @strict_option
 @click.option("--dry-run", is_flag=True, help="Count the trials and calls and estimate the cost, with no call made.")
 @click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop once this is spent.")
-@click.option("--shard", callback=_shard, metavar="I/N", help="Run one of N parts; `merge` joins them.")
+@click.option("--shard", callback=read_with(read_shard), metavar="I/N", help="Run one of N parts; `merge` joins them.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on Dask: `local`, or a scheduler's address.")
 @click.option("--template", type=PATH, metavar="FILE", help="Also fill in this Jinja template, in the run's folder.")
 @click.option("--open", "open_report", is_flag=True, help="Open the report in a browser.")
@@ -66,7 +60,7 @@ def run(suites: tuple[Path, ...], watch: bool, output_format: str, open_report: 
     runs = batch.run()
     if output_format == "json":
         summaries = [one.summary for one in runs]
-        console.say_bytes(stored({"runs": summaries} if batch.has_several else summaries[0], indent=True))
+        console.put_bytes(stored({"runs": summaries} if batch.has_several else summaries[0], indent=True))
     if open_report and runs[-1].head.state != "interrupted":
         for page in screen.side_by_side_pages or [one.page for one in runs]:
             console.open_in_browser(page)

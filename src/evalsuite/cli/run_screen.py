@@ -7,6 +7,7 @@ from pathlib import Path
 from evalsuite.cli import console
 from evalsuite.config.suite import Suite
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
 from evalsuite.problems import WarningRecord, as_problems
 from evalsuite.reports import github, terminal
 from evalsuite.reports.sides import Side
@@ -33,9 +34,9 @@ class Screen(Watcher):
     def finished(self, run: Run, suite: Suite) -> None:
         console.show_warnings(as_problems(warning for warning in run.findings.warnings if warning not in self._told))
         if self._format == "text":
-            console.say("\n".join(terminal.run_lines(run)))
+            console.put("\n".join(terminal.run_lines(run)))
         elif self._format != "json":
-            console.say_bytes(make_report(run, find_reporter(suite.registry, self._format)))
+            console.put_bytes(make_report(run, find_reporter(suite.registry, self._format)))
         if self._format != "text" and run.verdict == "incomplete":
             console.complain("\n".join(map(terminal.line_of, run.findings.reasons)))
         _tell_github(run)
@@ -43,7 +44,9 @@ class Screen(Watcher):
     def compared(self, sides: list[Side], page: Path) -> None:
         self.side_by_side_pages.append(page)
         if self._format == "text":
-            console.say("\n".join(["", *terminal.side_by_side_lines(sides), f"  Side by side: {page}"]))
+            console.put(
+                "\n".join(["", *terminal.side_by_side_lines(sides), "  " + say("screen.side-by-side", page=page)])
+            )
 
 
 def _tell_github(run: Run) -> None:

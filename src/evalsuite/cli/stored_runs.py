@@ -6,15 +6,17 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.console import PATH, format_option
+from evalsuite.cli.usage import Command, read_with
 from evalsuite.documents.files import write_file
-from evalsuite.problems import BadValue, as_problems, refuse
+from evalsuite.i18n import say
+from evalsuite.problems import as_problems, refuse
 from evalsuite.records.slo import Strictness
 from evalsuite.values import kinds
 
 _BY_SUFFIX = {".html": "html", ".md": "markdown", ".xml": "junit", ".csv": "csv", ".xlsx": "xlsx"}
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option(
     "--format",
@@ -40,9 +42,7 @@ def report(
     name = None if output_format in ("text", "json") else output_format
     if out and not template:
         if not (name := name or _BY_SUFFIX.get(out.suffix.lower())):
-            raise refuse(
-                f"The format of {out} is not clear.", f"End it in one of {', '.join(_BY_SUFFIX)}, or add --format."
-            )
+            raise refuse("unclear-format", out=out, endings=", ".join(_BY_SUFFIX))
     if name == "xlsx" and not out:
         out = run.folder / "results.xlsx"
     if template and (out or output_format == "text"):
@@ -58,29 +58,28 @@ def report(
         return
     if out:
         write_file(out, content)
-        console.show(output_format, run.summary, lambda _: [f"Wrote {out}"])
+        console.show(output_format, run.summary, lambda _: [say("screen.wrote", path=out)])
     else:
-        console.say_bytes(content)
+        console.put_bytes(content)
 
 
-def _rate(context: click.Context, option: click.Parameter, value: str) -> float:
-    try:
-        return (kinds.read_alpha if option.name == "alpha" else kinds.read_rate)(value)
-    except BadValue as error:
-        raise click.BadParameter(str(error)) from None
-
-
-@click.command()
+@click.command(cls=Command)
 @click.argument("before", type=PATH)
 @click.argument("after", type=PATH)
 @click.option(
     "--max-drop",
     default=str(Strictness.max_drop),
-    callback=_rate,
+    callback=read_with(kinds.read_rate),
     metavar="RATE",
     help="A larger drop that may be chance is unclear.",
 )
-@click.option("--alpha", default=str(Strictness.alpha), callback=_rate, metavar="RATE", help="The significance level.")
+@click.option(
+    "--alpha",
+    default=str(Strictness.alpha),
+    callback=read_with(kinds.read_alpha),
+    metavar="RATE",
+    help="The significance level.",
+)
 @click.option("--allow-unclear", is_flag=True, help="Exit 0 on an unclear result.")
 @click.option("--out", type=PATH, metavar="FILE", help="Write a side-by-side HTML page.")
 @format_option
@@ -96,7 +95,7 @@ def compare(
     return compared.exit_code
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
 @format_option

@@ -12,6 +12,7 @@ from watchfiles import Change, watch
 
 from evalsuite.cli import console
 from evalsuite.config.source_reader import replaced_by
+from evalsuite.i18n import say
 from evalsuite.problems import SuiteError
 from evalsuite.samples.formats import files_of
 from evalsuite.workflows import loading
@@ -57,5 +58,5 @@ def watch_suites(paths: tuple[Path, ...], samples: str | None) -> NoReturn:
         next(changes)  # The watch begins here, so that an edit during the run counts.
         subprocess.run([sys.executable, "-m", "evalsuite", *arguments], stdout=console.result_stream(), check=False)
         arguments = [argument for argument in arguments if argument != "--open"]
-        console.complain("\nWatching for changes. Ctrl-C stops.")
+        console.complain("\n" + say("screen.watching"))
         next(filter(None, changes))

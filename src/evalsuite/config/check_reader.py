@@ -7,6 +7,7 @@ from evalsuite.config.keys import COMMON_OPTIONS, HOMES
 from evalsuite.config.suite import Check, Judge, Suite
 from evalsuite.documents.conform import conform, read_template, shape_fix
 from evalsuite.documents.node import Node
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
 from evalsuite.plugins.trial import ANSWER_NAMES
 from evalsuite.problems import BadValue, Problems, suggest
@@ -14,8 +15,6 @@ from evalsuite.records.slo import MEASURES, is_metric
 from evalsuite.templating.templates import is_template
 from evalsuite.values import kinds
 from evalsuite.values.kinds import Schema
-
-_BRACES_FIX = 'Put it in braces and quotes: "{{ ... }}".'
 
 
 @cache
@@ -29,23 +28,22 @@ def _spelling(node: Node, suite: Suite) -> tuple[Entry, Node] | None:
     problems, known = suite.problems, suite.registry.checks
     written = {node.value: node[""]} if isinstance(node.value, str) else dict(node.entries())
     if not written:
-        message = f"A check is a name, or a name with options, but this is {kinds.describe(node.value)}."
-        problems.add(message, node.place, "For example: `- non_empty` or `- keyword_check: [a, b]`.")
+        problems.add("not-a-check", node.place, found=kinds.describe(node.value))
         return None
     name = next((key for key in written if key in known), next(iter(written)))
     if name not in known:
-        fix = suggest(name, known, "`evalsuite checks` lists them.")
+        fix = suggest(name, known, say("unknown-check.see-list"))
         if name in suite.judges:
-            fix = f"To use that judge, write `- judge: {name}`."
+            fix = say("unknown-check.is-a-judge", name=name)
         elif name in ("type", "name", "check") and (meant := written[name].value) in list(known):
-            fix = f"Write `- {meant}:`, with its options under it."
-        problems.add(f"There is no check called `{name}`.", written[name].place, shape_fix(name, fix))
+            fix = say("unknown-check.name-first", meant=meant)
+        problems.add("unknown-check", written[name].place, fix=shape_fix(name, fix), name=name)
         return None
     entry, value = known[name], written.pop(name)
     for key, stray in written.items():
-        inside = f"Put it inside the check: `- {name}: {{{key}: ...}}`, or on a line indented further than `{name}`."
-        fix = "Start each check with a dash of its own." if key in known else inside
-        problems.add(f"`{key}` stands beside `{name}`, not under it.", stray.place, fix)
+        inside = say("option-beside-check.indent", name=name, key=key)
+        fix = say("option-beside-check.own-dash") if key in known else inside
+        problems.add("option-beside-check", stray.place, fix=fix, key=key, name=name)
     if written:
         return None
     if isinstance(value.value, dict):
@@ -53,9 +51,13 @@ def _spelling(node: Node, suite: Suite) -> tuple[Entry, Node] | None:
     if value.value is None:
         return entry, value.holding({})
     if entry.main_option is None:
-        options = " or ".join(f"`{key}`" for key in list(entry.options["properties"])[:2])
-        fix = f"Name the option ({options}): `{name}: {{option: value}}`." if options else f"Write just `- {name}`."
-        problems.add(f"`{name}` does not take a bare value.", value.place, fix)
+        options = say("word.or").join(f"`{key}`" for key in list(entry.options["properties"])[:2])
+        fix = (
+            say("bare-value.name-option", options=options, name=name)
+            if options
+            else say("bare-value.name-only", name=name)
+        )
+        problems.add("bare-value", value.place, fix=fix, name=name)
         return None
     return entry, value.holding({entry.main_option: value})
 
@@ -82,7 +84,7 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
         try:
             check.when = kinds.read_boolean(check.when)
         except BadValue:
-            problems.add("`when` takes a template.", given["when"].place, _BRACES_FIX)
+            problems.add("not-a-template.when", given["when"].place)
     check.options = options
     if check.negate and entry.takes("_negated"):
         options["_negated"] = True
@@ -91,24 +93,24 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
             _add_template(check, key, child, problems)
     if entry.measurement in given.value and not any(t.names for t in check.per_trial.values()):
         if problems.errors == before:
-            problems.add("This formula looks at nothing, so it always gives the same result.", node.place, _BRACES_FIX)
+            problems.add("constant-formula", node.place, fix=say("not-a-template.when.fix"))
     if entry.from_sample and given.value.keys().isdisjoint((entry.sample_option, *entry.instead_of_sample)):
         check.from_field = entry.from_sample[1]
     if entry.takes("_judge"):
         _attach_judge(check, given, suite)
     if check.named and (is_metric(check.name) or check.name in MEASURES):
-        problems.add(f"`{check.name}` is the name of a metric.", given["name"].place, "Call the check something else.")
+        problems.add("name-is-a-metric.check", given["name"].place, name=check.name)
     if problems.errors == before and entry.validate and not (check.per_sample or check.per_trial or check.from_field):
         try:
             entry.validate(entry.defaults | options, check.negate)
         except BadValue as error:
-            problems.add(error.message, node.place, error.fix)
+            problems.add_bad_value(error, node.place)
     return check if problems.errors == before else None
 
 
 def _add_template(check: Check, key: str, node: Node, problems: Problems) -> None:
     if (key in COMMON_OPTIONS and key not in ("when", "field")) or key == check.entry.judge_option:
-        problems.add(f"`{key}` cannot be a template.", node.place, "Write its value.")
+        problems.add("cannot-be-template", node.place, key=key)
     elif (template := read_template(node, problems)) is None:
         return
     elif key == "when":
@@ -132,10 +134,9 @@ def _attach_judge(check: Check, given: Node, suite: Suite) -> None:
         judge = found
         check.name = check.name if check.named else name
     else:
-        fix = suggest(name, [*suite.judges, *built_in_judges().value], "Define it under `judges`, or use `rubric`.")
-        suite.problems.add(f"There is no judge called `{name}`.", given[option].place, fix)
+        fix = suggest(name, [*suite.judges, *built_in_judges().value], say("unknown-judge.define"))
+        suite.problems.add("unknown-judge", given[option].place, fix=fix, name=name)
         return
     if judge.lacks_model and not judge.fallback and suite.root["judge_model"].value is None:
-        fix = "Add `judge_model: {name: ...}` at the top of the suite."
-        suite.problems.add(f"`{judge.name}` needs a model to judge with.", check.node.place, fix)
+        suite.problems.add("no-judge-model", check.node.place, name=judge.name)
     check.judge = check.options["_judge"] = judge

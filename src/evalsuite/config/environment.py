@@ -45,8 +45,7 @@ class Environment:
                 if _SECRET_NAME.search(name):
                     secrets.register(self.get(name))
                 if not self.get(name) and default is None:
-                    fix = f"Set it, or add a line {name}=... to a file called .env beside the suite."
-                    problems.add(f"The environment variable {name} is not set.", text.place, fix)
+                    problems.add("unset-variable", text.place, name=name)
                     return reference[0]
                 return self.get(name) or default or ""
 
@@ -63,7 +62,7 @@ class Environment:
         check_address(address)
         key = settings.get("api_key", self.get(f"{vendor}_API_KEY")).strip()
         if not (key.isascii() and key.isprintable()):
-            raise BadValue("The key has a character in it that no key has.", "Copy it again.")
+            raise BadValue("bad-key")
         lacks_key = f"{vendor}_API_KEY" if not key and address.startswith(_VENDORS[vendor]) else ""
         chosen = {"api": api, "base_url": address, "api_key": key, "lacks_key": lacks_key}
         return ModelConfig(**settings | chosen)
@@ -71,7 +70,7 @@ class Environment:
 
 def check_address(address: str) -> None:
     if "${" not in address and not re.match(r"https?://[^\s/]", address):
-        raise BadValue(f"{address} is not a web address.", "It must start with http:// or https://.")
+        raise BadValue("bad-address", address=address)
 
 
 def _register_secrets(value: Any, key: str = "") -> None:

@@ -12,6 +12,7 @@ from evalsuite.documents.conform import conform, read_template
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Problems, SuiteError
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.slo import is_metric
@@ -33,7 +34,7 @@ def read_model(node: Node, suite: Suite, base: Node | None = None) -> ModelConfi
     try:
         return suite.environment.model(settings) if suite.problems.errors == before else None
     except BadValue as error:
-        suite.problems.add(error.message, node["base_url"].place, error.fix)
+        suite.problems.add_bad_value(error, node["base_url"].place)
         return None
 
 
@@ -64,21 +65,21 @@ def read_judge(name: str, node: Node, suite: Suite, read_fallback: Callable[[Nod
         settings = ({"prompt": standard["prompt"]} if settings.keys() & {"scale", "labels"} else standard) | settings
         judge.needs = _NEEDS.get(name)
     elif not sources or sources[:2] == ["prompt", "prompt_file"]:
-        problems.add(f"The judge `{name}` needs either a `prompt` or a `prompt_file`.", node.place, "Give it just one.")
+        problems.add("judge-prompt", node.place, name=name)
     if is_metric(name):
-        problems.add(f"`{name}` is the name of a metric.", node.place, "Call the judge something else.")
+        problems.add("name-is-a-metric.judge", node.place, name=name)
     key = "scale"
     try:
         _set_scale(judge, settings)
         key = "min"
         _set_pass_mark(judge, settings)
     except BadValue as error:
-        problems.add(error.message, node[key].place, error.fix)
+        problems.add_bad_value(error, node[key].place)
     judge.votes = settings.get("votes", 1)
     if "fallback" in settings:
         judge.fallback = read_fallback(node["fallback"], suite)
         if judge.fallback and judge.fallback.entry.waits:
-            problems.add("A fallback must work without a model.", node["fallback"].place, "Use another kind of check.")
+            problems.add("fallback-needs-model", node["fallback"].place)
     if "reply" in settings:
         judge.reply = read_template(node["reply"], problems, settings["reply"])
         return
@@ -108,22 +109,22 @@ def _read_prompt_file(judge: Judge, node: Node, suite: Suite) -> None:
         suite.problems.extend(error.problems)
         return
     if not text:
-        suite.problems.add(f"{node.value} is empty.", node.place, "Write the criterion in it.")
+        suite.problems.add("empty-prompt-file", node.place, file=node.value)
     suite.grading.append(text)
     judge.prompt = read_template(node, suite.problems, text)
 
 
 def _set_scale(judge: Judge, settings: dict[str, Any]) -> None:
     if "labels" in settings and "scale" in settings:
-        raise BadValue("A judge has a `scale` or `labels`, not both.", "Remove one.")
+        raise BadValue("scale-and-labels")
     labels = judge.labels = settings.get("labels")
     if labels is not None and len({comparable(label) for label in labels}) < max(2, len(labels)):
-        raise BadValue("A judge needs at least two labels, all different.", "For example: {good: 1, bad: 0}")
+        raise BadValue("too-few-labels")
     low, high = judge.scale = (
         (min(labels.values()), max(labels.values())) if labels else tuple(settings.get("scale", (0, 1)))
     )
     if low >= high:
-        raise BadValue("The scale must go from a lower score to a higher one.", "For example: [1, 5]")
+        raise BadValue("bad-scale")
 
 
 def _set_pass_mark(judge: Judge, settings: dict[str, Any]) -> None:
@@ -134,6 +135,5 @@ def _set_pass_mark(judge: Judge, settings: dict[str, Any]) -> None:
     else:
         judge.pass_mark = low + kinds.read_rate(mark) * (high - low) if mark.endswith("%") else kinds.read_number(mark)
     if not low < judge.pass_mark <= high:
-        outcome = "never pass" if judge.pass_mark > high else "never fail"
-        fix = f"Give a mark above {low:g} and up to {high:g}."
-        raise BadValue(f"With `min` at {mark} on a scale from {low:g} to {high:g}, this judge can {outcome}.", fix)
+        outcome = say("bad-pass-mark.never-pass") if judge.pass_mark > high else say("bad-pass-mark.never-fail")
+        raise BadValue("bad-pass-mark", mark=mark, low=low, high=high, outcome=outcome)

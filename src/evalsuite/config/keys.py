@@ -8,8 +8,10 @@ from evalsuite.problems import BadValue
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.slo import Strictness
 from evalsuite.samples import fields
+from evalsuite.state.language import language_called
 from evalsuite.values import kinds
 from evalsuite.values.kinds import Schema, about, choice, named, section
+from evalsuite.values.quoting import as_text
 
 _ANY: Schema = {}
 _POSITIVE = {**kinds.INTEGER, "minimum": 1}
@@ -17,9 +19,17 @@ _POSITIVE = {**kinds.INTEGER, "minimum": 1}
 
 def _read_separator(value: Any) -> str:
     if not (isinstance(value, str) and value):
-        raise BadValue("A separator is a mark in quotes.", 'For example: separator: "," or separator: "|"')
+        raise BadValue("bad-separator")
     return value.strip() or value
 
+
+def _read_language(value: Any) -> str:
+    if (language := language_called(value)) is None:
+        raise BadValue("unknown-language", name=as_text(value))
+    return language
+
+
+LANGUAGE = kinds.kind("language", _read_language, "string")
 
 COMMON_OPTIONS = {
     "name": about(kinds.FILLED_TEXT, "The name in reports, weights and SLOs. Default: the check's type.", "polite"),
@@ -35,7 +45,6 @@ COMMON_OPTIONS = {
     ),
 }
 
-_DOLLARS = "Dollars for a million"
 MODEL = section(
     {
         "name": about(kinds.FILLED_TEXT, "The model's name (on Azure, the deployment's).", "gpt-5.4-mini"),
@@ -54,9 +63,11 @@ MODEL = section(
         "price": about(
             section(
                 {
-                    "input": about(kinds.AMOUNT, f"{_DOLLARS} input tokens.", 0.25),
-                    "output": about(kinds.AMOUNT, f"{_DOLLARS} output tokens.", 2),
-                    "cached_input": about(kinds.AMOUNT, f"{_DOLLARS} input tokens read from the vendor's cache.", 0.02),
+                    "input": about(kinds.AMOUNT, "Dollars for a million input tokens.", 0.25),
+                    "output": about(kinds.AMOUNT, "Dollars for a million output tokens.", 2),
+                    "cached_input": about(
+                        kinds.AMOUNT, "Dollars for a million input tokens read from the vendor's cache.", 0.02
+                    ),
                 },
                 "input",
                 "output",
@@ -158,6 +169,9 @@ SUITE = section(
         "version": about({"enum": [1]}, "The version of the suite format.", 1),
         "name": about(kinds.FILLED_TEXT, "The suite's name. Default: the file's.", "weather-agent"),
         "description": about(kinds.TEXT, "What the suite is for.", "Refund questions from last quarter"),
+        "language": about(
+            LANGUAGE, "The language of messages and reports: `en` or `zh`. --language overrides it.", "zh"
+        ),
         "use": about(kinds.TEXTS, "Presets and YAML fragments to build on.", ["observable", "shared/checks.yaml"]),
         "plugins": about(kinds.TEXTS, "Python files or modules with more checks, targets or reporters.", ["mine.py"]),
         "vars": about({"type": "object"}, "Values for templates.", {"company": "Acme"}),
@@ -199,19 +213,19 @@ FRAGMENT = section(
 HOMES = {
     key: home
     for home, keys in (
-        ("under the model's `params`", ("temperature", "max_tokens", "top_p", "seed")),
-        ("under `model`", MODEL["properties"]),
-        ("in a judge, under `judges`", JUDGE["properties"]),
-        ("under `target`", ("python", "command", "http", "model", "system", "tools", "max_steps")),
-        ("under `baseline`", BASELINE["properties"]),
-        ("with its file, as in `samples: [{file: FILE, KEY: ...}]`", FILE_ENTRY["properties"]),
-        ("under `scorer`", SCORER["properties"]),
-        ("among a check's options, under its name", COMMON_OPTIONS),
-        ("under `slos`", ("pass_rate", "error_rate")),
-        ("in a sample, under `samples`", fields.SCHEMAS),
-        ("at the top of the suite, with no spaces before it", SUITE["properties"]),
+        ("misplaced-key.params", ("temperature", "max_tokens", "top_p", "seed")),
+        ("misplaced-key.model", MODEL["properties"]),
+        ("misplaced-key.judge", JUDGE["properties"]),
+        ("misplaced-key.target", ("python", "command", "http", "model", "system", "tools", "max_steps")),
+        ("misplaced-key.baseline", BASELINE["properties"]),
+        ("misplaced-key.file", FILE_ENTRY["properties"]),
+        ("misplaced-key.scorer", SCORER["properties"]),
+        ("misplaced-key.check", COMMON_OPTIONS),
+        ("misplaced-key.slos", ("pass_rate", "error_rate")),
+        ("misplaced-key.sample", fields.SCHEMAS),
+        ("misplaced-key.top", SUITE["properties"]),
     )
     for key in keys
-    if key not in ("name", "min", "file", "status", "required")
+    if key not in ("name", "min", "file", "status", "required", "language")
 }
 """Where each key belongs, for when it turns up somewhere else."""

@@ -1,8 +1,11 @@
 """Loads a suite file with the fragments that it uses."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from evalsuite import limits
 from evalsuite.config import keys, slo_reader
 from evalsuite.config.check_reader import read_check
 from evalsuite.config.environment import Environment
@@ -13,14 +16,18 @@ from evalsuite.config.suite import BaselineConfig, Check, Suite, TargetConfig
 from evalsuite.config.target_reader import read_targets
 from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.conform import conform, shape_fix
+from evalsuite.documents.files import as_text_stream
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import Registry
 from evalsuite.problems import Problems, SuiteError, refuse, suggest
 from evalsuite.records.slo import Strictness
 from evalsuite.state.context import current
+from evalsuite.state.language import language_called
 
 PRESETS = Path(__file__).parents[1] / "presets"
+_LANGUAGE_LINE = re.compile(r"^language\W+(\w+)", re.MULTILINE)
 
 
 def preset_names() -> list[str]:
@@ -41,10 +48,12 @@ def load_suite(
     """
     current().modules.forget()  # those of the suite before
     problems = Problems()
+    current().language.follow(None if content else _language_line(path))
     root = _without_blanks(content or load_yaml(path, problems))
     if not isinstance(root.value, dict):
-        fix = shape_fix(root.value, "It needs a `target` and `samples`. `evalsuite init` writes one to start from.")
-        raise refuse("This file is not a suite.", fix, root.place)
+        fix = shape_fix(root.value, say("not-a-suite.needs"))
+        raise refuse("not-a-suite", root.place, fix=fix)
+    current().language.follow(language_called(root["language"].value))
     settings = conform(root, keys.SUITE, problems, keys.HOMES)
     suite = Suite(path, root, problems, registry, Environment(path.parent, variables), settings.get("name", path.stem))
     for key in ("description", "fail_on", "repeats", "concurrency", "timeout"):
@@ -73,6 +82,14 @@ def load_suite(
     return suite
 
 
+def _language_line(path: Path) -> str | None:
+    """A suite that is too broken to parse, or is not UTF-8, must still be explained in its own language."""
+    with suppress(OSError), path.open("rb") as binary, as_text_stream(binary, errors="replace") as text:
+        if line := _LANGUAGE_LINE.search(text.read(limits.YAML_BYTES)):
+            return language_called(line[1])
+    return None
+
+
 def _without_blanks(root: Node) -> Node:
     """A known key with nothing under it, as when its lines are commented out, is as good as absent."""
     if not isinstance(root.value, dict):
@@ -86,9 +103,9 @@ def _fragments(node: Node, settings: dict[str, Any], suite: Suite, above: list[P
         name = str(item.value)
         path = PRESETS / f"{name}.yaml" if name in preset_names() else item.document.folder / name
         if not path.suffix and not path.is_file():
-            suite.problems.add(f"There is no preset called `{name}`.", item.place, suggest(name, preset_names()))
+            suite.problems.add("unknown-preset", item.place, fix=suggest(name, preset_names()), name=name)
         elif path.resolve() in above:
-            suite.problems.add(f"{name} uses itself, directly or through another file.", item.place, "Remove this.")
+            suite.problems.add("uses-itself", item.place, name=name)
         elif path.resolve() not in suite.files:
             suite.files.append(path.resolve())
             try:
@@ -96,7 +113,7 @@ def _fragments(node: Node, settings: dict[str, Any], suite: Suite, above: list[P
             except SuiteError as error:
                 suite.problems.extend(error.problems)
                 continue
-            homes = dict.fromkeys(keys.SUITE["properties"], "in the suite itself, not in a fragment")
+            homes = dict.fromkeys(keys.SUITE["properties"], "misplaced-key.suite")
             brought = conform(fragment, keys.FRAGMENT, suite.problems, homes) or {}
             layers += [*_fragments(fragment, brought, suite, [*above, path.resolve()]), (fragment, brought)]
     return layers
@@ -106,8 +123,9 @@ def _add_checks(nodes: list[Node], suite: Suite) -> None:
     own: dict[str, Check] = {}
     for check in filter(None, [read_check(node, suite) for node in nodes]):
         if check.named and own.setdefault(check.name, check) is not check:
-            message = f"Two checks are called `{check.name}`; the first is on line {own[check.name].node.line}."
-            suite.problems.add(message, check.node.place, "Give each its own name.")
+            suite.problems.add(
+                "repeated-check-name.with-line", check.node.place, name=check.name, line=own[check.name].node.line
+            )
             continue
         inherited = (i for i, old in enumerate(suite.checks) if old.name == check.name and old.node not in nodes)
         index = next(inherited, None) if check.named or check.name != check.entry.name else None
@@ -132,17 +150,17 @@ def _add_scorer(node: Node, suite: Suite) -> None:
 
 def _add_slos(node: Node, suite: Suite) -> None:
     inherited = {slo.metric.lower(): slo for slo in suite.slos}
-    for key, limits in node.entries():
+    for key, given in node.entries():
         replaced = inherited.pop(slo_reader.metric_of(key).lower(), None)
         if replaced:
             suite.slos.remove(replaced)
-        if not slo_reader.is_off(limits):
-            suite.slos += filter(None, [slo_reader.read_slo(key, limits, suite.problems)])
+        if not slo_reader.is_off(given):
+            suite.slos += filter(None, [slo_reader.read_slo(key, given, suite.problems)])
         elif not replaced:
-            fix = suggest(key, [slo.key for slo in inherited.values()], "Remove this line.")
+            fix = suggest(key, [slo.key for slo in inherited.values()], say("not-inherited.remove"))
             if key == "error_rate":
-                fix = "To allow errors, give it a limit: `error_rate: {max: 5%}`."
-            suite.problems.add(f"`{key}` is not an inherited SLO, so it cannot be switched off.", limits.place, fix)
+                fix = say("not-inherited.allow-errors")
+            suite.problems.add("not-inherited", given.place, fix=fix, key=key)
 
 
 def _read_baseline(node: Node, problems: Problems) -> BaselineConfig | None:

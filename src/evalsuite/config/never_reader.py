@@ -7,11 +7,11 @@ from evalsuite.config.keys import COMMON_OPTIONS
 from evalsuite.config.suite import Check, Suite
 from evalsuite.documents.conform import shape_fix
 from evalsuite.documents.node import Node
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
 from evalsuite.problems import suggest
 from evalsuite.values import kinds
 
-_EXAMPLE = "For example: `- mention: [internal price]` or `- call: [delete_account]`."
 _UNQUOTED_BRACKET = re.compile(r"""pattern:\s*\[\s*[^'"\s]""")
 
 
@@ -20,11 +20,15 @@ def read_never(node: Node, suite: Suite) -> list[Check]:
     known, checks = suite.registry.never, list[Check]()
     for item in node.items():
         if not (isinstance(item.value, dict) and item.value):
-            message = f"A rule under `never` starts with its kind, but this is {kinds.describe(item.value)}."
-            suite.problems.add(message, item.place, shape_fix(item.value, _EXAMPLE))
+            suite.problems.add(
+                "not-a-rule",
+                item.place,
+                fix=shape_fix(item.value, say("not-a-rule.example")),
+                found=kinds.describe(item.value),
+            )
         for kind, value in item.entries():
             if kind not in known:
-                suite.problems.add(f"`{kind}` is not a kind of rule under `never`.", value.place, suggest(kind, known))
+                suite.problems.add("unknown-rule", value.place, fix=suggest(kind, known), kind=kind)
                 continue
             checks += filter(None, [_read_rule(known[kind], part, suite) for part in _rules_in(known[kind], value)])
     return checks
@@ -41,8 +45,7 @@ def _read_rule(entry: Entry, value: Node, suite: Suite) -> Check | None:
     assert entry.main_option
     given = value if isinstance(value.value, dict) else value.holding({entry.main_option: value})
     if common := [key for key, _ in given.entries() if key in COMMON_OPTIONS]:
-        message = f"A rule under `never` always holds, so it takes no `{common[0]}`."
-        suite.problems.add(message, given[common[0]].place, "Remove that, or make this one of the `checks`.")
+        suite.problems.add("option-on-rule", given[common[0]].place, option=common[0])
         return None
     if check := check_from(entry, given, value, suite):
         check.name, check.weight, check.required = f"never.{entry.name}", 0, True

@@ -5,6 +5,7 @@ from typing import Any
 from evalsuite.config import keys
 from evalsuite.config.check_reader import options_schema
 from evalsuite.config.target_reader import target_schema
+from evalsuite.i18n import translated
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.samples import fields
 from evalsuite.values import kinds
@@ -48,7 +49,23 @@ def _check(entry: Entry) -> Schema:
     }
 
 
+def with_help_translated(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return list(map(with_help_translated, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: translated(part) if key == "description" and isinstance(part, str) else with_help_translated(part)
+        for key, part in schema.items()
+    }
+
+
 def suite_schema(registry: Registry) -> Schema:
+    schema: Schema = with_help_translated(_in_english(registry))
+    return schema
+
+
+def _in_english(registry: Registry) -> Schema:
     checks = {name: _check(entry) for name, entry in registry.checks.items()}
     bare = [{"const": name, "description": checks[name]["description"]} for name in checks]
     sample = fields.SCHEMAS | {"checks": {**_help(fields.SCHEMAS["checks"]), **_CHECKS}}

@@ -12,7 +12,8 @@ from typing import TypeVar
 from evalsuite.config import keys
 from evalsuite.documents.conform import conform, read_template
 from evalsuite.documents.node import Node
-from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
+from evalsuite.documents.typing_slips import FULL_WIDTH_COLON
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Place, Problems, nearest, suggest
 from evalsuite.records.sample import FIELDS
 from evalsuite.samples.mapping import NESTABLE
@@ -30,7 +31,7 @@ def read_sources(samples: Node, problems: Problems) -> list[Source]:
     sources: list[Source] = []
     for node in samples.items():
         if isinstance(node.value, str) and FULL_WIDTH_COLON.match(node.value):
-            problems.add("This is a full-width colon (：).", node.place, FULL_WIDTH_FIX)
+            problems.add("full-width-colon", node.place)
         elif isinstance(node.value, str) and node.value:
             sources.append(Source(node, node.value, node.document.folder))
         elif isinstance(node.value, dict) and _is_file_entry(node):
@@ -55,18 +56,18 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
     source.separator = settings.get("separator")
     for name, origin in node["fields"].entries():
         if name not in (*FIELDS, "thinking") and name.partition(".")[0] not in NESTABLE:
-            swapped = f"Our field comes first: `{origin.value}: {name}`." if origin.value in FIELDS else ""
-            problems.add(f"`{name}` is not a field of a sample.", origin.place, swapped or suggest(name, FIELDS))
+            swapped = say("unknown-field.swapped", field=origin.value, column=name) if origin.value in FIELDS else ""
+            problems.add("unknown-field", origin.place, fix=swapped or suggest(name, FIELDS), name=name)
         elif is_template(origin.value):
             source.fields[name] = read_template(origin, problems)
         elif isinstance(origin.value, dict | list):
-            problems.add("A column, a path or a template is wanted here.", origin.place, "For example: input: Question")
+            problems.add("not-a-column", origin.place)
         else:
             source.fields[name] = None if origin.value is None else as_text(origin.value)
     if isinstance(where := settings.get("where"), str):
         source.where = read_template(node["where"], problems)
         if not is_template(where):
-            problems.add("`where` takes a template.", node["where"].place, f'Write "{{{{ {where} }}}}".')
+            problems.add("not-a-template.where", node["where"].place, where=where)
     else:
         source.where = where
     source.timezone = _read_option(node["timezone"], settings.get("timezone"), read_zone, problems)
@@ -77,7 +78,7 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
         "".encode(codecs.lookup(source.encoding or "utf-8").name)
     except LookupError:
         fix = suggest(source.encoding or "", ("utf-8", "utf-16", "gb18030", "gbk", "big5", "cp1252", "shift_jis"))
-        problems.add(f"There is no encoding called `{source.encoding}`.", node["encoding"].place, fix)
+        problems.add("unknown-encoding", node["encoding"].place, fix=fix, encoding=source.encoding)
     return source if problems.errors == before else None
 
 
@@ -85,13 +86,13 @@ def _read_option(node: Node, text: str | None, read: Callable[[str], Value], pro
     try:
         return None if text is None else read(text)
     except BadValue as error:
-        problems.add(error.message, node.place, error.fix)
+        problems.add_bad_value(error, node.place)
         return None
 
 
 def read_since(text: str, zone: tzinfo | None) -> float:
     if text.replace(".", "").isdecimal() and float(text) < 1e8:
-        raise BadValue("`since` needs a unit.", f"Write {text}h or {text}d, or a date such as 2026-03-01.")
+        raise BadValue("since-without-unit", text=text)
     return (
         read_timestamp(text, zone=zone)
         if text[:4].isdecimal() and text[4:5] in "-/0123456789"

@@ -6,12 +6,11 @@ from evalsuite.config import keys
 from evalsuite.config.suite import Suite, TargetConfig
 from evalsuite.documents.conform import conform, shape_fix
 from evalsuite.documents.node import Node
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
 from evalsuite.problems import suggest
 from evalsuite.values import kinds
 from evalsuite.values.kinds import Schema
-
-_FIX = "For example: `target: {python: agent.py:answer}`, or `target: recorded` when the samples hold the answers."
 
 
 @cache
@@ -28,7 +27,7 @@ def target_schema(entry: Entry) -> Schema:
 def read_targets(suite: Suite) -> list[TargetConfig]:
     base, variants = suite.root["target"], suite.root["targets"]
     if base.value is None and not variants.value:
-        suite.problems.add("The suite has no `target`, so there is no agent to test.", base.place, _FIX)
+        suite.problems.add("no-target", base.place)
         return []
     chosen = {label: _merge(node, base, suite) for label, node in variants.entries()} or {"": base}
     return [target for label, node in chosen.items() if (target := _read_target(label, node, suite))]
@@ -54,9 +53,9 @@ def _read_target(label: str, node: Node, suite: Suite) -> TargetConfig | None:
     entry = next((known[name] for name in sorted(names, key="model".__eq__) if name in known), None)
     if entry is None:
         word = names[0] if names else kinds.describe(node.value)
-        fix = f"Write `target: {{python: {word}}}`." if ".py" in word and "：" not in word else ""
+        fix = say("unknown-target.is-python", word=word) if ".py" in word and "：" not in word else ""
         fix = fix or shape_fix(word, suggest(word, known))
-        problems.add(f"`{word}` is not a kind of target.", node[word].place, fix)
+        problems.add("unknown-target", node[word].place, fix=fix, word=word)
         return None
     given = {key: child for key, child in node.entries() if not (key == entry.name and child.value is None)}
     node = suite.environment.expand(_with_model_name(node.holding(given)), problems)

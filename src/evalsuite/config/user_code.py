@@ -10,8 +10,9 @@ from types import ModuleType
 from evalsuite.config.keys import COMMON_OPTIONS
 from evalsuite.documents.files import missing_file
 from evalsuite.documents.node import Node
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry, Registry
-from evalsuite.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, shown_path
+from evalsuite.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, mistake, shown_path
 from evalsuite.state.context import current
 from evalsuite.values.jsonio import digest
 
@@ -69,12 +70,13 @@ def user_frame(error: BaseException) -> Place | None:
 
 
 def import_problem(reference: str, error: BaseException, asked_at: Place | None) -> Problem:
-    fix = "Ask its author to fix it; --debug shows the traceback."
+    fix = say("cannot-load.ask-author")
     if inside := user_frame(error):
-        fix = f"It stopped at {inside}: {inside.text.strip()}\n  {fix}"
+        line = inside.text.strip()
+        fix = say("cannot-load.stopped-at", where=inside, line=line) + f"\n  {fix}"
     if isinstance(error, ModuleNotFoundError):
-        fix = f"Install what provides `{error.name}` beside evalsuite, or check the name. A file's name ends in .py."
-    return Problem(f"{reference} could not be loaded ({describe_exception(error)}).", asked_at, fix)
+        fix = say("cannot-load.install", name=error.name)
+    return mistake("cannot-load", asked_at, fix=fix, reference=reference, why=describe_exception(error))
 
 
 def _validate(entries: list[Entry]) -> None:
@@ -82,9 +84,9 @@ def _validate(entries: list[Entry]) -> None:
         try:
             options = entry.options["properties"]
         except Exception as error:
-            raise BadValue(f"The signature of `{entry.name}` cannot be read ({describe_exception(error)}).") from error
+            raise BadValue("unreadable-signature", name=entry.name, why=describe_exception(error)) from error
         if entry.kind == "check" and (taken := options.keys() & COMMON_OPTIONS.keys()):
-            raise BadValue(f"The check `{entry.name}` has an option `{min(taken)}`, as every check does.", "Rename it.")
+            raise BadValue("option-name-taken", name=entry.name, taken=min(taken))
 
 
 def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> None:
@@ -95,14 +97,14 @@ def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> 
         try:
             _validate(registry.add(point.load()))
         except Exception as error:
-            problems.extend([import_problem(f"The installed plugin `{point.name}`", error, None)])
+            problems.extend([import_problem(say("cannot-load.installed", name=point.name), error, None)])
     for node in listed:
         try:
             entries = registry.add(import_user_module(str(node.value), node.document.folder, node.place))
             _validate(entries)
             if not entries:
-                problems.add(f"{node.value} has no check, target or reporter.", node.place, "Mark one with @check.")
+                problems.add("empty-plugin", node.place, plugin=node.value)
         except BadValue as error:
-            problems.add(error.message, node.place, error.fix)
+            problems.add_bad_value(error, node.place)
         except SuiteError as error:
             problems.extend(error.problems)

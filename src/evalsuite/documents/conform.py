@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalsuite.documents.node import Node
-from evalsuite.documents.typing_slips import FULL_WIDTH_COLON, FULL_WIDTH_FIX
-from evalsuite.problems import BadValue, Problem, Problems, nearest, suggest
+from evalsuite.documents.typing_slips import FULL_WIDTH_COLON
+from evalsuite.i18n import say, translated
+from evalsuite.problems import BadValue, Problem, Problems, mistake, nearest, suggest
 from evalsuite.templating.templates import Template, is_template
 from evalsuite.values.kinds import READERS, Schema, describe
 from evalsuite.values.quoting import as_text, is_blank
 
 KeyPath = tuple[str | int, ...]
-Fault = tuple[KeyPath, str, str]
+Fault = tuple[KeyPath, Problem]
 
-_WANTED = {"object": "`key: value` pairs", "array": "a list", "string": "text"}
 _CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "items"}
 _validators: dict[int, Any] = {}
 
@@ -23,7 +23,7 @@ def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> 
         try:
             return READERS[kind](value)
         except BadValue as error:
-            faults.append((path if error.item is None else (*path, error.item), error.message, error.fix))
+            faults.append((path if error.item is None else (*path, error.item), error.problem))
     elif "enum" in schema:
         return next((word for word in schema["enum"] if as_text(word).lower() == as_text(value).lower()), value)
     elif isinstance(value, dict) and schema.get("type") == "object":
@@ -41,37 +41,43 @@ def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[
         _validators[id(schema)] = Draft7Validator(schema)
     for error in _validators[id(schema)].iter_errors(value):
         path, found, rule = tuple(error.absolute_path), error.instance, error.validator_value
-        name = next((f"`{key}`" for key in reversed(path) if isinstance(key, str)), "This")
-        example = f"For example: {as_text(error.schema['examples'][0])}" if "examples" in error.schema else ""
+        name = next((f"`{key}`" for key in reversed(path) if isinstance(key, str)), say("word.this"))
+        example = say("fix.example", example=_example(error.schema)) if "examples" in error.schema else ""
         known = error.schema.get("properties", {})
         match error.validator:
             case "additionalProperties":
                 for key in found:
                     if key not in known:
-                        yield (*path, key), *unknown_key(key, found[key], known, homes)
+                        yield (*path, key), unknown_key(key, found[key], known, homes)
             case "required":
                 misspelt = {nearest(key, known) for key in found if key not in known}
                 for key in rule:
                     if key not in found and key not in misspelt:
-                        about = known[key].get("description", "")
-                        yield (
-                            path,
-                            f"`{key}` is missing.",
-                            f"{about} For example: {key}: {_example(known[key])}".strip(),
-                        )
+                        about = translated(known[key].get("description", ""))
+                        yield path, mistake("missing-key", key=key, about=about, example=_example(known[key]))
             case "enum":
-                words = [as_text(word) for word in rule]
-                yield path, f"{name} cannot be {describe(found)}.", suggest(as_text(found), words)
+                fix = suggest(as_text(found), map(as_text, rule))
+                yield path, mistake("not-a-choice", fix=fix, name=name, found=describe(found))
             case "type":
-                wanted = " or ".join(_WANTED[t] for t in ([rule] if isinstance(rule, str) else rule) if t in _WANTED)
+                types = [rule] if isinstance(rule, str) else rule
+                wanted = say("word.or").join(
+                    say(f"value.{one}") for one in types if one in ("object", "array", "string")
+                )
                 if isinstance(found, dict) and "array" in rule:
-                    example = "Start each item with a dash and a space, as in `- name: value`."
-                yield path, f"{name} takes {wanted}, but this is {describe(found)}.", shape_fix(found, example)
+                    example = say("wrong-type.dashes")
+                yield (
+                    path,
+                    mistake(
+                        "wrong-type", fix=shape_fix(found, example), name=name, wanted=wanted, found=describe(found)
+                    ),
+                )
             case "minimum" | "maximum" | "exclusiveMinimum":
-                bound = {"minimum": "at least", "maximum": "at most"}.get(error.validator, "more than")
-                yield path, f"{name} must be {bound} {rule:,}, but it is {as_text(found)}.", ""
+                yield (
+                    path,
+                    mistake(f"out-of-range.{error.validator.lower()}", name=name, limit=rule, found=as_text(found)),
+                )
             case _:
-                yield path, f"{name} has the wrong number of items.", example
+                yield path, mistake("wrong-length", fix=example, name=name)
 
 
 def _example(schema: Schema) -> str:
@@ -80,23 +86,23 @@ def _example(schema: Schema) -> str:
 
 def shape_fix(found: Any, otherwise: str) -> str:
     if isinstance(found, str) and FULL_WIDTH_COLON.match(found):
-        return f"That is a full-width colon (：). {FULL_WIDTH_FIX}"
+        return say("fix.full-width-colon")
     if isinstance(found, str) and (head := found.partition(":"))[1] and head[0].isidentifier():
-        return "A space is missing after the colon."
+        return say("fix.space-after-colon")
     return otherwise
 
 
-def unknown_key(key: str, value: Any, known: Mapping[str, Any], homes: Mapping[str, str]) -> tuple[str, str]:
+def unknown_key(key: str, value: Any, known: Mapping[str, Any], homes: Mapping[str, str]) -> Problem:
+    """`homes` has the catalogue's key for where each known key belongs."""
     if key in homes:
-        return f"`{key}` does not belong here.", f"It goes {homes[key].replace('KEY', key)}."
-    message = f"`{key}` is not a key that can be used here."
-    if fix := shape_fix(key, ""):
-        return message, fix
+        return mistake("misplaced-key", fix=say(homes[key], key=key), key=key)
     if key != key.strip("\u3000\u00a0“”"):
-        return message, "It has a full-width or non-breaking space, or curly quotes, around it. Type it again."
-    if is_blank(value) and not nearest(key, known):
-        return message, "Inside { }, a comma ends the text before it. Put that text in quotes."
-    return message, suggest(key, known, "" if known else "Nothing can be set here.")
+        fix = say("unknown-key.odd-characters")
+    elif is_blank(value) and not nearest(key, known):
+        fix = say("unknown-key.comma")
+    else:
+        fix = suggest(key, known, "" if known else say("unknown-key.none-allowed"))
+    return mistake("unknown-key", fix=shape_fix(key, fix), key=key)
 
 
 def conform(
@@ -108,15 +114,15 @@ def conform(
     """
     faults: list[Fault] = []
     value = _convert(node.value, schema, (), faults)
-    unreadable = [path for path, _, _ in faults]
+    unreadable = [path for path, _ in faults]
     for fault in _validate(value, schema, homes or {}):
         if not any(fault[0][: len(path)] == path for path in unreadable):
             faults.append(fault)
     later = {key for key in schema["properties"] if is_template(node[key].value)} if templates else set()
     faults = [fault for fault in faults if not (fault[0] and fault[0][0] in later)]
-    problems.extend(Problem(message, node.below(path).place, fix) for path, message, fix in dict.fromkeys(faults))
+    problems.extend(problem.at(node.below(path).place) for path, problem in dict.fromkeys(faults))
     if isinstance(value, dict) and schema.get("type") == "object":
-        left_out = later | {path[0] for path, _, _ in faults if path}
+        left_out = later | {path[0] for path, _ in faults if path}
         return {key: item for key, item in value.items() if key not in left_out}
     return None if faults else value
 
@@ -128,7 +134,7 @@ def read_value(value: Any, schema: Schema) -> Any:
     if not faults and not _CONSTRAINTS.isdisjoint(schema):
         faults = list(_validate(value, schema, {}))
     if faults:
-        raise BadValue(*faults[0][1:])
+        raise BadValue(faults[0][1])
     return value
 
 
@@ -136,5 +142,5 @@ def read_template(node: Node, problems: Problems, source: Any = None) -> Templat
     try:
         return Template(node.value if source is None else source)
     except BadValue as error:
-        problems.add(error.message, node.place, error.fix)
+        problems.add_bad_value(error, node.place)
         return None

@@ -10,28 +10,24 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import IO
 
-from evalsuite.problems import Place, SuiteError, nearest, refuse, shown_path
-
-ENCODING_FIX = (
-    'Save it as UTF-8 (in Excel: "CSV UTF-8"). For a file of samples you may instead name its encoding, '
-    "as in `samples: [{file: FILE, encoding: gb18030}]` for Chinese Windows (cp1252 for Western)."
-)
+from evalsuite.i18n import say
+from evalsuite.problems import Place, SuiteError, did_you_mean, nearest, os_reason, refuse, shown_path
 
 
 def missing_file(path: Path, asked_at: Place | None) -> SuiteError:
     if path.is_dir():
-        return refuse(f"{shown_path(path)} is a folder, but a file is wanted.", "Name a file in it.", asked_at)
+        return refuse("folder-not-file", asked_at, path=shown_path(path))
     neighbours = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
-    fix = "Paths start from the folder of the file that holds them." if asked_at else "Check the name and the folder."
+    fix = say("missing-file.relative") if asked_at else say("missing-file.check-name")
     if close := nearest(path.name, neighbours, 0.7):
-        fix = f"Did you mean `{close}`?"
-    return refuse(f"The file {shown_path(path)} does not exist.", fix, asked_at)
+        fix = did_you_mean(close)
+    return refuse("missing-file", asked_at, fix=fix, path=shown_path(path))
 
 
-def as_text_stream(binary: IO[bytes], encoding: str | None = None) -> IO[str]:
+def as_text_stream(binary: IO[bytes], encoding: str | None = None, errors: str = "strict") -> IO[str]:
     if encoding is None or codecs.lookup(encoding).name == "utf-8":
         encoding = json.detect_encoding(binary.peek(4)[:4])  # type: ignore[attr-defined]
-    return io.TextIOWrapper(binary, encoding)
+    return io.TextIOWrapper(binary, encoding, errors)
 
 
 @contextmanager
@@ -42,11 +38,10 @@ def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         raise missing_file(path, asked_at) from None
     except UnicodeError:
-        message = f"{shown_path(path)} is not in the expected encoding (UTF-8, unless one is named)."
-        raise refuse(message, ENCODING_FIX, asked_at) from None
+        raise refuse("wrong-encoding", asked_at, path=shown_path(path)) from None
     except (OSError, EOFError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise refuse(f"{shown_path(path)} cannot be read: {reason}.", "", asked_at) from None
+        reason = os_reason(error)
+        raise refuse("cannot-read", asked_at, path=shown_path(path), why=reason) from None
 
 
 def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encoding: str | None = None) -> str:
@@ -54,8 +49,7 @@ def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encodi
         is_too_large = path.stat().st_size > most_bytes
         text = "" if is_too_large else stream.read(most_bytes + 1)
     if is_too_large or len(text) > most_bytes:
-        fix = "Keep large sets of samples in JSONL or CSV files, which may be of any size."
-        raise refuse(f"{shown_path(path)} is larger than the limit of {most_bytes // 10**6} MB.", fix, asked_at)
+        raise refuse("file-too-large", asked_at, path=shown_path(path), megabytes=most_bytes // 10**6)
     return text
 
 
@@ -99,7 +93,7 @@ def writing(path: Path) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise refuse(f"{path} cannot be written: {error.strerror}.", "Nothing in it was changed.") from None
+        raise refuse("cannot-write", path=path, why=os_reason(error)) from None
 
 
 def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:

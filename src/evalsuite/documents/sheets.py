@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import refuse
 from evalsuite.text.structures import is_number
 from evalsuite.values.quoting import as_text, header_key, printable, shorten
@@ -78,7 +79,7 @@ def with_rows_added(path: Path, rows: list[dict[str, Any]]) -> bytes:
     def arranged(header: list[Any]) -> list[list[Any]]:
         names = [header_key(str(name)) for name in header]
         if not all(name in names for row in rows for name in ("input", "turns") if name in row):
-            raise refuse(f"The first row of {path} lacks a column for the input.", "Name another file.")
+            raise refuse("no-input-column", path=path)
         return [[row.get(name) for name in names] for row in rows]
 
     if path.suffix.lower() == ".xlsx":
@@ -107,6 +108,6 @@ def _refuse_what_saving_loses(path: Path) -> None:
         has_formulas = any(map(_FORMULA_CELL.search, sheets))
         has_more = any(map(_UNKEPT_PART.match, archive.namelist())) or any(b"<x14:" in sheet for sheet in sheets)
     if has_formulas or has_more:
-        lost = "the stored results of its formulas" if has_formulas else "its pictures, charts or other extras"
-        fix = f"Use a new file, such as --out {path.with_stem(f'{path.stem}-new')}, and list both under `samples`."
-        raise refuse(f"Adding to {path} would lose {lost}, so it was left as it is.", fix)
+        other = path.with_stem(f"{path.stem}-new")
+        lost = say("would-lose.formulas") if has_formulas else say("would-lose.extras")
+        raise refuse("would-lose", path=path, lost=lost, other=other)

@@ -54,14 +54,11 @@ class _Builder:
         self._next()
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and getattr(event, "value", True):
-                raise self._refuse(event, "A line of --- above starts a second document.", "Remove that line.")
+                raise refuse("second-document", self._place(event))
         return value
 
     def _place(self, event: Any) -> Place:
         return self._document.place(event.start_mark.line + 1)
-
-    def _refuse(self, event: Any, message: str, fix: str) -> SuiteError:
-        return refuse(message, fix, self._place(event))
 
     def _value(self, event: Any, depth: int, key: str = "", in_brackets: bool = False) -> Any:
         kind, size_before, deepest_before = type(event), self._size, self._deepest
@@ -70,9 +67,7 @@ class _Builder:
         self._size += 1
         self._deepest = depth
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            self._problems.add(
-                "A value that starts with ! is not read as text.", self._place(event), "Put it in quotes."
-            )
+            self._problems.add("needs-quotes.tag", self._place(event))
         if kind is yaml.ScalarEvent:
             self._size += len(event.value) // 50
             value = self._scalar(event, key, in_brackets)
@@ -93,16 +88,14 @@ class _Builder:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            message = f"*{event.anchor} refers to an anchor, but no &{event.anchor} is complete above it."
-            raise self._refuse(event, message, "If this is text, put it in quotes.")
+            raise refuse("unknown-anchor", self._place(event), anchor=event.anchor)
         value, size, height = self._anchors[event.anchor]
         self._size += size
         self._deepest = max(self._deepest, depth + height)
         if self._deepest > limits.NESTING:
             raise self._too_deep(event)
         if self._size > limits.YAML_VALUES:
-            message = f"The aliases (*name) in this file expand to more than {limits.YAML_VALUES:,} values."
-            raise self._refuse(event, message, "Use fewer aliases inside aliases.")
+            raise refuse("too-many-aliases", self._place(event), limit=limits.YAML_VALUES)
         return value
 
     def _scalar(self, event: Any, key: str, in_brackets: bool) -> Any:
@@ -145,9 +138,7 @@ class _Builder:
             if key == "<<" and not event.style:
                 inherited += value if isinstance(value, list) else [value]
             elif key in entries:
-                message = f"`{key}` is given twice; the first is on line {lines[key]}."
-                fix = "Keep one, or merge the two. If this starts a new list item, put a dash before it."
-                self._problems.add(message, self._place(event), fix)
+                self._problems.add("repeated-key", self._place(event), key=key, line=lines[key])
             else:
                 entries[key], lines[key] = value, line
         for parent in inherited:

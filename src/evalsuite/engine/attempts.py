@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from evalsuite.checks.grading import run_steps, unchecked
 from evalsuite.config.suite import Job, Step
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
 from evalsuite.net.prices import ANSWER_TOKENS
 from evalsuite.net.script import Script
 from evalsuite.net.services import Services
@@ -65,7 +66,7 @@ def trial_for(step: Step, job: Job, attempt: Attempt, whole: Trial) -> Trial:
 def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
     whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
     if attempt.error:
-        attempt.results = [_breach(step, whole) or unchecked(step, "there is no answer to check") for step in job.steps]
+        attempt.results = [_breach(step, whole) or unchecked(step, say("check.no-answer")) for step in job.steps]
     elif job.turns:
         attempt.results = [run_steps([step], trial_for(step, job, attempt, whole))[0] for step in job.steps]
     elif job.steps:
@@ -106,7 +107,7 @@ class LocalExecutor:
             attempt = Attempt(Transcript())
         except Exception as error:
             timed_out = talk.watch.deadline is not None and talk.watch.deadline.expired()
-            message = f"No answer within the timeout of {timeout:g} s." if timed_out else describe_exception(error)
+            message = say("error.timeout", timeout=timeout) if timed_out else describe_exception(error)
             attempt = Attempt(
                 Transcript(), None, shorten(message, 2000), getattr(error, "traceback", ""), isinstance(error, Hopeless)
             )

@@ -6,9 +6,10 @@ from pathlib import Path
 from msgspec import structs
 
 from evalsuite.config.suite import BaselineConfig, Suite
+from evalsuite.i18n import say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
-from evalsuite.problems import SuiteError, shown_path
+from evalsuite.problems import SuiteError, os_reason, shown_path
 from evalsuite.records.findings import Comparison, Findings
 from evalsuite.store.baselines import load_baseline, may_be_replaced, save_baseline
 from evalsuite.store.runs import SHARD_BASELINE
@@ -41,18 +42,12 @@ def to_compare_with(suite: Suite, file: Path | None) -> HeldToBaseline | None:
 
 def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None:
     if (config := _chosen(suite, file)) is None:
-        fix = "Add `baseline: baseline.json` to the suite."
-        suite.problems.add("There is nowhere to save the baseline.", None, fix)
+        suite.problems.add("no-baseline-file")
         return None
     if is_partial:
-        fix = "Leave out --only, --tag, --limit and --shard."
-        suite.problems.add("A run of only some samples cannot become the baseline.", None, fix)
+        suite.problems.add("partial-baseline")
     if not may_be_replaced(config.file):
-        suite.problems.add(
-            f"{shown_path(config.file)} is not a baseline, so it is not replaced.",
-            config.place,
-            "Name another file, or delete this one.",
-        )
+        suite.problems.add("not-a-baseline.kept", config.place, file=shown_path(config.file))
     return config.file
 
 
@@ -63,14 +58,14 @@ def save(file: Path, suite: str, tally: Tally, findings: Findings) -> Findings:
         return structs.replace(findings, reasons=[*findings.reasons, *words])
 
     if findings.verdict == "incomplete":
-        return told("The baseline was not saved, because the run is incomplete.")
+        return told(say("run.baseline-incomplete"))
     if findings.never_broken:
-        return told("The baseline was not saved, because a rule under `never` was broken.")
+        return told(say("run.baseline-breach"))
     snapshot = Snapshot.of(tally)
     try:
         save_baseline(file, suite, snapshot.fingerprints, snapshot.metrics)
     except OSError as error:
-        unsaved = told(f"The baseline {shown_path(file)} cannot be written: {error.strerror}.")
+        unsaved = told(say("run.baseline-unwritten", file=shown_path(file), why=os_reason(error)))
         return structs.replace(unsaved, verdict="incomplete")
-    accepted = ["Its failures are now accepted: later runs fail only if they are worse."] * bool(findings.counts.failed)
-    return told(f"Saved as the baseline, {shown_path(file)}.", *accepted)
+    accepted = [say("run.baseline-accepts")] * bool(findings.counts.failed)
+    return told(say("run.baseline-saved", file=shown_path(file)), *accepted)

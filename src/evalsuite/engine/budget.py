@@ -1,6 +1,7 @@
 """What a run has spent, against --max-cost."""
 
 from evalsuite.engine.attempts import Attempt
+from evalsuite.i18n import say
 from evalsuite.net.services import Services
 
 _BLIND_TIMEOUTS = 3
@@ -27,7 +28,7 @@ class Budget:
 
     def halt_if_spent(self) -> None:
         if self._limit is not None and self.spent >= self._limit:
-            self._services.halt("The limit that --max-cost sets was reached.")
+            self._services.halt(say("error.spent"))
 
     def add(self, attempt: Attempt, is_scripted: bool) -> None:
         reported = attempt.transcript.cost_usd
@@ -40,6 +41,6 @@ class Budget:
         if self._limit is None or is_scripted:
             return
         if reported is None and not attempt.error:
-            self._services.halt("The target reports no cost, so --max-cost cannot be kept. Have it return `cost_usd`.")
+            self._services.halt(say("error.no-cost"))
         elif self._blind_timeouts >= _BLIND_TIMEOUTS:
-            self._services.halt("The target times out before it reports a cost, so --max-cost cannot be kept.")
+            self._services.halt(say("error.no-cost-in-time"))

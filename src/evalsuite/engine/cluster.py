@@ -16,21 +16,20 @@ from evalsuite.config.loader import PRESETS, load_suite
 from evalsuite.config.suite import Job
 from evalsuite.engine.attempts import Attempt, LocalExecutor, check_locally
 from evalsuite.engine.prepared import Prepared, built_ins
+from evalsuite.i18n import say
 from evalsuite.net.services import Services
 from evalsuite.problems import describe_exception, refuse
 from evalsuite.records.run_head import Selection
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.samples.source import FileOrigin
-from evalsuite.state.context import Context
+from evalsuite.state.context import Context, spoken_language
 from evalsuite.targets.threads import AgentLoop
 
 try:
     from distributed import Client, LocalCluster, WorkerPlugin, get_worker
 except ImportError:
-    raise refuse(
-        "--cluster needs Dask.", "Install evalsuite with its `cluster` extra: pip install '.[cluster]'"
-    ) from None
+    raise refuse("no-dask") from None
 
 _LARGEST_FILE, _LARGEST_BUNDLE = 5_000_000, 100_000_000
 _CONNECT_SECONDS = 15
@@ -52,9 +51,7 @@ def _bundle(prepared: Prepared) -> tuple[str, dict[str, bytes]]:
             found = (Path(folder, name) for name in names if name[0] != ".")
             paths.update(path for path in found if path.is_file() and path.stat().st_size <= _LARGEST_FILE)
     if sum(path.stat().st_size for path in paths) > _LARGEST_BUNDLE:
-        raise refuse(
-            "The suite's folder holds more than 100 MB to send to the workers.", "Give the suite its own folder."
-        )
+        raise refuse("folder-too-large")
     root = os.path.commonpath([path.parent for path in paths])
     return str(suite.relative_to(root)), {str(path.relative_to(root)): path.read_bytes() for path in paths}
 
@@ -70,10 +67,11 @@ class _SuiteOnWorker(WorkerPlugin):  # type: ignore[misc]
     selection: Selection
     calls_agent: bool
     signals_only: bool
+    language: str
 
     def setup(self, worker: Any) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="evalsuite-")
-        self._lock, self._loop, self.context = threading.Lock(), AgentLoop(), Context()
+        self._lock, self._loop, self.context = threading.Lock(), AgentLoop(), Context(self.language)
         self._ready: tuple[Prepared, LocalExecutor, Services] | None = None
         for name, content in self.files.items():
             (path := Path(self._folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
@@ -141,10 +139,11 @@ class ClusterExecutor:
             await client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
             name = f"evalsuite-{os.urandom(8).hex()}"
             given = (suite.environment.used, prepared.config.label, prepared.selection, prepared.calls_agent)
-            await client.register_plugin(_SuiteOnWorker(path, files, *given, prepared.planner.signals_only), name=name)
+            await client.register_plugin(
+                _SuiteOnWorker(path, files, *given, prepared.planner.signals_only, spoken_language()), name=name
+            )
         except Exception as error:
-            fix = "Give a running scheduler's address, like tcp://HOST:8786. Its workers need evalsuite too."
-            raise refuse(f"The cluster at {address} cannot be used ({describe_exception(error)}).", fix) from error
+            raise refuse("cluster-unusable", address=address, why=describe_exception(error)) from error
         return cls(client, cluster, name)
 
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
@@ -155,7 +154,7 @@ class ClusterExecutor:
             # The scheduler runs a lost worker's trials again elsewhere; each future still resolves once.
             attempt: Attempt = await self._client.submit(_on_worker, self._plugin, sample, number, answer, pure=False)
         except Exception as error:
-            failed = Attempt(Transcript(), error=f"The cluster could not run this trial: {describe_exception(error)}")
+            failed = Attempt(Transcript(), error=say("error.cluster", why=describe_exception(error)))
             failed.hopeless = self._client.status != "running"
             return check_locally(job, number, failed)
         return attempt

@@ -15,6 +15,7 @@ from evalsuite.engine.budget import Budget
 from evalsuite.engine.identity import CacheKeys
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.trial_record import record_of
+from evalsuite.i18n import say
 from evalsuite.net import services as shared
 from evalsuite.net.services import Services
 from evalsuite.plugins.trial import Trial
@@ -139,7 +140,7 @@ class Engine:
         self.budget.halt_if_spent()
         if services.halted and (answer is None or not answer.error):
             # An answer that was already paid for is kept, though its judges are not asked.
-            why = f"Not run. {services.halted}"
+            why = say("error.not-run", why=services.halted)
             answer = answer or Attempt(Transcript(), error=why)
             return _unjudged(job, check_locally(job, number, answer), why)
         if self._cache_keys and answer is None:
@@ -151,7 +152,7 @@ class Engine:
         if answer is None:
             self._account(job, attempt, key)
             if self._hold and not all(attempt.results):
-                self._hold(record_of(prepared, job, number, _unjudged(job, attempt, "It has not been judged yet.")))
+                self._hold(record_of(prepared, job, number, _unjudged(job, attempt, say("run.not-judged-yet"))))
         if not all(attempt.results):
             whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
             waiting = [index for index, result in enumerate(attempt.results) if result is None]

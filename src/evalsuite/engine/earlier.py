@@ -5,8 +5,10 @@ from typing import Any
 
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.driver import Work
+from evalsuite.engine.identity import HARNESS_MODEL
 from evalsuite.engine.prepared import Prepared
-from evalsuite.problems import Problem, SuiteError
+from evalsuite.i18n import say
+from evalsuite.problems import SuiteError, mistake
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import TargetVersion
 from evalsuite.records.transcript import Transcript
@@ -15,8 +17,6 @@ from evalsuite.store.runs import PLAN, Earlier, Run, read_stored
 from evalsuite.values.jsonio import digest, stored
 from evalsuite.values.quoting import first_few
 
-_FIX = "Undo that, or start a new run. To grade the stored answers again, use --rescore."
-
 
 def validate_resume(prepared: Prepared, run: Run) -> None:
     """One run's results must all come from one agent on one set of samples."""
@@ -24,27 +24,28 @@ def validate_resume(prepared: Prepared, run: Run) -> None:
     if version := run.head.target_version:
         before, now = _with_version(before, version), _with_version(now, prepared.version)
     if differing := sorted(key for key in before.keys() | now.keys() if before.get(key) != now.get(key)):
-        changes.append(f"the target has changed ({first_few(differing)})")
+        differing = [say("cannot-resume.harness-model") if key == HARNESS_MODEL else key for key in differing]
+        changes.append(say("cannot-resume.target", differing=first_few(differing)))
     if prepared.selection != run.head.selection:
-        changes.append("it was started with other --only, --tag, --limit, --shard, --repeats or --no-mocks")
+        changes.append(say("cannot-resume.selection"))
     if not (prepared.recorded or run.head.recorded):
         if (repeats := run.head.repeats) != prepared.suite.repeats:
-            changes.append(f"`repeats` has changed from {repeats} to {prepared.suite.repeats}")
+            changes.append(say("cannot-resume.repeats", before=repeats, now=prepared.suite.repeats))
         old, new = read_stored(run.folder / PLAN)["samples"], secrets.hide_within(prepared.plan or {})
         edited = [name for name in new if name in old and old[name] != new[name]]
         groups = {
-            "changed": edited,
-            "were added": [n for n in new if n not in old],
-            "were removed": [n for n in old if n not in new],
+            "edited": edited,
+            "added": [n for n in new if n not in old],
+            "removed": [n for n in old if n not in new],
         }
-        changes += [f"samples {what} ({first_few(names)})" for what, names in groups.items() if names]
+        changes += [say(f"cannot-resume.{what}", names=first_few(names)) for what, names in groups.items() if names]
     if changes:
-        raise SuiteError(*(Problem(f"{run.folder} cannot be resumed: {change}.", None, _FIX) for change in changes))
+        raise SuiteError(*(mistake("cannot-resume", folder=run.folder, change=change) for change in changes))
 
 
 def _with_version(identity: dict[str, str], version: TargetVersion) -> dict[str, Any]:
     files = {name: (identity.get(name), content) for name, content in version.files.items()}
-    return identity | files | {f"the header {name}": value for name, value in version.headers.items()}
+    return identity | files | {say("cannot-resume.header", name=name): value for name, value in version.headers.items()}
 
 
 def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
@@ -74,13 +75,11 @@ def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
         for number in prepared.trial_numbers(job):
             record = earlier.get((job.sample.id, number))
             if record is None:
-                answer = Attempt(Transcript(), error=f"{earlier.run.folder} has no answer for this trial.")
+                answer = Attempt(Transcript(), error=say("error.not-stored", folder=earlier.run.folder))
             elif not _same(asked, [record.input, record.turn_inputs]):
-                answer = Attempt(
-                    Transcript(), error="The input has changed, so the stored answer is to another question."
-                )
+                answer = Attempt(Transcript(), error=say("error.input-changed"))
             elif _is_masked(record):
-                answer = Attempt(Transcript(), error="A key or header value was masked in the stored answer.")
+                answer = Attempt(Transcript(), error=say("error.masked"))
             else:
                 answer = Attempt.of(record.answer)
             yield job, number, answer

@@ -20,6 +20,8 @@ from evalsuite.targets.own_files import uses_name, with_imports
 from evalsuite.targets.python import PythonAgent
 from evalsuite.values.jsonio import digest, plain
 
+HARNESS_MODEL = "the model behind harness.llm"
+"""A key that runs store."""
 _NOT_THE_AGENT = ("api_key", "headers", "retries", "price")
 _CREDENTIAL = re.compile(
     r"(?i)(?<![a-z])(api|access|app|auth|csrf|xsrf)?"
@@ -45,7 +47,7 @@ def of_target(setup: Setup, agent: Agent) -> dict[str, str]:
         parts["model.base_url"] = model.base_url
     if isinstance(agent, PythonAgent) and (model := agent.real_model):
         if _uses_harness(agent, list(setup.files.values())):
-            parts["the model behind harness.llm"] = [model.name, model.base_url, model.params]
+            parts[HARNESS_MODEL] = [model.name, model.base_url, model.params]
     parts |= {name: content_hash(path) for name, path in setup.files.items()}
     return {name: digest(plain(value)) for name, value in parts.items()}
 

@@ -28,7 +28,7 @@ class Options:
 
 def refuse_rescoring_in_place(source: Path | None, out: Path | None) -> None:
     if source and out and source.resolve() == out.resolve():
-        raise refuse("--rescore would write over the run that it reads.", "Choose another --out.")
+        raise refuse("would-overwrite.rescore")
 
 
 def carrying_on(options: Options) -> Options:
@@ -59,6 +59,5 @@ def starting_like(options: Options, begun: RunHead | None, sibling: str = "") ->
         if sibling:
             options.rescore = options.rescore.with_name(sibling)
         elif not options.rescore.is_dir() or Run.open(options.rescore).head.started != source.started:
-            message = f"{options.out} was grading the answers in {options.rescore}, which is no longer that run."
-            raise refuse(message, "Start again with --rescore.")
+            raise refuse("rescored-run-gone", out=options.out, rescore=options.rescore)
     return options

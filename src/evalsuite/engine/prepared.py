@@ -70,9 +70,9 @@ class Prepared:
         except SuiteError as error:
             problems.extend(error.problems)
         except BadValue as error:
-            problems.add(error.message, self.setup.place(entry.name), error.fix)
+            problems.add_bad_value(error, self.setup.place(entry.name))
         except (Exception, SystemExit) as error:
-            problems.add(f"The target cannot be set up ({describe_exception(error)}).", self.setup.place(entry.name))
+            problems.add("target-setup", self.setup.place(entry.name), why=describe_exception(error))
         return Agent()
 
     def new_planner(self, on_unusable: OnUnusable | None = None) -> Planner:

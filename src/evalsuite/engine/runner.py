@@ -15,18 +15,20 @@ from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.stored import tally_of
+from evalsuite.i18n import say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
 from evalsuite.metrics.wording import format_time
 from evalsuite.net.prices import cost_of
-from evalsuite.problems import Place, Problem, SuiteError, refuse, refuse_warnings, shown_path
+from evalsuite.problems import Place, SuiteError, mistake, os_reason, refuse, refuse_warnings, shown_path
 from evalsuite.records.findings import Comparison, Findings
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.records.run_head import RescoredFrom, RunHead
 from evalsuite.records.slo import Strictness
 from evalsuite.samples.stream import UNREADABLE_RECORD
+from evalsuite.state.context import current
 from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored
 from evalsuite.store.writer import Writer, new_folder
@@ -68,13 +70,9 @@ class Runner:
         options, problems = self._options, []
         for place, model in models:
             if model.lacks_key and not options.dry_run:
-                fix = f"Set {model.lacks_key}, or put it in a file called .env beside the suite."
-                problems.append(Problem(f"There is no key for the model {model.name}.", place, fix))
+                problems.append(mistake("no-key", place, name=model.name, variable=model.lacks_key))
             if options.max_cost is not None and cost_of(model, 1, 1) is None:
-                fix = "Give it a price, in dollars for a million tokens: `price: {input: 0.25, output: 2}`."
-                problems.append(
-                    Problem(f"--max-cost cannot be kept, as the price of {model.name} is unknown.", place, fix)
-                )
+                problems.append(mistake("no-price", place, name=model.name))
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
 
@@ -91,7 +89,7 @@ class Runner:
         try:
             folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
         except OSError as error:
-            raise refuse(f"Results cannot be written here: {error.strerror}.", "Choose a folder with --out.") from None
+            raise refuse("cannot-write.here", why=os_reason(error)) from None
         with ExitStack() as stack:
             writer = stack.enter_context(closing(Writer(folder, is_new)))
 
@@ -122,9 +120,9 @@ class Runner:
                     findings = replace(findings, comparison=findings.comparison or self.beside_first)
                 run = writer.finish(head, findings, tidy=self._has_superseded_lines)
             except OSError as error:
-                again = f"What was written is safe. Fix that, then run again with --resume {folder}"
-                fix = again if writer.has_begun or options.resume else "Fix that, then run the same command again."
-                raise OSError(f"Results cannot be written to {folder}: {error.strerror}. {fix}") from error
+                again = say("cannot-write.then-resume", folder=folder)
+                fix = again if writer.has_begun or options.resume else say("cannot-write.then-rerun")
+                raise OSError(say("cannot-write.midway", folder=folder, why=os_reason(error), advice=fix)) from error
             self.spent = engine.budget.spent
             report(run)
             return run
@@ -134,7 +132,7 @@ class Runner:
     ) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
-        head, findings = self._head(began, writer.folder), self._decide("The run has not finished.")
+        head, findings = self._head(began, writer.folder), self._decide(say("run.unfinished"))
         # Recorded answers cost nothing to read again, and their judges' replies are cached.
         if earlier and options.resume and not prepared.recorded:
             self._has_superseded_lines = True
@@ -171,6 +169,7 @@ class Runner:
             target=rescored.head.target if rescored else prepared.identity,
             target_version=rescored.head.target_version if rescored else prepared.version,
             grading=prepared.grading,
+            language=current().language.named,
             rescored_from=_source(rescored, folder) if rescored else None,
         )
 
@@ -185,23 +184,24 @@ class Runner:
         if engine.interrupted:
             is_mixed = self.earlier and self.earlier.head.grading != head.grading
             head = replace(head, state="interrupted", grading="mixed" if is_mixed else head.grading)
-            stopped = "The run was interrupted."
+            stopped = say("run.interrupted")
         elif engine.services.halted:
-            head, stopped = replace(head, state="stopped"), f"The run stopped early. {engine.services.halted}"
+            head, stopped = replace(head, state="stopped"), say("run.stopped", why=engine.services.halted)
         comparison = None
         if held_to:
             comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
             head = replace(head, baseline=held_to.strictness)
         findings, notes = self._decide(stopped, comparison), list[str]()
         if too_old := prepared.planner.stream.too_old:
-            notes.append(f"Records left out as older than `since`: {too_old:,}.")
+            notes.append(say("run.too-old", too_old=too_old))
         if shard := prepared.selection.shard:
+            number, total = shard
             head = replace(head, all_samples=prepared.all_samples.hexdigest())
-            notes.append(f"This is shard {shard[0]} of {shard[1]}; `evalsuite merge` gives the whole run's verdict.")
+            notes.append(say("run.shard", number=number, total=total))
             if held_to:
                 held_to.copy_to_shard(folder)
             if not (self.tally.trials or stopped):
-                findings = replace(findings, verdict="pass", reasons=["This shard has no samples."])
+                findings = replace(findings, verdict="pass", reasons=[say("run.empty-shard")])
         if self._save_to:
             findings = baseline.save(self._save_to, head.suite, self.tally, findings)
         return head, replace(findings, notes=[*findings.notes, *notes])

@@ -31,8 +31,8 @@ def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -
             if not selection.shard or position % selection.shard[1] == selection.shard[0] - 1:
                 yield job
     for tag in set(selection.tags) - planner.tags:
-        raise refuse(f"No sample has the tag `{tag}`.", suggest(tag, sorted(planner.tags)))
+        raise refuse("unknown-tag", fix=suggest(tag, sorted(planner.tags)), tag=tag)
     for name in (name for name in selection.only if name not in positions and name not in others):
-        raise refuse(f"No sample has the id `{name}`.", suggest(name, others))
+        raise refuse("unknown-id", fix=suggest(name, others), name=name)
     if not positions and others:
-        raise refuse("--only and --tag together select no sample.", "Drop one of them.")
+        raise refuse("nothing-selected")

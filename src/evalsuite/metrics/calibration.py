@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from typing import Literal
 
+from evalsuite.i18n import say
 from evalsuite.metrics.series import rate
 from evalsuite.metrics.stats import Z
 from evalsuite.metrics.wording import percent
@@ -74,18 +75,18 @@ def calibrate(table: Table, judged_passes: float, judged: float) -> Agreement:
     corrected = corrected_rate(table, judged_passes, judged)
     fit: Literal["yes", "no", "unknown"]
     if sensitivity.value is None or specificity.value is None:
-        fit, summary = "unknown", "Too early to say: the labels need both answers that pass and answers that fail."
+        fit, summary = "unknown", say("fit.too-early")
     else:
         lenient, harsh = percent(1 - specificity.value), percent(1 - sensitivity.value)
-        habits = f"it passes {lenient} of the bad answers and fails {harsh} of the good ones"
+        habits = say("fit.habits", lenient=lenient, harsh=harsh)
         if min(sensitivity.low or 0, specificity.low or 0) >= GOOD_ENOUGH:
-            fit, summary = "yes", f"Fit to gate on: {habits}."
+            fit, summary = "yes", say("fit.yes", habits=habits)
         elif min(sensitivity.value, specificity.value) >= GOOD_ENOUGH:
-            fit, summary = "unknown", f"Promising, but label more answers before you gate on it: {habits}."
+            fit, summary = "unknown", say("fit.promising", habits=habits)
         else:
-            fit, summary = "no", f"Not fit to gate on: {habits}."
+            fit, summary = "no", say("fit.no", habits=habits)
         if corrected is None:
-            summary += " These labels do not show it to be better than chance, so its pass rate is not corrected."
+            summary += say("fit.not-corrected")
     return Agreement(
         summary=summary,
         fit=fit,

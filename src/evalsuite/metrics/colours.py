@@ -2,11 +2,11 @@
 
 import math
 
+from evalsuite.i18n import count, say
 from evalsuite.metrics.wording import limit_of, value_of
 from evalsuite.records.findings import Colour, Metric, SloState
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import TOLERANCE, Slo
-from evalsuite.values.quoting import count
 
 
 def colour_slos(rules: Rules, metrics: dict[str, Metric]) -> dict[str, SloState]:
@@ -49,12 +49,15 @@ def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
 
 def describe_slo(key: str, slo: SloState) -> str:
     if slo.status != "no_data":
-        return f"{key} is {value_of(slo.metric, slo.value)}; it must be {limit_of(slo)} ({slo.status})."
+        return say("slo.state", key=key, value=value_of(slo.metric, slo.value), limit=limit_of(slo), status=slo.status)
     if slo.unknown:
-        lack = "no `status`" if slo.metric.startswith(("success", "status.")) else "an error"
-        return f"{key} could go either way: {count(slo.unknown, 'record')} with {lack} would decide it (no_data)."
-    too_few = f"has {count(slo.n, 'record')}, and needs {slo.min_count:,}"
-    return f"{key} {too_few if 0 < slo.n < slo.min_count else 'could not be measured'} (no_data)."
+        records = count(slo.unknown, "record")
+        if slo.metric.startswith(("success", "status.")):
+            return say("slo.undecided-status", key=key, records=records)
+        return say("slo.undecided-errors", key=key, records=records)
+    if 0 < slo.n < slo.min_count:
+        return say("slo.too-few", key=key, records=count(slo.n, "record"), min_count=slo.min_count)
+    return say("slo.unmeasured", key=key)
 
 
 def fails(status: str, fail_on: str) -> bool:

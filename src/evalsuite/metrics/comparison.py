@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from evalsuite.i18n import count, say
 from evalsuite.metrics import stats
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.wording import dimension, percent, points
 from evalsuite.records.findings import Change, Comparison, MetricChange
 from evalsuite.records.slo import TOLERANCE, Strictness
-from evalsuite.values.quoting import count, first_few
+from evalsuite.values.quoting import first_few
 
 _GRAVITY = ("regressed", "unclear", "improved", "unchanged")
 
@@ -154,48 +155,48 @@ def _checks_skipped(before: Snapshot, after: Snapshot, samples: list[str]) -> di
 def _headline(comparison: Comparison, overall: MetricChange | None) -> str:
     if overall is None or comparison.result == "no_data":
         if comparison.skipped:
-            return "Every sample that was graded before is skipped now, so there is nothing to compare (no_data)."
-        return "No sample is in both, unedited, so there is nothing to compare (no_data)."
+            return say("change.all-skipped")
+        return say("change.nothing-shared")
     down, up = len(comparison.newly_failing), len(comparison.newly_passing)
-    fail, win = ("newly fail", "newly pass") if overall.test == "mcnemar" else ("pass less often", "pass more often")
-    moves = f"{count(down, 'sample')} {_agree(fail, down)} and {up:,} {_agree(win, up)}"
+    how = "flipped" if overall.test == "mcnemar" else "shifted"
+    moves = say(f"change.{how}", worse=count(down, f"{how}-worse"), better=count(up, f"{how}-better"))
     if comparison.result != overall.result:
         name, figure = next(item for item in comparison.metrics.items() if item[1].result == comparison.result)
-        moves = f"{dimension(name)} {'fell' if figure.change < 0 else 'rose'} by {points(figure.change)}"
-    return {
-        "regressed": f"Worse: {moves}; unlikely to be chance.",
-        "unclear": f"Unclear: {moves}; too large a drop to ignore, but it could be chance.",
-        "improved": f"Better: {moves}; unlikely to be chance.",
-        "unchanged": f"No clear change: {moves}; within chance." if down or up else "No change: no sample flipped.",
-    }[comparison.result]
-
-
-def _agree(verbs: str, subjects: int) -> str:
-    return verbs.replace("fail", "fails").replace("pass", "passes") if subjects == 1 else verbs
+        name, size = dimension(name), points(figure.change)
+        moves = (
+            say("change.fell", name=name, size=size) if figure.change < 0 else say("change.rose", name=name, size=size)
+        )
+    if comparison.result == "unchanged" and not (down or up):
+        return say("change.none")
+    return say(f"change.{comparison.result}", moves=moves)
 
 
 def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
     advice = [
-        f"{dimension(name)} fell from {percent(figure.before)} to {percent(figure.after)} ({figure.result})."
+        say(
+            "change.check-fell",
+            name=dimension(name),
+            before=percent(figure.before),
+            after=percent(figure.after),
+            result=figure.result,
+        )
         for name, figure in comparison.metrics.items()
         if name.startswith("checks.") and figure.result in ("regressed", "unclear")
     ]
     if comparison.result == "unclear":
         figure = min((f for f in gating if f.result == "unclear"), key=lambda f: f.more_samples or 0)
         more = figure.more_samples or 0
-        advice.append(f"About {count(more, 'more sample')} like these would settle it.")
+        advice.append(say("change.more-samples", samples=count(more, "more-sample")))
         if figure.better:
             times = math.ceil(1 + more / figure.n)
-            advice.append(
-                f"If the agent answers differently each time, about {times} times the repeats may do as well."
-            )
+            advice.append(say("change.more-repeats", times=times))
     samples = count(comparison.compared, "sample")
     if gating and (drop := comparison.detectable_drop):
         size = points(round(drop, 2) or drop)
-        advice.append(f"With {samples}, this suite can detect a drop of about {size} in the pass rate.")
+        advice.append(say("change.detectable", samples=samples, size=size))
     elif gating:
-        advice.append(f"With {samples}, this suite cannot tell a drop of any size from chance.")
+        advice.append(say("change.undetectable", samples=samples))
     for key in ("added", "removed", "edited", "skipped", "checks_added", "checks_removed"):
         if names := getattr(comparison, key):
-            advice.append(f"{key.replace('_', ' ').capitalize()}, so not compared: {first_few(names)}.")
+            advice.append(say(f"not-compared.{key}", names=first_few(names)))
     return advice

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from evalsuite.i18n import count, say
 from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.wording import limit_of
-from evalsuite.problems import Problem
+from evalsuite.problems import Problem, caution
 from evalsuite.records.findings import Comparison, Counts, GateRecord, SloState
 from evalsuite.records.results import LACKS_FIELD
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import Role, Slo
 from evalsuite.samples.stream import UNREADABLE_RECORD
-from evalsuite.values.quoting import count, first_few
+from evalsuite.values.quoting import first_few
 
 
 class Failed(NamedTuple):
@@ -55,26 +56,24 @@ class Gate:
 def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> list[Gate]:
     # An SLO on a check that cannot fail a trial says nothing about the checks that can.
     lifting = [slo for slo in rules.slos if slo.on_check_results and _has_weight(slo.check, checks)]
-    gates = [Gate("There must be something to measure.", partial(_something_measured, rules), sees_errors=True)]
+    gates = [Gate(say("gate.something"), partial(_something_measured, rules), sees_errors=True)]
     gates += [
-        Gate(f"`{name}` must hold in every trial.", partial(_no_breach, name))
-        for name, role in checks.items()
-        if role.never
+        Gate(say("gate.never", name=name), partial(_no_breach, name)) for name, role in checks.items() if role.never
     ]
     if has_baseline:
         gates += _baseline_gates(lifting, checks)
     elif lifting:
         gates += _gates_outside(lifting, [slo for slo in rules.slos if slo.on_check_results], checks)
     elif checks:
-        gates.append(Gate("Every trial must pass.", _every_trial_passed))
+        gates.append(Gate(say("gate.every-trial"), _every_trial_passed))
     gates += [_slo_gate(slo, rules.fail_on) for slo in rules.slos]
     limited = {slo.check for slo in rules.slos if slo.check}
     if idle := [name for name, r in checks.items() if not (r.weighted or r.required or {name, r.turn_of} & limited)]:
-        gates.append(Gate(f"Checks of weight 0 only report: {_named(idle)}.", lambda _: iter(()), False, True))
+        gates.append(Gate(say("gate.report-only", names=_named(idle)), lambda _: iter(()), False, True))
     if not rules.allows_errors:
-        return [Gate("Every trial must be measured, with no error.", _no_errors), *gates]
+        return [Gate(say("gate.no-errors"), _no_errors), *gates]
     if not all(gate.sees_errors for gate in gates):
-        rule = "A trial that could not be measured is held to `error_rate` alone, and draws a warning."
+        rule = say("gate.errors-allowed")
         gates.append(Gate(rule, _errors_let_through, is_gated=False))
     return gates
 
@@ -95,36 +94,33 @@ def _something_measured(rules: Rules, evidence: Evidence) -> Objections:
     tally, counts = evidence.tally, evidence.counts
     by_checks = any(slo.on_check_results for slo in rules.slos) and any(series.size for series in tally.checks.values())
     if not counts.trials:
-        yield Unmeasured("There is nothing to measure (no_data).")
+        yield Unmeasured(say("run.nothing"))
     elif tally.checks and not (by_checks or counts.passed or counts.failed):
         if rules.allows_errors or not counts.errored:
-            yield Unmeasured("No check applied to any sample (no_data).")
+            yield Unmeasured(say("run.nothing-applied"))
 
 
 def _no_errors(evidence: Evidence) -> Objections:
     if errored := evidence.counts.errored:
-        yield Unmeasured(f"{errored:,} of {count(evidence.counts.trials, 'trial')} could not be measured.")
+        yield Unmeasured(say("run.errors", errored=errored, trials=count(evidence.counts.trials, "trial")))
 
 
 def _errors_let_through(evidence: Evidence) -> Objections:
     is_told = any(warning.code == UNREADABLE_RECORD for warning in evidence.known)
     if (errored := evidence.counts.errored) and not is_told:
-        message = f"{count(errored, 'trial')} could not be measured, and might have failed a gate."
-        yield Problem(
-            message, None, "`error_rate` lets errors through. The report gives their causes.", "errors-allowed"
-        )
+        yield caution("errors-allowed", trials=count(errored, "trial"))
 
 
 def _no_breach(name: str, evidence: Evidence) -> Objections:
     if times := evidence.tally.lapses.breaches[name]:
         samples = evidence.tally.lapses.breaching[name]
         shown = first_few(samples[:5]) + ", …" * bool(samples[5:])
-        yield Failed(f"`{name}` was broken in {count(times, 'trial')}: {shown}.")
+        yield Failed(say("run.breach", name=name, trials=count(times, "trial"), samples=shown))
 
 
 def _every_trial_passed(evidence: Evidence) -> Objections:
     if failed := evidence.counts.failed:
-        yield Failed(f"{failed:,} of {count(evidence.counts.trials, 'trial')} failed, and every trial must pass.")
+        yield Failed(say("run.failures", failed=failed, trials=count(evidence.counts.trials, "trial")))
 
 
 def _slo_gate(slo: Slo, fail_on: str) -> Gate:
@@ -139,7 +135,12 @@ def _slo_gate(slo: Slo, fail_on: str) -> Gate:
             yield Failed(describe_slo(slo.key, state))
 
     has_margin = fail_on == "red" and slo.metric != "error_rate"
-    rule = f"`{slo.key}` must be {limit_of(slo)}{', or within its margin' * has_margin}."
+    limit = limit_of(slo)
+    rule = (
+        say("gate.slo-with-margin", key=slo.key, limit=limit)
+        if has_margin
+        else say("gate.slo", key=slo.key, limit=limit)
+    )
     return Gate(rule, judge, sees_errors=slo.measure is None and not slo.metric.endswith("fallback_rate"))
 
 
@@ -150,51 +151,46 @@ def _gates_outside(lifting: list[Slo], slos: list[Slo], checks: Mapping[str, Rol
     covered = {slo.check for slo in slos if slo.check}
     outside = {name: role for name, role in checks.items() if not (role.never or {name, role.turn_of} & covered)}
     tags = [slo.tag for slo in slos if slo.tag]
-    where = f" outside the {'tags' if tags[1:] else 'tag'} {_named(tags)}" if tags else ""
+    where = say("gate.outside-tags", tags=_named(tags)) if tags else ""
     gates = [
-        Gate(f"`{name}` is required, so it must pass in every trial{where}.", partial(_required_passed, name))
+        Gate(say("gate.required", name=name, where=where), partial(_required_passed, name))
         for name, role in outside.items()
         if role.required
     ]
     if free := [name for name, role in outside.items() if role.weighted and not role.required]:
-        rule = f"No SLO covers {_named(free)}{where}. A failure there only draws a warning."
+        rule = say("gate.uncovered", names=_named(free), where=where)
         gates.append(Gate(rule, partial(_failures_outside, list(outside)), is_gated=False))
     return gates
 
 
 def _required_passed(name: str, evidence: Evidence) -> Objections:
     if times := evidence.tally.lapses.required_failures[name]:
-        yield Failed(f"`{name}` is required and no SLO covers it, but it failed in {count(times, 'trial')}.")
+        yield Failed(say("run.required-failed", name=name, trials=count(times, "trial")))
 
 
 def _failures_outside(names: list[str], evidence: Evidence) -> Objections:
     lapses = evidence.tally.lapses
     for name in (name for name in names if lapses.failures[name]):
-        message = f"`{name}` failed in {count(lapses.failures[name], 'trial')}, where no SLO covers it."
-        fix = (
-            f"Make it `required`, or add an SLO on `{name}` or on `pass_rate`. If it only reports, give it `weight: 0`."
-        )
-        yield Problem(message, None, fix, "failure-outside-slos")
+        yield caution("failure-outside-slos.check", name=name, trials=count(lapses.failures[name], "trial"))
     if lapses.low_scores:
-        message = f"{count(lapses.low_scores, 'trial')} fell short of `pass_score`, where no SLO covers that."
-        yield Problem(message, None, "Add an SLO on `pass_rate`.", "failure-outside-slos")
+        yield caution("failure-outside-slos.score", trials=count(lapses.low_scores, "trial"))
 
 
 def _baseline_gates(lifting: list[Slo], checks: Mapping[str, Role]) -> list[Gate]:
     gates = [
-        Gate("The results must be no worse than the baseline's, beyond chance.", _no_worse),
+        Gate(say("gate.no-worse"), _no_worse),
         Gate(
-            "Most of the samples that the baseline graded must still be graded. Each that is not draws a warning.",
+            say("gate.still-graded"),
             _still_graded,
         ),
     ]
     if not lifting:
-        gates.append(Gate("A sample that has no result in the baseline must pass.", partial(_new_samples, True)))
+        gates.append(Gate(say("gate.new-samples"), partial(_new_samples, True)))
     elif not _covers_all(lifting):
-        rule = "A sample that has no result in the baseline is held to the SLOs alone. A failure draws a warning."
+        rule = say("gate.new-samples-by-slos")
         gates.append(Gate(rule, partial(_new_samples, False), is_gated=False))
     if required := [name for name, role in checks.items() if role.required and not role.never]:
-        rule = f"A new failure of {_named(required)} that could be chance only draws a warning."
+        rule = say("gate.chance", names=_named(required))
         gates.append(Gate(rule, partial(_taken_for_chance, required), is_gated=False))
     return gates
 
@@ -210,32 +206,32 @@ def _no_worse(evidence: Evidence) -> Objections:
 def _still_graded(evidence: Evidence) -> Objections:
     if not (comparison := evidence.comparison):
         return
-    fix = "Look at the `when` of the checks, and at what the agent answered. If this is meant, save the baseline again."
     if comparison.mostly_skipped and comparison.result != "no_data":
-        yield Unmeasured("Most of the samples that the baseline graded are skipped now (no_data).")
+        yield Unmeasured(say("run.mostly-skipped"))
     if skipped := comparison.skipped:
-        message = f"{count(len(skipped), 'sample')} that the baseline graded got no check now: {first_few(skipped)}."
-        yield Problem(message, None, fix, "skipped-since-baseline")
+        yield caution("skipped-since-baseline", samples=count(len(skipped), "sample"), names=first_few(skipped))
     for name, samples in comparison.checks_skipped.items():
-        message = f"`{name}` no longer applies to {count(len(samples), 'sample')}: {first_few(samples)}."
-        yield Problem(message, None, fix, "skipped-since-baseline")
+        yield caution(
+            "skipped-since-baseline.check",
+            fix=say("skipped-since-baseline.fix"),
+            name=name,
+            samples=count(len(samples), "sample"),
+            names=first_few(samples),
+        )
         still_graded = comparison.metrics.get(f"checks.{name}.pass_rate")
         if len(samples) > (still_graded.n if still_graded else 0) and evidence.tally.lapses.has_warning(
             LACKS_FIELD, name
         ):
-            yield Unmeasured(
-                f"Most answers that `{name}` graded in the baseline now lack what its `when` reads (no_data)."
-            )
+            yield Unmeasured(say("run.mostly-lacking", name=name))
 
 
 def _new_samples(must_pass: bool, evidence: Evidence) -> Objections:
     if not (evidence.comparison and (new := evidence.comparison.new_failures)):
         return
     if must_pass:
-        yield Failed(f"Samples with no baseline result must pass, and {len(new):,} did not: {first_few(new)}.")
+        yield Failed(say("run.new-failures", number=len(new), names=first_few(new)))
     else:
-        message = f"{count(len(new), 'sample')} with no baseline result did not pass: {first_few(new)}."
-        yield Problem(message, None, "Add an SLO on `pass_rate`, or save the baseline again.", "failure-outside-slos")
+        yield caution("failure-outside-slos.new", samples=count(len(new), "sample"), names=first_few(new))
 
 
 def _taken_for_chance(required: list[str], evidence: Evidence) -> Objections:
@@ -243,8 +239,4 @@ def _taken_for_chance(required: list[str], evidence: Evidence) -> Objections:
         return
     for name in required:
         if (change := comparison.metrics.get(f"checks.{name}.pass_rate")) and (worse := change.worse):
-            message = (
-                f"The required check `{name}` newly fails on {first_few(worse)}, which the baseline takes for chance. "
-                "What must not happen even once belongs under `never`."
-            )
-            yield Problem(message, None, "For example: `never: [{mention: [internal price]}]`", "new-required-failure")
+            yield caution("new-required-failure", name=name, worse=first_few(worse))

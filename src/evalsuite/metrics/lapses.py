@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.problems import Problem, WarningRecord
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
@@ -81,7 +82,7 @@ class Lapses:
     def warnings(self) -> list[Problem]:
         """The first of each cause, with how often it came."""
         return [
-            replace(first, message=f"{first.message} The like happened in {times:,} trials.") if times > 1 else first
+            replace(first, message=say("run.warned-often", message=first.message, times=times)) if times > 1 else first
             for cause, first in self._warnings.items()
             for times in [self._warned[cause]]
         ]

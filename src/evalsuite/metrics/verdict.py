@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from evalsuite.i18n import count, say
 from evalsuite.metrics.colours import colour_slos, describe_slo
 from evalsuite.metrics.doubts import doubts_about
 from evalsuite.metrics.gates import Evidence, Failed, Unmeasured, gates_of
@@ -15,7 +16,6 @@ from evalsuite.problems import Problem
 from evalsuite.records.findings import Comparison, Counts, Findings, Histogram, JudgeUsage, SloState
 from evalsuite.records.run_head import Rules
 from evalsuite.state import secrets
-from evalsuite.values.quoting import count
 
 _BINS = 24
 
@@ -40,7 +40,7 @@ def decide(
     doubts = [*(objection for objection in found if isinstance(objection, Problem)), *doubts_about(rules, tally)]
     warnings = [w.to_record() for w in known] + [replace(doubt.to_record(), from_results=True) for doubt in doubts]
     if rules.strict and warnings and not (unmeasured or failed):
-        unmeasured.append(f"With --strict, a run with a warning does not pass, and this one has {len(warnings):,}.")
+        unmeasured.append(say("run.strict", warnings=len(warnings)))
     return Findings(
         verdict="incomplete" if unmeasured else "fail" if failed else "pass",
         reasons=[*unmeasured, *failed] or _why_it_passed(counts, slos, comparison),
@@ -69,27 +69,20 @@ def _why_it_passed(counts: Counts, slos: dict[str, SloState], comparison: Compar
     reasons = [comparison.summary] if comparison else []
     if counts.passed or counts.failed:
         checked = counts.trials - counts.skipped
-        reasons.append(f"{counts.passed:,} of {count(checked, 'trial')} passed.")
-    missed = [
-        f"{describe_slo(key, slo)} Only red fails this suite." for key, slo in slos.items() if slo.status != "green"
-    ]
-    return reasons + (missed or ["Every SLO is met."] * bool(slos))
+        reasons.append(say("run.passed", passed=counts.passed, trials=count(checked, "trial")))
+    missed = [say("run.only-red", state=describe_slo(key, slo)) for key, slo in slos.items() if slo.status != "green"]
+    return reasons + (missed or [say("run.slos-met")] * bool(slos))
 
 
 def _notes(tally: Tally) -> list[str]:
     notes = [
-        f"{name}: the fallback stood in for the judge in {series.fallbacks:,} of {count(series.size, 'trial')}."
+        say("note.fallback", name=name, fallbacks=series.fallbacks, trials=count(series.size, "trial"))
         for name, series in tally.checks.items()
         if series.fallbacks
     ]
-    notes += [f"{name} applied to no sample." for name, series in tally.checks.items() if not series.size]
-    wording = {
-        "truncated": "Replies truncated at the token limit",
-        "refused": "Replies that the model refused to give",
-        "cached": "Answers taken from the cache",
-        "retries": "Requests that had to be tried again",
-    }
-    return notes + [f"{words}: {tally.notes[key]:,}." for key, words in wording.items() if tally.notes[key]]
+    notes += [say("note.never-applied", name=name) for name, series in tally.checks.items() if not series.size]
+    kinds = ("truncated", "refused", "cached", "retries")
+    return notes + [say(f"note.{kind}", times=tally.notes[kind]) for kind in kinds if tally.notes[kind]]
 
 
 def _histogram(values: Sequence[float]) -> Histogram:

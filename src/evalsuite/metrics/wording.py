@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime
 
+from evalsuite.i18n import count, say
 from evalsuite.records.findings import Metric, SloState
 from evalsuite.records.slo import CHECK_METRIC, Slo
+from evalsuite.values.quoting import between
 
 
 def percent(rate: float) -> str:
@@ -17,12 +19,12 @@ def percent(rate: float) -> str:
 
 def points(change: float) -> str:
     size = f"{abs(change) * 100:.1f}".removesuffix(".0")
-    return f"{size} percentage point{'s' * (size != '1')}"
+    return count(float(size), "point")
 
 
 def value_of(metric: str, value: float | None) -> str:
     if value is None:
-        return "no data"
+        return say("word.no-data")
     if metric.startswith("latency_ms."):
         return (
             f"{round(value / 1000, 2):,g} s"
@@ -39,12 +41,13 @@ def value_of(metric: str, value: float | None) -> str:
 
 
 def interval_of(metric: str, figure: Metric) -> str:
-    return " to ".join(value_of(metric, end) for end in (figure.low, figure.high) if isinstance(end, int | float))
+    return say("word.to").join(
+        value_of(metric, end) for end in (figure.low, figure.high) if isinstance(end, int | float)
+    )
 
 
 def limit_of(slo: Slo | SloState) -> str:
-    bounds = (("at least", slo.min), ("at most", slo.max))
-    return " and ".join(f"{words} {value_of(slo.metric, limit)}" for words, limit in bounds if limit is not None)
+    return between(*(None if limit is None else value_of(slo.metric, limit) for limit in (slo.min, slo.max)))
 
 
 def dimension(metric: str) -> str:

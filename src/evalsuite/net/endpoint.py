@@ -9,6 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.net.apis import responses
 from evalsuite.net.apis.reply import Json
 from evalsuite.net.script import Script, prompt_text
@@ -73,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
             token, _, route = self.path.partition("?")[0].strip("/").partition("/")
             request = json.loads(self._body())
             if (script := _scripts.get(token)) is None or not route.endswith(("chat/completions", "responses")):
-                raise Unmeasurable("This address serves chat/completions and responses, and only during its trial.")
+                raise Unmeasurable(say("error.script-address"))
             parts = (request.get(key) for key in ("instructions", "messages", "input"))
             message = script.next_message("\n".join(prompt_text(part) for part in parts if part))
         except (Unmeasurable, ValueError, AttributeError) as error:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values.quoting import as_text, quote, shorten
@@ -22,7 +23,7 @@ class UnknownModel(Hopeless):
 
 
 def broke_off(finish_reason: Any) -> Retryable:
-    return Retryable(f"The model broke off its reply, with the finish reason {quote(finish_reason, 60)}.")
+    return Retryable(say("error.broke-off", finish_reason=quote(finish_reason, 60)))
 
 
 def server_message(body: Any) -> str:
@@ -51,14 +52,14 @@ def requested_wait(headers: Mapping[str, str]) -> float | None:
 
 
 def failure(status: int, body: Any, headers: Mapping[str, str], has_succeeded: bool = True) -> Unmeasurable:
-    message, text = f"The server answered {status}: {server_message(body)}", as_text(body)
+    message, text = say("error.server", status=status, why=server_message(body)), as_text(body)
     if status == 402 or any(sign in text for sign in _OUT_OF_CREDIT):
-        return Hopeless(f"{message} (The account is out of credit.)")
+        return Hopeless(say("error.out-of-credit", message=message))
     # Once other requests have worked, a 403 is about this one.
     if status == 401 or (status == 403 and not has_succeeded):
-        return Hopeless(f"{message} (Check the key.)")
+        return Hopeless(say("error.check-key", message=message))
     if status == 404 and "model_not_found" in text:
-        return UnknownModel(f"{message} (Check the model's name.)")
+        return UnknownModel(say("error.check-model", message=message))
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         return Retryable(message, requested_wait(headers), status == 429)

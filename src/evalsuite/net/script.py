@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages import Message, read_messages, text_of
 from evalsuite.text.looks import comparable
@@ -35,9 +36,7 @@ class Script:
             (at, -len(marker), marker) for marker in self._replies if (at := text.find(comparable(marker, True))) >= 0
         ]
         if not found:
-            self._fault = (
-                f"No marker of `mock_responses` ({quote_all(self._replies)}) is in the prompt {quote(prompt, 200)}."
-            )
+            self._fault = say("error.no-marker", markers=quote_all(self._replies), prompt=quote(prompt, 200))
             raise Unmeasurable(self._fault)
         marker = min(found)[2]
         with self._lock:
@@ -59,7 +58,4 @@ class Script:
         if self._fault:
             raise Unmeasurable(self._fault)
         if finished and not self._asked:
-            raise Unmeasurable(
-                "The agent never asked for the sample's `mock_responses`, so it may have called a real model. "
-                "Have it use harness.llm, harness.llm_base_url or OPENAI_BASE_URL, or run with --no-mocks."
-            )
+            raise Unmeasurable(say("error.script-unused"))

@@ -5,6 +5,7 @@ import re
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from evalsuite.i18n import say
 from evalsuite.net.apis import APIS, build_request, read_reply
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.cache import Cache
@@ -61,7 +62,7 @@ class Services:
         schema: Json | None = None,
     ) -> Reply:
         if model.lacks_key:
-            raise Hopeless(f"There is no key for {model.name}: set {model.lacks_key}.")
+            raise Hopeless(say("error.no-key", name=model.name, variable=model.lacks_key))
         broken: list[Reply] = []
 
         def read(text: str) -> Reply:
@@ -94,7 +95,7 @@ class Services:
             async with asyncio.timeout(self.timeout) as deadline:
                 reply = await self.ask(model, APIS[model.api].encode(messages), [], Stopwatch(deadline), tab, wanted)
         except TimeoutError:
-            raise Unmeasurable(f"No reply within {self.timeout:g} s.") from None
+            raise Unmeasurable(say("error.no-reply", timeout=self.timeout)) from None
         except Unmeasurable as error:
             if not (wanted and _ABOUT_THE_SCHEMA.search(str(error))):
                 raise

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from evalsuite import limits
+from evalsuite.i18n import count, say
 from evalsuite.net.failures import Retryable, UnknownModel, failure
 from evalsuite.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.values.jsonio import dumps
-from evalsuite.values.quoting import count
 
 if TYPE_CHECKING:
     import aiohttp
@@ -124,15 +124,15 @@ class Transport:
                 last = error
             wait = min(0.5 * 2**attempt, 8) * random.uniform(0.6, 1) if last.wait is None else last.wait
             if wait > LONGEST_WAIT:
-                raise Unmeasurable(f"{last} (It asks for a wait of {wait:.0f} s; the limit is {LONGEST_WAIT} s.)")
+                raise Unmeasurable(say("error.long-wait", why=last, wait=wait, longest_wait=LONGEST_WAIT))
             if last.rate_limited:
                 host.slow_down(wait)
             if attempt < request.retries:
                 watch.retries += 1
                 await watch.pause(lambda: asyncio.sleep(wait))  # noqa: B023 (awaited at once)
-        message = f"{last} (Tried {count(request.retries + 1, 'time')}.)"
+        message = say("error.tried", why=last, times=count(request.retries + 1, "try"))
         if not host.has_answered:
-            host.hopeless = f"{message} Check the address, and that the server is running."
+            host.hopeless = say("error.check-address", message=message)
             raise Hopeless(host.hopeless)
         raise Unmeasurable(message)
 
@@ -154,20 +154,20 @@ class Transport:
                 while chunk := await response.content.readany():
                     received += chunk
                     if len(received) > limits.REPLY_BYTES:
-                        raise Unmeasurable(f"The reply is larger than the limit of {limits.REPLY_BYTES // 10**6} MB.")
+                        raise Unmeasurable(say("error.reply-too-large", megabytes=limits.REPLY_BYTES // 10**6))
         except (aiohttp.InvalidURL, ValueError) as error:
-            raise Unmeasurable(f"The request cannot be sent: {describe_exception(error)}") from None
+            raise Unmeasurable(say("error.cannot-send", why=describe_exception(error))) from None
         except (aiohttp.ClientError, OSError) as error:
             host.has_answered |= not isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-            raise Retryable(f"The connection failed: {describe_exception(error)}") from None
+            raise Retryable(say("error.connection", why=describe_exception(error))) from None
         finally:
             host.in_flight -= 1
         try:
             text = received.decode(response.charset or "utf-8-sig", errors="replace")
         except LookupError:
-            raise Retryable(f"The reply names an unknown encoding, {response.charset}.") from None
+            raise Retryable(say("error.reply-encoding", charset=response.charset)) from None
         if response.status >= 300:
-            moved = f"it moved to {response.headers.get('Location')}" if response.status < 400 else text
+            moved = say("error.moved", address=response.headers.get("Location")) if response.status < 400 else text
             raise failure(response.status, moved, response.headers, host.has_succeeded)
         host.has_succeeded = True
         host.room += 1 / host.room

@@ -73,7 +73,7 @@ class SampleChecks:
             if not check.is_never:  # rules of one kind share their name, and give one result
                 name, turn_of = check.name, check.name if _recurs(check, turn, owners) else None
                 if check.named and name in owners and not turn_of:
-                    self._problems.add(f"Two checks are called `{name}`.", check.node.place, "Give each its own name.")
+                    self._problems.add("repeated-check-name", check.node.place, name=name)
                 copy = 1
                 while name in owners or (name in reserved and not (check.named and name == check.name)):
                     name = f"{check.name}_{(copy := copy + 1)}"
@@ -143,13 +143,12 @@ class SampleChecks:
         turns = []
         for index, values in enumerate(sample.fields["turns"]):
             for key in values.keys() - allowed.keys():
-                message, fix = unknown_key(key, values[key], allowed, HOMES)
-                self._problems.add(message, node[index][key].place, fix)
+                self._problems.extend([unknown_key(key, values[key], allowed, HOMES).at(node[index][key].place)])
             turn, faults = mapper.sample(values, sample.line, node[index])
             for column, error in faults:
-                self._problems.add(error.message, turn.place(column), error.fix)
+                self._problems.add_bad_value(error, turn.place(column))
             if "input" not in turn.fields:
-                self._problems.add(f"Turn {index + 1} of `{sample.id}` has no `input`.", turn.place(), "Add one.")
+                self._problems.add("no-input.turn", turn.place(), number=index + 1, id=sample.id)
             inherited = {k: v for k, v in sample.fields.items() if k in ("tags", "context", "ground_truth")}
             turns.append(structs.replace(turn, id=sample.id, columns=sample.columns, fields=inherited | turn.fields))
         return turns

@@ -1,15 +1,17 @@
 """The mistakes in a suite that only its samples can show."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from evalsuite.config import slo_reader
 from evalsuite.config.suite import Check, Job, Suite
 from evalsuite.documents.node import Node
+from evalsuite.i18n import say
 from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
-from evalsuite.problems import BadValue, Place, suggest
+from evalsuite.problems import BadValue, Place, Problem, mistake, suggest
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
 from evalsuite.templating.templates import Template
 
@@ -19,11 +21,8 @@ _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_cal
 
 def _how_to_map(name: str, sample: Sample) -> str:
     if not sample.columns:
-        return "Fill it in."
-    return (
-        f"Call its column `{name}`, or write `samples: [{{file: FILE, fields: {{{name}: COLUMN}}}}]`. "
-        f"These columns are not read as ours: {', '.join(list(sample.columns)[:20])}."
-    )
+        return say("fix.fill-in")
+    return say("fix.map-column", name=name, columns=", ".join(list(sample.columns)[:20]))
 
 
 def _reads(check: Check, name: str) -> bool:
@@ -53,20 +52,21 @@ class SampleProblems:
         self._unread = {name for name in _READERS_OF if not any(_reads(check, name) for check in checks.shared)}
         self._faults: Counter[Any] = Counter()
 
-    def _report(self, cause: Any, message: str, place: Place, fix: str) -> None:
+    def _report(self, cause: Any, problem: Problem) -> None:
         """One wrong name can fail every row, and five examples say as much as a thousand."""
         if not self._strict:
             return
         self._faults[cause] += 1
+        if self._faults[cause] == _SAME_FAULT_SHOWN:
+            problem = replace(problem, fix=say("fix.more-unlisted", advice=problem.fix))
         if self._faults[cause] <= _SAME_FAULT_SHOWN:
-            more = " Later samples with the same problem are not listed." * (self._faults[cause] == _SAME_FAULT_SHOWN)
-            self._problems.add(message, place, fix + more)
+            self._problems.extend([problem])
 
     def report_unusable(self, check: Check, sample: Sample, error: BadValue) -> None:
-        lacking = error.name if isinstance(error, Lacking) else None
-        because = f": {error.message}." if lacking else f". {error.message}"
-        message = f"The check `{check.name}` ({check.node.place}) cannot be used on the sample `{sample.id}`{because}"
-        self._report((check.name, error.message), message, sample.place(lacking), error.fix)
+        why, where = error.problem.message, check.node.place
+        message = say("unusable-check", name=check.name, where=where, id=sample.id, why=why)
+        place = sample.place(error.name if isinstance(error, Lacking) else None)
+        self._report((check.name, why), replace(error.problem, message=message, place=place))
 
     def validate_checks(self, job: Job, signals_only: bool) -> None:
         """A sample must be able to fail."""
@@ -74,17 +74,15 @@ class SampleProblems:
         if not self._checks.all_readable or (signals_only and not job.steps):
             return
         if signals_only:
-            message = f"`{sample.id}` has checks, but the first sample has none, so that one cannot fail."
-            fix = "Give every sample a check."
+            problem = mistake("sample-cannot-fail.first", id=sample.id)
         elif not job.steps:
-            message = f"The sample `{sample.id}` has no checks, so it cannot fail."
             usual = "contains_expected" if "expected" in sample.fields else "non_empty"
-            fix = f"Give it a `must_mention`, or add `checks: [{usual}]` to it or to the suite."
+            problem = mistake("sample-cannot-fail", id=sample.id, usual=usual)
         elif any(step.check.counts for step in job.steps) or self._suite.gates_on_checks:
             return
         else:
-            message, fix = f"Every check of `{sample.id}` has weight 0, so it cannot fail.", "Give one a weight."
-        self._report("unchecked", message, sample.place(), fix)
+            problem = mistake("sample-cannot-fail.weights", id=sample.id)
+        self._report("unchecked", problem.at(sample.place()))
 
     def validate_fields(self, job: Job) -> None:
         fields = job.sample.fields
@@ -101,12 +99,9 @@ class SampleProblems:
         for name in self._unread & job.sample.fields.keys():
             if not any(_reads(step.check, name) for step in job.steps):
                 self._unread.remove(name)
-                fix = f'To use it, add the check {_READERS_OF[name]}: {{when: "{{{{ {name} is not none }}}}"}}'
+                reader = _READERS_OF[name]
                 self._problems.warn(
-                    "unread-expectation",
-                    f"No check of `{job.sample.id}` reads its `{name}`.",
-                    job.sample.place(name),
-                    fix,
+                    "unread-expectation", job.sample.place(name), id=job.sample.id, name=name, reader=reader
                 )
 
     def _validate_answer(self, job: Job) -> None:
@@ -118,44 +113,47 @@ class SampleProblems:
         if any(name in part.fields for part in (sample, *(job.turns or ())) for name in ANSWER_FIELDS):
             self._answered = True
         elif is_typed and needs_answer:
-            message = f"The target is `recorded`, but the sample `{sample.id}` has no answer."
-            fix = "Give it an `output`, or name an agent as the `target`."
-            self._report("unanswered", message, sample.place(), fix)
+            self._report("unanswered", mistake("no-output", sample.place(), id=sample.id))
 
     def _validate_input(self, job: Job, templates: list[tuple[Template, Place]]) -> None:
         sample, has_input = job.sample, "input" in job.sample.fields
         if job.turns and has_input:
-            message = f"`{sample.id}` has both `input` and `turns`."
-            self._report("both", message, sample.place(), "Make it the first turn.")
+            self._report("both", mistake("input-and-turns", sample.place(), id=sample.id))
         if not (job.turns or has_input) and (not templates or any("input" in t.names for t, _ in templates)):
-            fix = "Give it one." if isinstance(sample.raw, Node) else _how_to_map("input", sample)
-            self._report("no input", f"The sample `{sample.id}` has no `input`.", sample.place("input"), fix)
+            fix = say("no-input.add") if isinstance(sample.raw, Node) else _how_to_map("input", sample)
+            self._report("no input", mistake("no-input", sample.place("input"), fix=fix, id=sample.id))
             return
-        for template, place in templates:
+        for template, where in templates:
             for part in job.turns or [sample]:
                 if name := template.first_lacking(part.lookup, TARGET_NAMES):
-                    message = f"The target ({place}) uses `{name}`, which the sample `{sample.id}` does not have."
-                    self._report(name, message, part.place(), suggest(name, part.names(), "Fill it in."))
+                    self._report(
+                        name,
+                        mistake(
+                            "sample-lacks-field.target",
+                            part.place(),
+                            fix=suggest(name, part.names(), say("fix.fill-in")),
+                            where=where,
+                            name=name,
+                            id=sample.id,
+                        ),
+                    )
 
     def report_no_samples(self) -> None:
         if not (self._suite.sources or self._problems.errors):
-            message, fix = "There are no samples, so nothing would be tested.", "Add one: `- input: Hello`."
-            self._problems.add(message, self._suite.root["samples"].place, fix)
+            self._problems.add("no-samples", self._suite.root["samples"].place)
 
     def validate_all_samples(self, example: Sample, tags: set[str], repeats: Counter[str], only_recent: bool) -> None:
         """`repeats` counts the rows of each sample that numbers them."""
         suite, problems, names = self._suite, self._problems, self._checks.roles
         if self._recorded and not problems.errors:
             if self._needs_answer and not self._answered:
-                message = "The target is `recorded`, but no sample has an `output`."
-                problems.add(message, suite.root["samples"].place, _how_to_map("output", example))
+                problems.add("no-output.any", suite.root["samples"].place, fix=_how_to_map("output", example))
             if suite.repeats > 1 and not repeats:
-                fix = "Remove `repeats`. Recorded repeats are rows with one `id` and different `trial` numbers."
-                problems.add("A recorded answer cannot be tried again.", suite.root["repeats"].place, fix)
+                problems.add("repeats-of-recorded", suite.root["repeats"].place)
         if self._checks.all_readable:
             for name, asked_at in suite.scorer.mentions.items():
                 if name not in names:
-                    problems.add(f"There is no check called `{name}`.", asked_at, suggest(name, names))
+                    problems.add("unknown-check", asked_at, fix=suggest(name, names), name=name)
             fewest = min(repeats.values(), default=1) if self._recorded else suite.repeats
             # A tag may be absent from a recent stretch of a log without being a typo.
             slo_reader.validate_names(suite.slos, names, None if only_recent else tags, fewest, problems)

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalsuite.config.suite import Check, Step
 from evalsuite.documents.conform import read_value
+from evalsuite.i18n import say
 from evalsuite.plugins.trial import ANSWER_NAMES
 from evalsuite.problems import BadValue, Unmeasurable, suggest
 from evalsuite.records.sample import COLUMN_CHECKS, FIELDS, Sample
@@ -21,10 +22,10 @@ class Lacking(BadValue):
 
     def __init__(self, name: str, sample: Sample) -> None:
         known = [key for key in (*sample.names(), *FIELDS, "data") if key != name]
-        fix = "Fill it in, or limit the check with `when`."
+        fix = say("sample-lacks-field.fill-in")
         if "." not in name and name not in FIELDS and sample.lookup(name) is MISSING:
             fix = suggest(name, known, fix)
-        super().__init__(f"it has no `{name}`", fix)
+        super().__init__("sample-lacks-field", fix, name=name)
         self.name = name
 
 
@@ -91,7 +92,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
         # A `when` that waits for the answer, and that also asks for what is lacking, may yet skip the check.
         names = check.when.names if isinstance(check.when, Template) else frozenset()
         if names & ANSWER_NAMES and lack.name.partition(".")[0] in names:
-            return Step(check, check.options, turn, fault=f"The sample has no `{lack.name}`.")
+            return Step(check, check.options, turn, fault=say("check.sample-lacks", name=lack.name))
         raise
 
 
@@ -117,7 +118,7 @@ def _prepared(check: Check, sample: Sample, turn: int | None) -> Step:
     except Absent as absent:
         raise Lacking(absent.name, sample) from None
     except Unmeasurable as error:
-        raise BadValue(str(error)) from None
+        raise BadValue("template-fails", why=error) from None
     if (judge := check.judge) is None:
         return Step(check, options, turn)
     if judge.needs == "expected" and "expected" not in sample.fields:

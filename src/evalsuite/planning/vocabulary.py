@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from evalsuite.config.suite import Check
+from evalsuite.i18n import say
 from evalsuite.plugins.trial import ANSWER_NAMES, YIELDING_NAMES
-from evalsuite.problems import Place, Problems, nearest, suggest
+from evalsuite.problems import Place, Problems, did_you_mean, nearest, suggest
 from evalsuite.records.sample import EXPECTATIONS, FIELDS, Sample
 from evalsuite.templating.templates import Chain, Template
 from evalsuite.values import paths
@@ -75,30 +76,22 @@ class Vocabulary:
             if name in sample.fields or name in self._always_hiding:
                 self._hiding.remove(name)
                 is_own = name in sample.fields.get("vars", ())
-                message = f"The variable `{name}` is hidden: in a template, `{name}` is evalsuite's own value."
                 place = sample.place("vars") if is_own else self._variable_places.get(name)
-                problems.warn("hidden-variable", message, place, f"Rename it, or write `vars.{name}` to read it.")
+                problems.warn("hidden-variable", place, name=name)
 
     def warn_of_misspelt_truth(self, sample: Sample, problems: Problems) -> None:
         """Its keys are free, but one that nearly matches a key that a check reads is probably that key misspelt."""
         given = sample.fields["ground_truth"].keys()
         for key in given - self._truth_words - self._truth_keys:
             if len(self._truth_keys) < 1000 and (meant := nearest(key, self._truth_words - given, 0.88)):
-                problems.warn(
-                    "misspelt-ground-truth",
-                    f"No check reads `{key}`.",
-                    sample.place("ground_truth"),
-                    f"Did you mean `{meant}`?",
-                )
+                problems.warn("misspelt-ground-truth", sample.place("ground_truth"), fix=did_you_mean(meant), key=key)
             self._truth_keys.add(key)
 
     def report_unseen(self, example: Sample, problems: Problems) -> None:
         for chain, asked_at in self.unseen.items():
             name = ".".join(chain)
-            fix = suggest(
-                name, [*example.names(), *FIELDS, "data"], "A template can use columns, `vars` and the answer."
-            )
-            problems.add(f"No sample has `{name}`.", asked_at, fix)
+            fix = suggest(name, [*example.names(), *FIELDS, "data"], say("unknown-name.what-exists"))
+            problems.add("unknown-name", asked_at, fix=fix, name=name)
 
     def fingerprint(self, sample: Sample) -> str:
         """Of the input and expectations. Baselines store it, so what goes into it must never change."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.records.sample import Sample, SampleView
 
 
@@ -36,6 +37,4 @@ def current_harness() -> Harness:
     try:
         return active.get()
     except LookupError:
-        raise RuntimeError(
-            "current_harness() works only during a trial. In a thread that the agent starts, pass the harness along."
-        ) from None
+        raise RuntimeError(say("error.no-harness")) from None

@@ -115,7 +115,8 @@ class Registry:
         for entry in entries:
             tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
             if (owner := tables[entry.kind].setdefault(entry.name, entry)) is not entry:
-                module = owner.function.__module__
-                other = "a built-in one" if module.startswith("evalsuite.") else f"one in the plugin `{module}`"
-                raise BadValue(f"The {entry.kind} `{entry.name}` has the same name as {other}.", "Rename yours.")
+                name, module = entry.name, owner.function.__module__
+                if module.startswith("evalsuite."):
+                    raise BadValue("plugin-name-taken", name=name, kind=entry.kind)
+                raise BadValue("plugin-name-taken.by-plugin", name=name, kind=entry.kind, module=module)
         return entries

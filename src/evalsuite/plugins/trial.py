@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from evalsuite.i18n import say
 from evalsuite.problems import Problem, Unmeasurable
 from evalsuite.records.messages import Message, ToolCall
 from evalsuite.records.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
@@ -84,8 +85,8 @@ class Trial:
         """The answer as text; under `field`, that field as text."""
         if (output := self._transcript.output) is None:
             if self._transcript.reply is not None:
-                raise Unmeasurable("There is no answer: the reply stops while the agent is still thinking.")
-            raise Unmeasurable("No answer was recorded: there is no `output` and no `messages`.")
+                raise Unmeasurable(say("error.only-thinking"))
+            raise Unmeasurable(say("error.nothing-recorded"))
         return output
 
     @property
@@ -146,10 +147,7 @@ class Trial:
 
 def calls_of(trial: Trial) -> list[ToolCall]:
     if (calls := trial._transcript.tool_calls) is None:
-        raise Unmeasurable(
-            "The answer says nothing about tools. Report them as `messages`, "
-            "or as `tool_calls`: a list of {name, arguments}, empty when none was called."
-        )
+        raise Unmeasurable(say("error.tools-unreported"))
     return calls
 
 

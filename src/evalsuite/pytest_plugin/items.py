@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ import pytest
 
 from evalsuite import api
 from evalsuite.engine.prepared import Prepared, targets_of
+from evalsuite.i18n import say
 from evalsuite.problems import SuiteError, as_problems
 from evalsuite.records.results import Status
 from evalsuite.records.run_head import Selection
-from evalsuite.reports.figures import VERDICTS, reasons_against
+from evalsuite.reports.figures import reasons_against, verdict_line
+from evalsuite.state.context import Context
 from evalsuite.state.secrets import hide
 from evalsuite.store.runs import Run
 from evalsuite.workflows.calls import Call
@@ -25,7 +28,7 @@ _VERDICT = "verdict"
 class Suites:
     def __init__(self, config: pytest.Config, paths: list[Path]) -> None:
         if config.getoption("numprocesses", None):
-            raise pytest.UsageError("With -n, every worker would run the whole suite and pay for it. Add -n 0.")
+            raise pytest.UsageError(say("pytest.no-workers"))
         self._paths = paths
 
     def pytest_ignore_collect(self, config: pytest.Config) -> bool | None:
@@ -59,10 +62,11 @@ class _Outcome:
         self.run = run
         self.statuses: dict[str, set[Status]] = defaultdict(set)
         self.objections: dict[str, list[str]] = defaultdict(list)
-        for record in () if run.head.rules.is_log else run.records():
-            self.statuses[record.id].add(record.status)
-            if record.went_wrong:
-                self.objections[record.id] += [f"{reason} ({record.source})" for reason in reasons_against(record)]
+        with _in_its_language(run):
+            for record in () if run.head.rules.is_log else run.records():
+                self.statuses[record.id].add(record.status)
+                if record.went_wrong:
+                    self.objections[record.id] += [f"{reason} ({record.source})" for reason in reasons_against(record)]
 
 
 class SuiteFile(pytest.File):
@@ -103,13 +107,16 @@ class _Item(pytest.Item):
 
 class SampleItem(_Item):
     def runtest(self) -> None:
-        outcome = self.suite.outcomes()[self.label]
+        with _in_its_language((outcome := self.suite.outcomes()[self.label]).run):
+            self._tell(outcome)
+
+    def _tell(self, outcome: _Outcome) -> None:
         if objections := "\n".join(dict.fromkeys(outcome.objections[self.sample])):
             if outcome.run.verdict == "pass":
-                pytest.xfail(f"The gates accept this. {objections}")
+                pytest.xfail(say("pytest.accepted", objections=objections))
             pytest.fail(objections, pytrace=False)
         if "pass" not in outcome.statuses[self.sample]:
-            pytest.skip("No check applied to this sample.")
+            pytest.skip(say("pytest.skipped"))
 
 
 class VerdictItem(_Item):
@@ -122,7 +129,12 @@ class VerdictItem(_Item):
 
 
 def _why_not(run: Run) -> list[str]:
-    return [f"{VERDICTS[run.verdict]}: {run.head.title}", *run.findings.reasons, f"Report: {run.page}"]
+    with _in_its_language(run):
+        return [verdict_line(run.verdict, run.head.title), *run.findings.reasons, say("screen.report", page=run.page)]
+
+
+def _in_its_language(run: Run) -> AbstractContextManager[None]:
+    return Context(run.head.language).entered()
 
 
 class SuiteWarning(UserWarning):

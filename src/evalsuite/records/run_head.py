@@ -16,7 +16,7 @@ State = Literal["running", "finished", "interrupted", "stopped"]
 
 def read_shard(text: str) -> tuple[int, int]:
     if not (parts := re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)) or not 1 <= int(parts[1]) <= int(parts[2]):
-        raise BadValue("write it as I/N, with I from 1 to N, such as 2/4.")
+        raise BadValue("bad-shard", text=text)
     return int(parts[1]), int(parts[2])
 
 
@@ -99,6 +99,8 @@ class RunHead(Struct, frozen=True, omit_defaults=True, kw_only=True):
     all_samples: str | None = None
     """For a shard, a digest of every shard's samples."""
     results_bytes: int | None = None
+    language: str | None = None
+    """That of its reasons and reports, where one was named."""
 
     @property
     def title(self) -> str:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
 from evalsuite.records.messages.chat import error_in
@@ -80,7 +81,7 @@ def from_parts(parts: dict[str, Any], prompt: list[Message] | None = None) -> Tr
         text, calls = last_answer(messages), calls_in(messages)
     if given_calls is not None:
         if not isinstance(given_calls, list):
-            raise Unmeasurable("`tool_calls` must be a list of {name, arguments}.")
+            raise Unmeasurable(say("error.calls-not-list"))
         if given_calls or calls is None:
             calls = list(map(read_call, given_calls))
     transcript = Transcript(output if isinstance(output, str) else text, None, messages, calls, parts.get("context"))
@@ -112,7 +113,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
     if isinstance(answer, str):
         return _with_thinking_apart(Transcript(answer))
     if is_missing(answer):
-        raise Unmeasurable(f"The agent returned nothing ({answer}). It must return its answer.")
+        raise Unmeasurable(say("error.returned-nothing", answer=answer))
     answer = _within_limit(plain(answer))
     if isinstance(answer, dict) and _is_message(answer):
         answer = [answer]
@@ -134,7 +135,7 @@ def from_answer(answer: Any, prompt: list[Message] | None = None) -> Transcript:
 
 def _within_limit(answer: Any) -> Any:
     if limits.is_too_deep(answer):
-        raise Unmeasurable(f"The answer is nested more than {limits.NESTING} levels deep.")
+        raise Unmeasurable(say("error.answer-too-deep", limit=limits.NESTING))
     return answer
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Sized
 from typing import NamedTuple
 
+from evalsuite.i18n import count, say
 from evalsuite.records.findings import Findings, Metric, MetricChange
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import RunHead
-from evalsuite.records.slo import CHECK_METRIC, STATUS_METRIC, TAG_METRIC
-from evalsuite.values.quoting import count
+from evalsuite.records.slo import CHECK_METRIC, REPEAT_METRIC, STATUS_METRIC, TAG_METRIC
 
-VERDICTS = {"pass": "Passed", "fail": "Failed", "incomplete": "Could not measure"}
 MARKS = {
     **dict.fromkeys(("pass", "green", "improved", "yes"), "✓"),
     **dict.fromkeys(("fail", "red", "regressed", "no"), "✗"),
@@ -25,6 +24,36 @@ class Complaint(NamedTuple):
     reason: str
 
 
+def verdict_word(verdict: str) -> str:
+    return say(f"verdict.{verdict}")
+
+
+def verdict_line(verdict: str, title: str) -> str:
+    return say("verdict.line", verdict=verdict_word(verdict), title=title)
+
+
+def status_word(status: str) -> str:
+    """For any key of MARKS."""
+    return say(f"status.{status}")
+
+
+def metric_title(name: str) -> str:
+    """For those that `headline_metrics` gives."""
+    if streak := REPEAT_METRIC.fullmatch(name):
+        return say("metric.all-pass" if streak[1] == "^" else "metric.any-passes", k=streak[2])
+    return say(f"metric.{name}")
+
+
+def no_answer() -> str:
+    """What stands in a check's place when it was the target that failed."""
+    return say("screen.no-answer")
+
+
+def phrase_for(name: str) -> str:
+    """For the names that an audit's JSON gives to useless agents and to kinds of damage."""
+    return say("audit." + "-".join(name.replace("'", "").split()))
+
+
 class Row(NamedTuple):
     """The figures of one check or tag."""
 
@@ -38,20 +67,20 @@ class Row(NamedTuple):
 def complaints(record: TrialRecord) -> list[Complaint]:
     """Who objected to a trial, how, and why."""
     objecting = record.breaches if record.error else [c for c in record.checks if c.status in ("fail", "error")]
-    unanswered = [Complaint("no answer", "error", record.error)] if record.error else []
+    unanswered = [Complaint(no_answer(), "error", record.error)] if record.error else []
     return [Complaint(check.name, check.status, check.reason) for check in objecting] + unanswered
 
 
 def reasons_against(record: TrialRecord) -> list[str]:
     """For a trial that went wrong."""
-    return [f"{check}: {reason}" for check, _, reason in complaints(record)] or ["The score is too low."]
+    return [f"{check}: {reason}" for check, _, reason in complaints(record)] or [say("screen.low-score")]
 
 
 def caveats(warnings: Sized, cached: int = 0) -> str:
     """What stands beside the verdict wherever that is shown, such as " (2 warnings)"."""
     parts = [count(len(warnings), "warning")] * bool(warnings)
-    parts += [f"{count(cached, 'answer')} from the cache"] * bool(cached)
-    return f" ({', '.join(parts)})" if parts else ""
+    parts += [say("screen.cached", answers=count(cached, "answer"))] * bool(cached)
+    return f" ({say('word.comma').join(parts)})" if parts else ""
 
 
 def breakdown(findings: Findings, kind: str) -> list[Row]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from evalsuite.i18n import patterns_under
 from evalsuite.plugins.registry import reporter
 from evalsuite.problems import SuiteError
 from evalsuite.reports.overview import LONGEST_TEXT, overview_of
@@ -62,5 +63,11 @@ def html(run: Run) -> str:
         longest_text=LONGEST_TEXT,
         first_trials=map(read_trial, overview.lines[:_SHOWN_WITHOUT_SCRIPT]),
         packed=base64.b64encode(zlib.compress(b"".join(overview.lines), 1)).decode(),
-        marked=marked | {"successes": run.head.rules.success_statuses, "repeats": run.head.repeats},
+        marked=marked
+        | {
+            "words": patterns_under("page."),
+            "statuses": patterns_under("status."),
+            "successes": run.head.rules.success_statuses,
+            "repeats": run.head.repeats,
+        },
     )

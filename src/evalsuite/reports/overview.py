@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.metrics.windows import Windows, breaches, fitting_width
 from evalsuite.records.results import TrialRecord
 from evalsuite.reports.figures import complaints
@@ -18,9 +19,8 @@ from evalsuite.values.quoting import shorten
 
 MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
 _EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
-_OTHER = "other reasons"
 # What is left of a reason without its values and later clauses tells its kind.
-_PARTICULARS = re.compile(r'(; | should be ).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
+_PARTICULARS = re.compile(r'(; |；).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
 
 
 @dataclass
@@ -30,6 +30,8 @@ class Cause:
     check: str
     status: str
     reason: str
+    is_rest: bool
+    """Whether it gathers the kinds that a check has beyond the limit."""
     count: int = 0
     examples: list[tuple[str, int]] = field(default_factory=list)
 
@@ -72,7 +74,7 @@ class Overview:
     def __init__(self, run: Run) -> None:
         rules, period = run.head.rules, run.findings.period
         self.failures: list[TrialRecord] = []
-        self._causes: dict[tuple[str, str, str], Cause] = {}
+        self._causes: dict[tuple[str, str, str | None], Cause] = {}
         self._per_check: Counter[str] = Counter()
         span = period[1] - period[0] if period and rules.slos else 0
         windows = Windows(rules, fitting_width(span)) if span else None
@@ -89,7 +91,7 @@ class Overview:
 
         self.lines = urgent.filled_from(others)
         self.causes = sorted(
-            self._causes.values(), key=lambda cause: (cause.status != "error", cause.reason == _OTHER, -cause.count)
+            self._causes.values(), key=lambda cause: (cause.status != "error", cause.is_rest, -cause.count)
         )
         self.windows = windows.judged(*period) if windows and period else []
         self.window_seconds = windows.width if windows else 0
@@ -99,13 +101,13 @@ class Overview:
         if len(self.failures) < _FIRST:
             self.failures.append(read_trial(_clipped_line(line)))
         for check, status, reason in complaints(record):
-            key = (check, status, _PARTICULARS.sub("", reason[:200]))
+            key: tuple[str, str, str | None] = (check, status, _PARTICULARS.sub("", reason[:200]))
             if key not in self._causes:
                 self._per_check[check] += 1
                 if self._per_check[check] > _CAUSES_OF_A_CHECK:
-                    key, reason = (check, status, "\0"), _OTHER
+                    key, reason = (check, status, None), say("report.other-reasons")
             if (cause := self._causes.get(key)) is None:
-                cause = self._causes[key] = Cause(check, status, shorten(reason, 300))
+                cause = self._causes[key] = Cause(check, status, shorten(reason, 300), key[2] is None)
             cause.count += 1
             if len(cause.examples) < _EXAMPLES:
                 cause.examples.append((record.id, record.trial))

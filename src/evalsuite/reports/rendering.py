@@ -1,7 +1,6 @@
 """The Jinja environments of our reports, and of users' own."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,15 +13,17 @@ from msgspec import to_builtins
 
 from evalsuite import limits
 from evalsuite.documents.files import read_text
+from evalsuite.i18n import count, say
 from evalsuite.metrics import wording
 from evalsuite.metrics.wording import format_time
 from evalsuite.problems import Place, as_problems, describe_exception, refuse
-from evalsuite.records.findings import Metric, SloState
+from evalsuite.records.findings import EXIT_CODES, Metric, SloState
 from evalsuite.records.results import TrialRecord
 from evalsuite.reports import figures
+from evalsuite.state.context import spoken_language
 from evalsuite.store.format1 import as_record
 from evalsuite.store.runs import Run
-from evalsuite.values.quoting import as_text, count, printable, shorten
+from evalsuite.values.quoting import as_text, printable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
@@ -51,7 +52,7 @@ def _equip(environment: Environment) -> Environment:
     environment.filters |= {"when": lambda seconds: format_time(seconds)[:16].replace("T", " "), "count": count}
     environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
     environment.globals |= {f.__name__: f for f in (wording.value_of, wording.dimension, wording.points)}
-    environment.globals |= {"MARKS": figures.MARKS, "VERDICTS": figures.VERDICTS}
+    environment.globals |= {"MARKS": figures.MARKS}
     return environment
 
 
@@ -63,13 +64,22 @@ _READERS_OF_RECORDS = (
     figures.complaints,
     figures.statuses,
     figures.caveats,
+    figures.verdict_word,
+    figures.status_word,
+    figures.no_answer,
+    figures.verdict_line,
+    figures.metric_title,
+    figures.phrase_for,
+    say,
+    spoken_language,
     as_problems,
 )
 
 
-def _for_json(run: Run) -> dict[str, Callable[..., Any]]:
+def _for_json(run: Run) -> dict[str, Any]:
     """The same helpers for a user's template, which has JSON where ours have records."""
     return {
+        "VERDICTS": {verdict: figures.verdict_word(verdict) for verdict in EXIT_CODES},
         "interval_of": lambda metric, figure: wording.interval_of(metric, as_record(figure, Metric)),
         "limit_of": lambda slo: wording.limit_of(as_record(slo, SloState)),
         "breakdown": lambda _, kind: to_builtins([row._asdict() for row in figures.breakdown(run.findings, kind)]),
@@ -109,6 +119,4 @@ def render_own(path: Path, run: Run) -> str:
         frames = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
         line = getattr(error, "lineno", None) or (frames[-1] if frames else None) or 1
         place = Place(str(path), line, [*source.splitlines(), ""][min(line, source.count("\n") + 1) - 1])
-        raise refuse(
-            f"The template cannot be filled in ({describe_exception(error)}).", "It sees `run` and `trials`.", place
-        ) from error
+        raise refuse("report-template", place, why=describe_exception(error)) from error

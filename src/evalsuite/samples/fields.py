@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, suggest
 from evalsuite.records.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.records.sample import EXPECTATIONS
@@ -21,15 +22,16 @@ def _read_calls(value: Any) -> list[Any]:
 def _read_expected_call(call: Any) -> dict[str, Any]:
     if isinstance(call, str) and TOOL_NAME.fullmatch(call):
         return {"name": call}
-    example = 'Write each call as {"name": "refund", "arguments": {"id": 7}}, or as just its name.'
     if not isinstance(call, dict):
-        raise BadValue(f"{quote(call)} is not a tool call.", example)
+        raise BadValue("bad-tool-call", call=quote(call))
     call = call["function"] if isinstance(call.get("function"), dict) else call
     for key in call:
         if key not in ("name", *ARGUMENT_KEYS, "id", "type", "result"):
-            raise BadValue(f"`{key}` is not a key of a tool call.", suggest(key, ("name", "arguments"), example))
+            raise BadValue(
+                "bad-tool-call.key", fix=suggest(key, ("name", "arguments"), say("bad-tool-call.fix")), key=key
+            )
     if not call.get("name"):
-        raise BadValue("This tool call has no `name`.", example)
+        raise BadValue("bad-tool-call.no-name", fix=say("bad-tool-call.fix"))
     arguments = next((call[key] for key in ARGUMENT_KEYS if call.get(key) is not None), None)
     name = kinds.read_text(call["name"])
     return {"name": name} if arguments is None else {"name": name, "arguments": kinds.read_mapping(arguments)}
@@ -48,13 +50,13 @@ def _read_script(value: Any) -> dict[str, list[Any]]:
     script = {k: v if isinstance(v, list) else [v] for k, v in kinds.read_mapping(value).items()}
     for marker, replies in script.items():
         if not marker.strip() or not replies or None in replies:
-            raise BadValue(f'The marker "{marker}" needs a name and at least one reply.', "Write `marker: [reply]`.")
+            raise BadValue("bad-script", marker=marker)
     return script
 
 
 def _read_list(value: Any) -> list[Any]:
     if not isinstance(value := structure_or_text(value), list):
-        raise BadValue(f"A list is wanted here, but this is {kinds.describe(value)}.", "In a cell, write it as JSON.")
+        raise BadValue("not-a-list", found=kinds.describe(value))
     return value
 
 

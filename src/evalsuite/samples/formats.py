@@ -15,12 +15,13 @@ from typing import IO, cast
 from evalsuite.documents.files import as_text_stream, missing_file, reading
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
-from evalsuite.problems import Problems, refuse, shown_path
+from evalsuite.i18n import say
+from evalsuite.problems import Problems, mistake, refuse, shown_path
 from evalsuite.records.sample import FIELDS
 from evalsuite.samples import traces
 from evalsuite.samples.fields import WORD_LISTS
 from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
-from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+from evalsuite.samples.source import FileOrigin, Rows, Source
 from evalsuite.samples.tables import csv_cells, table_rows
 from evalsuite.values.batches import read_ahead
 from evalsuite.values.quoting import header_key
@@ -58,7 +59,7 @@ def files_of(source: Source) -> list[Path]:
     matches = [source.folder / name for name in sorted(glob.glob(pattern, root_dir=source.folder, recursive=True))]
     # Excel keeps a ~$ file beside each open workbook.
     if not (matches := [match for match in matches if match.is_file() and not match.name.startswith("~$")]):
-        raise refuse(f"No file matches {source.pattern}.", "Paths start from the folder of the suite.", asked_at)
+        raise refuse("missing-file.pattern", asked_at, pattern=source.pattern)
     return matches
 
 
@@ -80,14 +81,13 @@ def _list_columns(source: Source) -> frozenset[str]:
 
 def node_rows(nodes: list[Node]) -> Rows:
     for node in nodes:
-        fault = Malformed("A sample is a set of `key: value` pairs.", "Write it as `- input: ...`.")
-        yield node.value if isinstance(node.value, dict) else fault, node.line, node
+        yield node.value if isinstance(node.value, dict) else mistake("not-a-sample"), node.line, node
 
 
 def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigin, Rows]:
     name, kind = "stdin" if source.pattern == STDIN else shown_path(path), format_of(path)
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
-        raise refuse(f"{path.suffix} files cannot be read.", "Save it as .xlsx or .csv.", source.node["file"].place)
+        raise refuse("unsupported-file", source.node["file"].place, suffix=path.suffix)
     origin: FileOrigin
     separator, lists = source.separator, _list_columns(source)
     if kind == "xlsx":
@@ -110,7 +110,7 @@ def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
         try:
             yield from rows
         except zlib.error as error:
-            raise OSError("the compressed data is damaged") from error
+            raise OSError(say("cannot-read.compressed")) from error
 
 
 def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin) -> Rows:

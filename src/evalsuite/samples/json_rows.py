@@ -10,8 +10,10 @@ from itertools import chain
 from typing import IO, Any
 
 from evalsuite import limits
-from evalsuite.problems import Place, SuiteError, refuse
-from evalsuite.samples.source import Malformed, Row, Rows
+from evalsuite.documents.typing_slips import too_deep
+from evalsuite.i18n import say
+from evalsuite.problems import Place, Problem, SuiteError, mistake, refuse
+from evalsuite.samples.source import Row, Rows
 from evalsuite.text.structures import written_float
 from evalsuite.values.kinds import describe
 
@@ -21,8 +23,10 @@ _WRAPPERS = ("samples", "data", "records", "rows", "items", "results", "logs", "
 _OF_A_RECORD = {"id", "input", "output", "status", "messages"}
 _MEMBER = re.compile(r'[\s{,]*"((?:[^"\\]|\\.)*)"\s*:\s*')
 _LIST_OF_RECORDS = re.compile(r"\[\s*\{")
-TOO_LONG = f"One record is longer than the limit of {limits.RECORD_BYTES // 10**6} MB."
-TOO_DEEP = f"This record is nested more than {limits.NESTING} levels deep."
+
+
+def too_long(place: Place, fix: str) -> SuiteError:
+    return refuse("record-too-long", place, fix, megabytes=limits.RECORD_BYTES // 10**6)
 
 
 class _RepeatedKey(ValueError):
@@ -43,7 +47,7 @@ def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
         while block := stream.read(_CHUNK):
             room = limits.RECORD_BYTES - len(block.rpartition("\n")[2])
             if len(rest_of_line := stream.readline(room)) == room or limits.is_too_long(rest_of_line):
-                raise refuse(TOO_LONG, "Put each record on a line of its own.", Place(name))
+                raise too_long(Place(name), say("record-too-long.one-a-line"))
             yield io.StringIO(block + rest_of_line)
 
     return chain.from_iterable(blocks())
@@ -51,23 +55,22 @@ def bounded_lines(stream: IO[str], name: str) -> Iterator[str]:
 
 def _row(value: Any, line: int, text: str, may_be_too_deep: bool) -> Row:
     if type(value) is not dict:
-        fix = 'Write each record as {"input": "...", "expected": "..."}.'
-        return Malformed(f"A record is a set of named values, but this is {describe(value)}.", fix), line, text
+        return mistake("not-a-record", found=describe(value)), line, text
     if may_be_too_deep and limits.is_too_deep(value):
-        return Malformed(TOO_DEEP), line, text
+        return too_deep(), line, text
     return value, line, text
 
 
-def _invalid(error: Exception) -> Malformed:
+def _invalid(error: Exception) -> Problem:
     if isinstance(error, _RepeatedKey):
-        return Malformed(f"`{error}` is given twice in this record.", "Keep one.")
+        return mistake("repeated-key.record", key=error)
     if not isinstance(error, json.JSONDecodeError):
-        return Malformed(TOO_DEEP if isinstance(error, RecursionError) else "A number here is too long.")
+        return too_deep() if isinstance(error, RecursionError) else mistake("number-too-long")
     near = error.doc[max(0, error.pos - 1) : error.pos + 1]
-    fix = "Look for a missing or extra comma, quote or bracket."
+    fix = say("bad-json.punctuation")
     if set(near) & set("“”‘’'：，"):
-        fix = 'JSON needs straight double quotes ("), and ordinary colons and commas.'
-    return Malformed(f"This is not valid JSON, at character {error.colno}.", fix)
+        fix = say("bad-json.full-width")
+    return mistake("bad-json", fix=fix, column=error.colno)
 
 
 def jsonl_rows(lines: Iterable[str], first_line: int = 1) -> Rows:
@@ -138,7 +141,7 @@ class _Scanner:
         buffer, fault = self._buffer, _invalid(error)
         source = buffer[buffer.rfind("\n", 0, at) + 1 : at + 200].partition("\n")[0]
         place = Place(self._name, self.line + buffer.count("\n", self._position, at), source[-400:])
-        return refuse(fault.message, fault.fix, place)
+        return SuiteError(fault.at(place))
 
     def enter_wrapped_list(self) -> bool:
         """Goes past the opening of an object, up to the list of records that it wraps, if it is such an object."""
@@ -163,7 +166,7 @@ class _Scanner:
 
 
 def _cut_short(place: Place) -> SuiteError:
-    return refuse("The file ends before its list does.", "It was cut short, or lacks a ].", place)
+    return refuse("cut-short", place)
 
 
 def json_rows(stream: IO[str], name: str) -> Rows:
@@ -175,7 +178,7 @@ def json_rows(stream: IO[str], name: str) -> Rows:
         while start := scanner.peek():
             yield from _items(scanner, name) if start == "[" else [_next_row(scanner)]
     except _TooLong:
-        raise refuse(TOO_LONG, "Save the records as a list, or one on each line.", Place(name, scanner.line)) from None
+        raise too_long(Place(name, scanner.line), say("record-too-long.as-list")) from None
 
 
 def _next_row(scanner: _Scanner) -> Row:

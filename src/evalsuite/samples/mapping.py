@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from evalsuite.documents.sheets import unguarded
-from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, nearest, refuse, suggest
+from evalsuite.documents.typing_slips import too_deep
+from evalsuite.i18n import say
+from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, did_you_mean, nearest, refuse, suggest
 from evalsuite.records.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
 from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
-from evalsuite.samples.json_rows import TOO_DEEP
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.templating.sandbox import Absent
@@ -120,7 +121,7 @@ class RowMapper:
             try:
                 value = self._mapped_value(wanted, values)
             except Unmeasurable as error:
-                faults.append((None, BadValue(f"`{name}`: {error}")))
+                faults.append((None, BadValue("template-fails.field", name=name, why=error)))
                 continue
             if name in self._readers:
                 column = wanted if isinstance(wanted, str) else name
@@ -164,7 +165,7 @@ class RowMapper:
             value = str(value)
         try:
             if name in _PARSED_FROM_TEXT and isinstance(value, str) and nests_too_deeply(value):
-                raise BadValue(TOO_DEEP)
+                raise BadValue(too_deep())
             if self._origin.has_semicolons and name in ("latency_ms", "cost_usd"):
                 kinds.refuse_grouping_point(value)
             row.fields[name] = reader(self._items(value, name, reader, row) if name in _LISTS else value)
@@ -195,7 +196,7 @@ class RowMapper:
                     raise SuiteError(formula.problem())
                 if column not in self._uncalculated:
                     self._uncalculated.add(column)
-                    self._problems.extend([replace(formula.problem(), code="uncalculated-formula")])
+                    self._problems.extend([replace(formula.problem(), is_warning=True)])
                 values[column] = ""
 
     def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
@@ -230,7 +231,7 @@ class RowMapper:
             except Absent:
                 return False
             except Unmeasurable as error:
-                raise refuse(f"`where` fails on this row: {error}", "", sample.place()) from None
+                raise refuse("template-fails.where", sample.place(), error=error) from None
         for name, wanted in (where or {}).items():
             found = sample.fields[name] if name in sample.fields else column_or_path(values, name)
             if _spellings(None if found is MISSING else found).isdisjoint(_spellings(wanted)):
@@ -265,24 +266,23 @@ class RowMapper:
         meant = nearest(key, [name for name in FIELDS if name not in self._source.fields], 0.82)
         place = self._origin.header_place or self._origin.place(line, raw, column)
         if meant in _SWITCHES:
-            fix = f"Did you mean `{meant}`? If not, give it another name."
-            self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
+            self._problems.add("column-checks-nothing", place, column=column, meant=meant)
         elif meant and meant not in present:
-            self._problems.warn(
-                "misspelt-column",
-                f"The column `{column}` is not read as one of ours.",
-                place,
-                f"Did you mean `{meant}`?",
-            )
+            self._problems.warn("misspelt-column", place, fix=did_you_mean(meant), column=column)
         elif _SOUNDS_LIKE_A_CHECK.match(key):
-            fix = f"Call it one of {', '.join(COLUMN_CHECKS)}. If it is only a note, give it another name."
-            self._problems.add(f"The column `{column}` is not one of ours, so it would check nothing.", place, fix)
+            fix = say("column-checks-nothing.rename", names=", ".join(COLUMN_CHECKS))
+            self._problems.add("column-checks-nothing", place, fix, column=column)
 
     def report_unseen(self) -> bool:
         """Report what the suite asked for and no row had."""
         for name, asked_at in self._unseen.items() if self._seen_columns else ():
-            message = f"No row of {self._origin.name} has `{name}`."
-            self._problems.add(message, self._source.node.below(asked_at).place, suggest(name, self._seen_columns))
+            self._problems.add(
+                "unknown-column",
+                self._source.node.below(asked_at).place,
+                fix=suggest(name, self._seen_columns),
+                file=self._origin.name,
+                name=name,
+            )
         return bool(self._unseen and self._seen_columns)
 
 

@@ -7,16 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.documents.node import Node
-from evalsuite.problems import Place, Problem
+from evalsuite.problems import Place, Problem, mistake
 from evalsuite.templating.templates import Template
-
-
-@dataclass(frozen=True)
-class Malformed:
-    """Stands in for a row that cannot be read."""
-
-    message: str
-    fix: str = ""
 
 
 class Spread(list[str]):
@@ -29,12 +21,11 @@ class Uncalculated(str):
     place: Place
 
     def problem(self) -> Problem:
-        fix = "Open the workbook in Excel or LibreOffice, and save it again."
-        return Problem("This formula was never calculated, so it has no stored result.", self.place, fix)
+        return mistake("uncalculated-formula", self.place)
 
 
-Row = tuple[dict[str, Any] | Malformed, int, Any]
-"""The values by column, the line, and what the origin needs to quote it."""
+Row = tuple[dict[str, Any] | Problem, int, Any]
+"""The values by column (or why the row cannot be read), the line, and what the origin needs to quote it."""
 Rows = Iterator[Row]
 
 

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Node
-from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError
+from evalsuite.i18n import say
+from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake
 from evalsuite.records.sample import SIGNALS, Origin, Sample
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
-from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source
+from evalsuite.samples.source import FileOrigin, Rows, Source
 from evalsuite.values.jsonio import digest
 
-COUNTED_AS_ERROR = " It counts as an error."
 UNREADABLE_RECORD = "unreadable-record"
 """The code of a warning that is about what was recorded, and not about the suite."""
 _MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
@@ -51,9 +51,9 @@ class Ids:
         if key in self._lines:
             if sample.id and not self._may_repeat:
                 file, line = divmod(self._lines[key], _MOST_LINES)
-                message = f"The id `{name}` is used twice; the first is at {self._origins[file].label(line)}."
-                fix = "Give each sample its own id. For repeats of one recorded sample, number them under `trial`."
-                self._repeats.append(Problem(message, sample.place("id"), fix))
+                self._repeats.append(
+                    mistake("repeated-id", sample.place("id"), name=name, first=self._origins[file].label(line))
+                )
                 if self._may_repeat is False:
                     self.settle(may_repeat=False)
             first, stem = key, name
@@ -115,10 +115,9 @@ class SampleStream:
             if self._selected or errors != self._problems.errors or source.since is not None or source.may_be_empty:
                 continue
             if self._rows:
-                message = f"`where` selects none of the {self._rows:,} rows."
-                self._problems.add(message, source.node["where"].place, "Check its spelling and its values.")
+                self._problems.add("where-selects-nothing", source.node["where"].place, rows=self._rows)
             else:
-                self._problems.add(f"{source.pattern} has no samples.", source.node.place, "Add one, or drop the file.")
+                self._problems.add("no-samples.file", source.node.place, file=source.pattern)
 
     def from_rows(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool = False) -> Iterator[Sample]:
         """Rows of an `endless` log are only a part of it, and their ids are not remembered."""
@@ -128,9 +127,9 @@ class SampleStream:
         readable = timed = 0
         for values, line, raw in rows:
             self._rows += 1
-            if isinstance(values, Malformed):
+            if isinstance(values, Problem):
                 sample = Sample("", {}, {}, self._variables, origin, line, raw)
-                found = [Problem(values.message, sample.place(), values.fix)]
+                found = [values.at(sample.place())]
             else:
                 sample, faults = mapper.sample(values, line, raw)
                 if source.where is not None and not mapper.selects(sample, values):
@@ -140,9 +139,7 @@ class SampleStream:
                     found += self._unknown_keys(sample)
                 if source.since is not None:
                     if (moment := sample.fields.get("timestamp")) is None:
-                        found = found or [
-                            Problem("This record has no `timestamp`, which `since` needs.", sample.place())
-                        ]
+                        found = found or [mistake("no-timestamp", sample.place())]
                     elif (timed := timed + 1) and moment < source.since:
                         self.too_old += 1
                         continue
@@ -169,7 +166,9 @@ class SampleStream:
         if unreadable and not (readable or timed):
             self._problems.extend(unreadable)
         for problem in unreadable if readable or timed else ():
-            self._problems.warn(UNREADABLE_RECORD, problem.message + COUNTED_AS_ERROR, problem.place, problem.fix)
+            message = say("unreadable-record", why=problem.message)
+            subject = problem.code, problem.subject
+            self._problems.extend([Problem(UNREADABLE_RECORD, message, problem.place, problem.fix, True, subject)])
 
     @staticmethod
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:
@@ -177,17 +176,16 @@ class SampleStream:
         for key, error in faults:
             in_list = key and error.item is not None and isinstance(sample.raw, Node)
             place = sample.raw[key][error.item].place if in_list else sample.place(key)
-            found.append(Problem(f"`{key}`: {error.message}" if key else error.message, place, error.fix))
+            problem = error.problem
+            message = f"`{key}`: {problem.message}" if key else problem.message
+            found.append(Problem(problem.code, message, place, problem.fix, subject=key))
         if any(isinstance(error, Ambiguous) for _, error in faults):
             raise SuiteError(*found)
         return found
 
     def _unknown_keys(self, sample: Sample) -> list[Problem]:
-        return [
-            Problem(message, sample.place(key), fix)
-            for key, value in sample.columns.items()
-            for message, fix in [unknown_key(key, value, SCHEMAS, self._homes)]
-        ]
+        columns = sample.columns.items()
+        return [unknown_key(key, value, SCHEMAS, self._homes).at(sample.place(key)) for key, value in columns]
 
 
 def read_named_file(source: Source, problems: Problems) -> Iterator[Sample]:

@@ -6,13 +6,15 @@ from itertools import chain, islice
 from typing import Any
 
 from evalsuite import limits
-from evalsuite.problems import Place, Problem, SuiteError, refuse
-from evalsuite.samples.json_rows import TOO_DEEP, TOO_LONG
-from evalsuite.samples.source import FileOrigin, Malformed, Rows, Spread, Uncalculated
+from evalsuite.documents.typing_slips import too_deep
+from evalsuite.i18n import say
+from evalsuite.problems import Place, Problem, SuiteError, caution, mistake, refuse
+from evalsuite.samples.json_rows import too_long
+from evalsuite.samples.source import FileOrigin, Rows, Spread, Uncalculated
 from evalsuite.values.jsonio import nests_too_deeply
 from evalsuite.values.quoting import header_key, quote
 
-Cells = tuple[list[str] | Malformed, int, Any]
+Cells = tuple[list[str] | Problem, int, Any]
 HEADER_SEARCH_ROWS = 30
 
 
@@ -24,11 +26,11 @@ def header_strength(cells: list[str], known: set[str]) -> tuple[int, int]:
 
 def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live: bool = False) -> Rows:
     """A `live` table cannot be read ahead, so its first row is the header."""
-    filled = (row for row in table if isinstance(row[0], Malformed) or any(map(str.strip, row[0])))
+    filled = (row for row in table if isinstance(row[0], Problem) or any(map(str.strip, row[0])))
     head = list(islice(filled, 1 if live else HEADER_SEARCH_ROWS))
     candidates = {index: row[0] for index, row in enumerate(head) if isinstance(row[0], list)}
     if not candidates:
-        yield from ((cells, line, raw) for cells, line, raw in head if isinstance(cells, Malformed))
+        yield from ((cells, line, raw) for cells, line, raw in head if isinstance(cells, Problem))
         return
     start = max(candidates, key=lambda index: header_strength(candidates[index], known))
     # A data row may happen to hold our names. An earlier row that has one too, and is as wide, is the header.
@@ -41,7 +43,7 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
     header = [cell.strip() for cell in candidates[start]]
     keys = [header_key(name) for name in header]
     if twice := next((name for name, key in zip(header, keys, strict=True) if key and keys.count(key) > 1), None):
-        raise refuse(f"Two columns are called `{twice}`.", "Rename or remove one.", origin.place(*head[start][1:]))
+        raise refuse("repeated-column", origin.place(*head[start][1:]), name=twice)
     origin.header, origin.header_place = header, origin.place(*head[start][1:])
     origin.has_semicolons = isinstance(head[start][2], str) and ";" in head[start][2]
     unnamed = _UnnamedColumns(header, head[start][1], origin)
@@ -49,13 +51,12 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
         header = header[:-1]
     width = len(header)
     for cells, line, raw in chain(head[start + 1 :], filled):
-        if isinstance(cells, Malformed):
+        if isinstance(cells, Problem):
             yield cells, line, raw
         elif len(cells) > width and isinstance(raw, str) and any(map(str.strip, cells[len(keys) :])):
-            fix = "Put double quotes around a cell that has the separator in it."
-            yield Malformed(f"This row has {len(cells)} cells, but the header has {width}.", fix), line, raw
+            yield mistake("too-many-cells", cells=len(cells), width=width), line, raw
         elif max(map(len, cells)) > limits.NESTING and any(map(nests_too_deeply, cells)):
-            yield Malformed(TOO_DEEP), line, raw
+            yield too_deep(), line, raw
         elif cells[0].strip() != header[0] or [cell.strip() for cell in cells[:width]] != header:
             values: dict[str, Any] = dict(zip(header, cells, strict=False))
             if values.pop("", None) is not None or len(cells) > width:
@@ -84,10 +85,9 @@ class _UnnamedColumns:
             # pandas numbers its rows in a first column with no name.
             elif index not in self._reported and not (index == 0 and cell.isdecimal()):
                 self._reported.add(index)
-                under = f"the merged header `{owner}`, of which only the first column is read" if owner else "no header"
-                message = f"{quote(cell, 60)} and the rest of its column are not read: they are under {under}."
-                fix = "Give the column a header of its own, or move its values into the column that they belong to."
-                origin.doubts.append(Problem(message, origin.place_of_cell(line, raw, index), fix, "unnamed-column"))
+                key = "unnamed-column.merged" if owner else "unnamed-column"
+                place = origin.place_of_cell(line, raw, index)
+                origin.doubts.append(caution(key, place, say("unnamed-column.fix"), text=quote(cell, 60), owner=owner))
 
 
 def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "", live: bool = False) -> Iterator[Cells]:
@@ -112,22 +112,19 @@ def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "",
         for line in chain(head, lines):
             size = size * bool(taken) + (len(line) if line.isascii() else len(line.encode(errors="replace")))
             if size > limits.RECORD_BYTES:
-                raise refuse(
-                    TOO_LONG, "Look for a quote that is not closed.", Place(name, reader.line_num + 1 - len(taken))
-                )
+                raise too_long(Place(name, reader.line_num + 1 - len(taken)), say("record-too-long.open-quote"))
             taken.append(line)
             yield line
 
     reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = reader.line_num + 1
-        cells: list[str] | Malformed
+        cells: list[str] | Problem
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            fix = 'Put quotes around the whole cell, and write each quote inside it twice: "say ""hi"" now".'
-            cells = Malformed("A quote in this row is not closed, or text follows its end.", fix)
+            cells = mistake("unclosed-quote.row")
         yield cells, line, taken[0]
         taken.clear()

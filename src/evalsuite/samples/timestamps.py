@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import Ambiguous, BadValue
 from evalsuite.samples.zones import split_zone
 from evalsuite.text.looks import plain_characters
@@ -34,17 +35,14 @@ def read_timestamp(value: Any, dates: str | None = None, zone: tzinfo | None = N
     if not is_number(value) or value < 0:
         raise _not_a_time(value)
     if 20_000 < value < 1e8:
-        raise Ambiguous(f"{value:.0f} could be a spreadsheet's day number or epoch seconds.", _FIX)
+        raise Ambiguous("ambiguous-time.number", fix=say("not-a-time.fix"), value=value)
     while value >= _LATEST:
         value /= 1000
     return float(value)
 
 
-_FIX = "Write it like 2026-03-01T09:30:00Z, or as epoch seconds or milliseconds."
-
-
 def _not_a_time(value: Any) -> BadValue:
-    return BadValue(f"{quote(value)} is not a date and time.", _FIX)
+    return BadValue("not-a-time", value=quote(value))
 
 
 def _from_text(text: str, dates: str | None, zone: tzinfo | None) -> float:
@@ -66,8 +64,7 @@ def _as_people_write_it(text: str, dates: str | None, zone: tzinfo | None) -> da
     except (ValueError, OverflowError):
         raise _not_a_time(text) from None
     if written.abbreviation and zone is None:
-        fix = "Name the zone beside `file`, as in `timezone: Asia/Shanghai` or `timezone: America/Chicago`."
-        raise Ambiguous(f"{written.abbreviation} in {quote(text)} could stand for more than one time zone.", fix)
+        raise Ambiguous("ambiguous-time.zone", abbreviation=written.abbreviation, text=quote(text))
     # When the clocks go back, one hour comes twice, and only the abbreviation tells which is meant.
     second = moment.replace(fold=1)
     return second if second.tzname() == written.abbreviation != moment.tzname() else moment
@@ -100,8 +97,7 @@ def _respell(text: str, dates: str | None) -> str:
     elif parts := _YEAR_LAST.fullmatch(text):
         first, second, year = map(int, parts.groups()[:3])
         if dates is None and ((first != second and max(first, second) <= 12) or year < 100):
-            fix = "Add `dates: day-first` or `dates: month-first` beside `file`, or write the year first."
-            raise Ambiguous(f"The date {quote(text)} is ambiguous: the day or the month could come first.", fix)
+            raise Ambiguous("ambiguous-time.date", text=quote(text))
         day, month = (first, second) if dates == "day-first" or (not dates and first > 12) else (second, first)
         year += 2000 * (year < 100)
     else:

@@ -16,8 +16,8 @@ from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
 from evalsuite import limits
-from evalsuite.problems import Place, Problems, SuiteError, refuse, suggest
-from evalsuite.samples.source import FileOrigin, Malformed, Rows, Source, Uncalculated
+from evalsuite.problems import Place, Problems, SuiteError, mistake, refuse, suggest
+from evalsuite.samples.source import FileOrigin, Rows, Source, Uncalculated
 from evalsuite.samples.tables import HEADER_SEARCH_ROWS, Cells, header_strength, table_rows
 from evalsuite.text.cells import Cell
 from evalsuite.values.quoting import header_key
@@ -130,9 +130,7 @@ def _cells(sheet: Any, merged: list[Range], uncalculated: set[str], origin: Shee
                     cells[column] = text
         carried |= {column: (cells[column], bottom) for column, bottom in starts.get(line, ()) if column < len(cells)}
         broken = next((cell for cell in row if cell.data_type == "e"), None)
-        fault = broken and Malformed(
-            f"The cell {broken.coordinate} shows the error {broken.value}.", "Fix its formula."
-        )
+        fault = broken and mistake("cell-error", cell=broken.coordinate, value=broken.value)
         yield fault or cells, line, cells
 
 
@@ -141,8 +139,9 @@ def _choose_sheet(book: Any, source: Source, known: set[str], problems: Problems
         for sheet in book.worksheets:
             if header_key(sheet.title) == header_key(source.sheet):
                 return sheet
-        message = f"The workbook has no sheet called `{source.sheet}`."
-        raise refuse(message, suggest(source.sheet, book.sheetnames), source.node["sheet"].place)
+        raise refuse(
+            "unknown-sheet", source.node["sheet"].place, fix=suggest(source.sheet, book.sheetnames), sheet=source.sheet
+        )
 
     def has_header(sheet: Any) -> bool:
         rows = islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)
@@ -151,13 +150,8 @@ def _choose_sheet(book: Any, source: Source, known: set[str], problems: Problems
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     first, *others = [sheet for sheet in visible if has_header(sheet)] or visible[:1]
     if others:
-        message = f"Only the sheet `{first.title}` is read, but `{others[0].title}` has samples too."
-        problems.warn(
-            "unread-sheet",
-            message,
-            source.node.place,
-            "List the file once for each sheet, with `sheet:` beside `file:`.",
-        )
+        read, unread = first.title, others[0].title
+        problems.warn("unread-sheet", source.node.place, read=read, unread=unread)
     return first
 
 
@@ -167,12 +161,11 @@ def workbook_rows(path: Path, source: Source, known: set[str], origin: SheetOrig
         try:
             archive = zipfile.ZipFile(stream)
             if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
-                raise refuse("This workbook unpacks to more than the limit of 1 GB.", "Use CSV.", Place(origin.name))
+                raise refuse("file-too-large.workbook", Place(origin.name))
             sheet = _choose_sheet(load_workbook(stream, read_only=True, data_only=True), source, known, problems)
             origin.sheet = sheet.title
             yield from table_rows(_cells(sheet, *_scan(archive, sheet), origin), known, origin)
         except SuiteError:
             raise
         except Exception as error:  # a damaged workbook can raise almost anything inside the library
-            fix = "It may be damaged, protected by a password, or another format. Save it again as .xlsx."
-            raise refuse("This file cannot be opened as an Excel workbook.", fix, Place(origin.name)) from error
+            raise refuse("not-a-workbook", Place(origin.name)) from error

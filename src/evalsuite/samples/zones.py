@@ -4,7 +4,8 @@ import re
 from datetime import UTC, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
-from evalsuite.problems import BadValue, suggest
+from evalsuite.i18n import say
+from evalsuite.problems import BadValue, did_you_mean, suggest
 from evalsuite.text.lazy import lazy_pattern
 from evalsuite.values.quoting import quote
 
@@ -17,7 +18,6 @@ _ZONE = lazy_pattern(
         (?:\s*[(（](?P<remark>[^()]*)[)）])?(?:\s[-+]\d\d|\sm=[-+][\d.]+)?)(?:\s+\d{{4}})?\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_EXAMPLE = "Write a name such as Asia/Shanghai or Europe/Berlin, or an offset such as UTC+8."
 
 
 class Zoned(NamedTuple):
@@ -53,12 +53,12 @@ def read_zone(name: str) -> tzinfo:
             if alike := [known for known in available_timezones() if known.lower() == name.lower().replace(" ", "_")]:
                 return ZoneInfo(alike[0])
     places = sorted(known for known in available_timezones() if "/" in known)
-    fix = "Did you mean `Asia/Shanghai`?" if "beijing" in name.lower() else suggest(name, places, _EXAMPLE)
-    raise BadValue(f"{quote(name)} is not a time zone.", fix)
+    fix = did_you_mean("Asia/Shanghai") if "beijing" in name.lower() else suggest(name, places, say("bad-offset.fix"))
+    raise BadValue("unknown-zone", fix=fix, name=quote(name))
 
 
 def _offset(found: re.Match[str]) -> tzinfo:
     hours, minutes = int(found["hours"]), int(found["minutes"] or 0)
     if hours > 23 or minutes > 59:
-        raise BadValue(f"{quote(found[0])} has an offset that no time zone has.", _EXAMPLE)
+        raise BadValue("bad-offset", found=quote(found[0]))
     return timezone(timedelta(hours=hours, minutes=minutes) * (1 if found["sign"] == "+" else -1))

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
+from evalsuite.state.language import LanguageChoice
 from evalsuite.state.user_modules import UserModules
 
 _active: ContextVar["Context"] = ContextVar("evalsuite_context")
 
 
 class Context:
-    def __init__(self) -> None:
+    def __init__(self, language: str | None = None) -> None:
+        self.language = LanguageChoice(language)
         self.secrets: list[str] = []
         """The texts to mask, longest first."""
         self.pattern_timeouts: Counter[str] = Counter()
@@ -50,6 +52,10 @@ def current() -> Context:
 
 def is_active() -> bool:
     return _active.get(None) is not None
+
+
+def spoken_language() -> str:
+    return (context.language if (context := _active.get(None)) else LanguageChoice()).spoken
 
 
 def known_secrets() -> list[str]:

@@ -40,8 +40,7 @@ def may_be_replaced(path: Path) -> bool:
 
 def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], MetricTotals]:
     if not path.exists():
-        fix = "Make it from a run that you are happy with: add --save-baseline to the command, then commit the file."
-        raise refuse(f"The baseline {shown_path(path)} does not exist.", fix, asked_at)
+        raise refuse("missing-baseline", asked_at, path=shown_path(path))
     stored = read_stored(path, asked_at)
     metrics: MetricTotals = {"pass_rate": {}, "score": {}}
 
@@ -60,6 +59,4 @@ def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, 
                 metrics.setdefault(f"checks.{name}.pass_rate", {})[sample] = share(text)
         return {sample: entry["fingerprint"] for sample, entry in stored["samples"].items()}, metrics
     except (KeyError, ValueError, TypeError, AttributeError):
-        raise refuse(
-            f"{shown_path(path)} cannot be read as a baseline.", "Save it again: --save-baseline.", asked_at
-        ) from None
+        raise refuse("not-a-baseline", asked_at, path=shown_path(path)) from None

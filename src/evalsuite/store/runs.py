@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalsuite.documents.files import reading
-from evalsuite.problems import Place, Problem, SuiteError, refuse, shown_path
+from evalsuite.i18n import say
+from evalsuite.problems import Place, SuiteError, mistake, refuse, shown_path
 from evalsuite.records.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.records.run_head import RunHead
@@ -32,8 +33,7 @@ class GitConflict(SuiteError):
 
 
 def _damaged(path: Path, asked_at: Place | None = None) -> SuiteError:
-    message = f"{shown_path(path)} cannot be read as a run or a baseline."
-    return refuse(message, "It is damaged, or another kind of file.", asked_at)
+    return refuse("damaged-file", asked_at, path=shown_path(path))
 
 
 def read_stored(path: Path, asked_at: Place | None = None) -> dict[str, Any]:
@@ -45,11 +45,10 @@ def read_stored(path: Path, asked_at: Place | None = None) -> dict[str, Any]:
         number = int(stored["format"])
     except (ValueError, KeyError, TypeError):
         if any(line.startswith(b"<<<<<<< ") for line in content.splitlines()):
-            fix = "Keep one side of the conflict. A baseline can also be saved again, with --save-baseline."
-            raise GitConflict(Problem(f"{shown_path(path)} has an unresolved git conflict.", asked_at, fix)) from None
+            raise GitConflict(mistake("git-conflict", asked_at, path=shown_path(path))) from None
         raise _damaged(path, asked_at) from None
     if number > FORMAT:
-        raise refuse(f"{shown_path(path)} has format {number}, from a newer evalsuite.", "Upgrade evalsuite.", asked_at)
+        raise refuse("newer-format", asked_at, path=shown_path(path), number=number)
     return stored
 
 
@@ -70,8 +69,8 @@ class Run:
         folder = path.parent if path.name in (SUMMARY, RESULTS) else path
         if not (folder / SUMMARY).is_file():
             inside = sorted(found.parent for found in folder.glob(f"*/{SUMMARY}"))
-            fix = f"Name one run in it, such as {inside[-1]}." if inside else "A run is a folder with a run.json in it."
-            raise refuse(f"{path} is not a run.", fix)
+            fix = say("not-a-run.name-one", example=inside[-1]) if inside else say("not-a-run.what-is")
+            raise refuse("not-a-run", fix=fix, path=path)
         try:
             summary = read_stored(folder / SUMMARY)
             return cls(folder, *read_summary(summary), summary | {"warnings": summary.get("warnings", [])})
@@ -107,7 +106,7 @@ class Run:
         try:
             yield from map(parse, self.lines())
         except ValueError:
-            raise refuse(f"{shown_path(self.folder / RESULTS)} is damaged.", "Run again with --resume.") from None
+            raise refuse("damaged-results", path=shown_path(self.folder / RESULTS)) from None
 
     @property
     def is_open(self) -> bool:
@@ -127,9 +126,7 @@ class Run:
                 return
         index = Index(self.folder)
         if not self.is_open and len(index.offsets) != self.findings.counts.trials:
-            raise refuse(
-                f"{shown_path(path)} does not hold the trials that run.json counts.", "Run again with --resume."
-            )
+            raise refuse("damaged-results.count", path=shown_path(path))
         yield from index.lines()
 
 
@@ -170,8 +167,9 @@ class Earlier:
         try:
             return read_trial(self._file.readline())
         except ValueError as error:
-            message = f"{shown_path(self.run.folder / RESULTS)} is damaged at `{key[0]}` ({error})."
-            raise refuse(message, "Delete that line, and run again.") from None
+            raise refuse(
+                "damaged-results.line", path=shown_path(self.run.folder / RESULTS), id=key[0], error=error
+            ) from None
 
     def close(self) -> None:
         self._file.close()

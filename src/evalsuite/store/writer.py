@@ -11,7 +11,7 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from evalsuite.documents.files import write_atomically
-from evalsuite.problems import SuiteError, refuse
+from evalsuite.problems import SuiteError, os_reason, refuse
 from evalsuite.records.findings import Findings
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import RunHead
@@ -76,7 +76,7 @@ class Writer:
             folder.mkdir(parents=True, exist_ok=True)
             self._lock = self._take_lock()
         except OSError as error:
-            raise refuse(f"Results cannot be written to {folder}: {error.strerror}.", "Choose another --out.") from None
+            raise refuse("cannot-write.results", folder=folder, why=os_reason(error)) from None
 
     def _take_lock(self) -> Any:
         from filelock import FileLock, Timeout
@@ -85,7 +85,7 @@ class Writer:
         try:
             lock.acquire()
         except Timeout:
-            raise refuse(f"Another run is writing to {self.folder}.", "Wait for it, or choose another --out.") from None
+            raise refuse("folder-in-use", folder=self.folder) from None
         return lock
 
     def refuse_replacing_work(self) -> None:
@@ -94,7 +94,7 @@ class Writer:
             try:
                 earlier = Run.open(self.folder)
             except SuiteError:
-                raise refuse(f"{self.folder} has results that are not a run's.", "Choose another --out.") from None
+                raise refuse("would-overwrite.other-files", folder=self.folder) from None
             was_paid_for = not (earlier.head.recorded or earlier.head.rescored_from)
             if (
                 earlier.head.state != "finished"
@@ -102,8 +102,7 @@ class Writer:
                 and not never_began(self.folder)
                 and Index(self.folder).offsets
             ):
-                fix = f"Finish it with --resume {self.folder}, delete it, or choose another --out."
-                raise refuse(f"{self.folder} holds an unfinished run.", fix)
+                raise refuse("would-overwrite.unfinished", folder=self.folder)
 
     def start_afresh(self) -> None:
         self.refuse_replacing_work()

@@ -9,11 +9,12 @@ from typing import Any
 from evalsuite import limits
 from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.documents.files import read_text
+from evalsuite.i18n import say
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.script import Script
 from evalsuite.net.services import Services, Tab
 from evalsuite.net.transport import Stopwatch
-from evalsuite.problems import BadValue, Place, Unmeasurable, refuse
+from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable, refuse
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import Answer
@@ -59,7 +60,7 @@ class Conversation:
         try:
             return template.render(scope)
         except Absent as absent:
-            raise Unmeasurable(f"The target uses `{absent.name}`, which this sample does not have.") from None
+            raise Unmeasurable(say("error.target-lacks", name=absent.name)) from None
 
 
 class Agent:
@@ -103,7 +104,7 @@ class Setup:
         try:
             template = Template(source)
         except BadValue as error:
-            raise refuse(error.message, error.fix, self.place(*path)) from None
+            raise SuiteError(error.problem.at(self.place(*path))) from None
         if template.names:
             self.templates.append((template, self.place(*path)))
         return template
@@ -113,7 +114,7 @@ class Setup:
         if file is None:
             return None if inline is None else self.template(inline, key)
         if inline is not None:
-            raise refuse(f"There is both a `{key}` and a `{key}_file`.", "Keep one.", self.place(key))
+            raise refuse("text-and-file", self.place(key), key=key)
         self.files[file] = self.folder / file
         return self.template(read_text(self.folder / file, limits.YAML_BYTES, self.place(f"{key}_file")), f"{key}_file")
 
@@ -121,4 +122,4 @@ class Setup:
         try:
             return self.suite.environment.model(settings)
         except BadValue as error:
-            raise refuse(error.message, error.fix, self.place("model", "base_url")) from None
+            raise SuiteError(error.problem.at(self.place("model", "base_url"))) from None

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 from evalsuite import limits
 from evalsuite.documents.files import content_hash, missing_file
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import target
 from evalsuite.problems import BadValue, Hopeless, Unmeasurable, shown_path
 from evalsuite.records.messages import as_messages
@@ -33,7 +34,7 @@ def _read_words(value: Any) -> list[str]:
     except (ValueError, TypeError):
         words = []
     if not words:
-        raise BadValue("A command is a list: the program, then its arguments.", "For example: [node, agent.js]")
+        raise BadValue("bad-command")
     return words
 
 
@@ -48,8 +49,7 @@ def command(
     folder = _setup.folder.resolve()
     program = shutil.which(folder / words[0]) if os.path.dirname(words[0]) else shutil.which(words[0])
     if program is None:
-        fix = f"Install it, or check its name. For an executable file beside the suite, write ./{Path(words[0]).name}."
-        raise BadValue(f"The program `{words[0]}` was not found, or may not be run.", fix)
+        raise BadValue("missing-program", program=words[0], name=Path(words[0]).name)
     if words[1:] and words[1].endswith(CODE) and words[1][0] != "-" and not (folder / words[1]).exists():
         raise missing_file(_setup.folder / words[1], _setup.place("command"))
     relative = [word for word in words if not (os.path.isabs(word) or word.endswith(".log"))]
@@ -103,7 +103,7 @@ class _Command(Agent):
         """The program is started anew for each turn, so an edit would put two versions' answers in one run."""
         for path, (stamp, content) in self._code.items():
             if _stamp(path) != stamp and content_hash(path) != content:
-                raise Hopeless(f"{shown_path(path)} was changed during the run. Start a new run.")
+                raise Hopeless(say("error.edited", path=shown_path(path)))
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         task = {
@@ -143,13 +143,13 @@ class _Command(Agent):
             process.close()
         self._refuse_an_edit()
         if len(child.out) > limits.REPLY_BYTES:
-            raise Unmeasurable(f"The program printed more than the limit of {limits.REPLY_BYTES // 10**6} MB.")
+            raise Unmeasurable(say("error.printed-too-much", megabytes=limits.REPLY_BYTES // 10**6))
         if code := process.get_returncode():
             said = child.errors.decode(errors="replace").strip().splitlines()
             last_words = " | ".join(line.strip() for line in said[-4:] if not line.startswith("Traceback"))
-            raise Unmeasurable(f"The program ended with exit code {code}: {shorten(last_words, 600, from_end=True)}")
+            raise Unmeasurable(say("error.exit-code", code=code, last_words=shorten(last_words, 600, from_end=True)))
         try:
             text = child.out.decode("utf-8-sig").strip()
         except UnicodeDecodeError:
-            raise Unmeasurable("The program's output is not UTF-8.") from None
+            raise Unmeasurable(say("error.output-encoding")) from None
         return from_text(text, [*conversation.history, *as_messages(turn.input)])

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from evalsuite.config import keys
 from evalsuite.config.environment import check_address
+from evalsuite.i18n import say
 from evalsuite.net.failures import Retryable, broke_off
 from evalsuite.net.finishes import meaning_of
 from evalsuite.net.transport import Request
@@ -98,7 +99,7 @@ class _Service(Agent):
         if not self._paths:
             return from_text(text, prompt)
         if isinstance(reply := structure_or_text(text), str):
-            raise Retryable(f"The reply is not JSON: {quote(text, 200)}")
+            raise Retryable(say("error.reply-not-json", text=quote(text, 200)))
         parts = {part: paths.lookup(reply, path) for part, path in self._paths.items()}
         for part, value in parts.items():
             # OpenAI-shaped services leave `tool_calls` out when there are none. Any other gap may be a typo.
@@ -109,7 +110,7 @@ class _Service(Agent):
             if value is paths.MISSING and part == "thinking":
                 value = parts[part] = None
             if value is paths.MISSING:
-                raise Unmeasurable(f"The reply has no `{self._paths[part]}`: {quote(reply, 300)}")
+                raise Unmeasurable(say("error.reply-lacks", path=self._paths[part], reply=quote(reply, 300)))
             if value is None and part in ("output", "tool_calls"):
                 parts[part] = "" if part == "output" else []
         kept = () if "output" in parts else ANSWER_PARTS

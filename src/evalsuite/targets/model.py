@@ -9,6 +9,7 @@ from msgspec import structs
 
 from evalsuite import limits
 from evalsuite.documents.conform import read_template
+from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
 from evalsuite.net.services import BrokenOff
@@ -71,7 +72,7 @@ def _parameters(written: Json, setup: Setup, index: int) -> Json:
     for name, kind in written.items():
         if not isinstance(kind, dict) and kind not in _TYPES:
             place = setup.place("tools", index, "parameters", name)
-            raise refuse(f"`{as_text(kind)}` is not a type.", suggest(as_text(kind), _TYPES), place)
+            raise refuse("unknown-type", place, fix=suggest(as_text(kind), _TYPES), kind=as_text(kind))
         if kind == "array":
             properties[name]["items"] = {}
     return {"type": "object", "properties": properties, "required": list(properties)}
@@ -94,8 +95,7 @@ class ModelAgent(Agent):
         if prompt is None:
             setup.template("{{ input }}", "model")
         elif not prompt.names:
-            fix = "Put {{ input }} where the sample's input goes, or make this the `system` prompt."
-            raise refuse("This prompt is the same for every sample.", fix, setup.place("prompt"))
+            raise refuse("constant-prompt", setup.place("prompt"))
         self.tools = [
             {
                 "name": t["name"],
@@ -148,16 +148,14 @@ class ModelAgent(Agent):
             said += reply.messages
             transcript = conversation.partial = _transcript(said, replies)
             if reply.cut_short == "truncated" and not (transcript.output or "").strip():
-                raise Unmeasurable(
-                    "The reply was truncated at the token limit before any text. Raise it under `params`."
-                )
+                raise Unmeasurable(say("error.truncated"))
             calls = reply.open_calls()
             results = [self._run_tool(call, turn) for call in calls]
             history += api.encode([result or _unanswered(call) for call, result in zip(calls, results, strict=True)])
             said += filter(None, results)
             if reply.cut_short or not (calls or reply.paused) or None in results:
                 return _transcript(said, replies) if any(results) else transcript
-        raise Unmeasurable(f"The model was still calling tools after {self.max_steps} steps (`max_steps`).")
+        raise Unmeasurable(say("error.max-steps", max_steps=self.max_steps))
 
     def _run_tool(self, entry: Json, turn: Sample) -> Message | None:
         call = read_call(entry)
@@ -199,5 +197,5 @@ def _embedded(address: str, folder: Path) -> str:
         return address
     path, kind = folder / address, mimetypes.guess_type(address)[0] or ""
     if not (kind.startswith("image/") and path.is_file() and path.stat().st_size <= limits.REPLY_BYTES):
-        raise Unmeasurable(f"{address} is not an image file of up to {limits.REPLY_BYTES // 10**6} MB.")
+        raise Unmeasurable(say("error.not-an-image", address=address, megabytes=limits.REPLY_BYTES // 10**6))
     return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalsuite.config.user_code import import_user_module, user_frame
+from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import unknown_finish
 from evalsuite.net.script import prompt_text
@@ -35,7 +36,7 @@ from evalsuite.values.quoting import as_text
 class AgentCrash(Unmeasurable):
     def __init__(self, error: BaseException) -> None:
         inside = user_frame(error)
-        super().__init__(describe_exception(error) + (f" (at {inside})" if inside else ""))
+        super().__init__(describe_exception(error) + (say("error.at", where=inside) if inside else ""))
         self.traceback = "".join(traceback.format_exception(error))
 
 
@@ -48,9 +49,7 @@ def python(name: str, *, model: dict[str, Any] | None = None, _setup: Setup) -> 
     """
     module_name, colon, attribute = name.rpartition(":")
     if not (colon and attribute.replace(".", "").isidentifier()):
-        raise BadValue(
-            f"`{name}` does not say what to call.", "Write the file, a colon and the function: agent.py:answer"
-        )
+        raise BadValue("bad-python-name", name=name)
     module = import_user_module(module_name, _setup.folder, _setup.place("python"))
     if module.__file__:
         _setup.files[module_name] = Path(module.__file__)
@@ -59,7 +58,9 @@ def python(name: str, *, model: dict[str, Any] | None = None, _setup: Setup) -> 
         found = reduce(getattr, attribute.split("."), module)
     except AttributeError:
         own = [key for key, value in vars(module).items() if key[0] != "_" and not inspect.ismodule(value)]
-        raise BadValue(f"{module_name} has nothing called `{attribute}`.", suggest(attribute, own)) from None
+        raise BadValue(
+            "unknown-function", fix=suggest(attribute, own), module_name=module_name, attribute=attribute
+        ) from None
     return PythonAgent(found, _setup.model(model) if model else _setup.suite.judge_model, _setup)
 
 
@@ -67,10 +68,7 @@ def _refuse_hidden_imports(file: Path, folder: Path) -> None:
     """A notebook or pytest may have imported another tools.py already, and the agent would get that one."""
     if hidden := current().modules.hidden():
         for own in hidden.keys() & with_imports([file], [folder]) - {file}:
-            message = (
-                f"The agent imports {shown_path(own)}, but Python has already loaded {hidden[own]} under that name."
-            )
-            raise BadValue(message, "Rename one of them, or use the command `evalsuite run`.")
+            raise BadValue("hidden-import", own=shown_path(own), other=hidden[own])
 
 
 def _wants_harness(function: Any) -> bool:
@@ -86,7 +84,7 @@ def _wants_harness(function: Any) -> bool:
     try:
         signature.bind(None, **{_harness_name(function): None} if wanted else {})
     except TypeError:
-        raise BadValue(f"The agent takes {signature}.", "It must take (input) or (input, harness).") from None
+        raise BadValue("bad-agent.parameters", signature=signature) from None
     return wanted
 
 
@@ -99,12 +97,8 @@ class PythonAgent(Agent):
     def __init__(self, agent: Any, real_model: ModelConfig | None, setup: Setup) -> None:
         self._agent, self._adapter, self.real_model = agent, adapter_for(agent), real_model
         if not self._adapter and (not callable(agent) or inspect.isclass(agent)):
-            fix = (
-                "Name the graph that .compile() returns."
-                if hasattr(agent, "compile")
-                else "Name a function or an agent."
-            )
-            raise BadValue(f"This is a {type(agent).__name__}, which evalsuite cannot run.", fix)
+            fix = say("bad-agent.compile") if hasattr(agent, "compile") else say("bad-agent.name-one")
+            raise BadValue("bad-agent", fix=fix, name=type(agent).__name__)
         self._harness_name = _harness_name(agent) if not self._adapter and _wants_harness(agent) else None
         self._real_address = real_model.base_url if real_model and setup.config.options.get("model") else None
         self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
@@ -118,7 +112,7 @@ class PythonAgent(Agent):
             if conversation.script:
                 return as_text(conversation.script.next_reply(prompt_text(prompt)))
             if model is None:
-                raise Unmeasurable("harness.llm has no script and no model. Add `model: {name: ...}` under `target`.")
+                raise Unmeasurable(say("error.harness-without-model"))
             history = APIS[model.api].encode(as_messages(plain(prompt)))
             asking = conversation.ask(model, history, [])
             costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())

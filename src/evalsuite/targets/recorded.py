@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from evalsuite.config.suite import Job
+from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.results import Answer
@@ -40,7 +41,7 @@ def _answer_in(job: Job) -> Answer:
         return Answer(_transcript_in(job.sample))
     if not any(turn.fields.keys() & {"output", "messages"} for turn in job.turns):
         if any(step.turn is not None for step in job.steps):
-            raise Unmeasurable("Checks on a turn of a recorded conversation need that turn's own `output`.")
+            raise Unmeasurable(say("error.turn-without-output"))
         return Answer(_transcript_in(job.sample))
     turns = [_transcript_in(turn) for turn in job.turns]
     return Answer(_with_signals(join_turns([turn.input for turn in job.turns], turns), job.sample), turns)

@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Undefined
 
+from evalsuite.i18n import say
 from evalsuite.templating.sandbox import Missing, present
 from evalsuite.text.structures import is_number
 from evalsuite.values import paths
@@ -66,7 +67,7 @@ def translate(word: Any, table: dict[str, Any]) -> Any:
     """The table's entry for a word, whatever its case: `risk | translate({'low': 1, 'high': 0})`."""
     wanted = as_text(present(word)).strip().casefold()
     entries = (entry for key, entry in table.items() if str(key).casefold() == wanted)
-    return next(entries, Missing(name=f"{' or '.join(map(str, table))}` in place of `{word}"))
+    return next(entries, Missing(name=say("error.not-in-table", table=" or ".join(map(str, table)), word=word)))
 
 
 FILTERS = (pick, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)

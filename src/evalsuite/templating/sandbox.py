@@ -10,6 +10,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Unmeasurable
 from evalsuite.text.structures import is_number
 from evalsuite.values.jsonio import readable
@@ -30,10 +31,7 @@ class Absent(Exception):
 
 
 def _too_much() -> NoReturn:
-    raise Unmeasurable(
-        f"The template does too much work (the limits are {limits.TEMPLATE_STEPS:,} steps "
-        f"and {limits.TEMPLATE_CHARACTERS:,} characters)."
-    )
+    raise Unmeasurable(say("error.template-work", steps=limits.TEMPLATE_STEPS, characters=limits.TEMPLATE_CHARACTERS))
 
 
 class Missing(StrictUndefined):
@@ -43,7 +41,7 @@ class Missing(StrictUndefined):
 
     def _fail_with_undefined_error(self, *args: Any, **kwargs: Any) -> NoReturn:
         name = self._undefined_name
-        raise Absent("such item" if name is None else f"[{name}]" if isinstance(name, int) else str(name))
+        raise Absent(say("error.such-item") if name is None else f"[{name}]" if isinstance(name, int) else str(name))
 
 
 # Jinja binds its operators to its own method, so each is pointed at ours.
@@ -101,7 +99,7 @@ class _Guards(NodeTransformer):
         if isinstance(node, banned | nodes.Block | nodes.AssignBlock | nodes.FilterBlock) or (
             isinstance(node, nodes.For) and node.recursive
         ):
-            raise BadValue("A template may use `if`, `for` and `set x = ...`, but no macros, blocks or other files.")
+            raise BadValue("bad-template.statement")
         method = node.node if isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr) else None
         self.generic_visit(node)
         if isinstance(node, nodes.Call) and method:
@@ -151,7 +149,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             function._fail_with_undefined_error()
         name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
         if name in _PADDING_METHODS:
-            raise Unmeasurable(f"`{name}` is not available in templates.")
+            raise Unmeasurable(say("error.not-in-templates", name=name))
         if isinstance(owner, str) and name == "replace":
             return _replace(owner, *args)
         if isinstance(owner, str) and name == "join":

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError, meta, nodes
 
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Unmeasurable, describe_exception, suggest
 from evalsuite.templating import sandbox
 from evalsuite.templating.filters import FILTERS
@@ -21,7 +22,6 @@ ENVIRONMENT.filters |= {function.__name__: function for function in FILTERS}
 Scope = Callable[[str], Any]
 """Gives the value of a name, or MISSING."""
 Chain = tuple[str, ...]
-_COMPARISONS = {"eq": "", "ne": "anything but ", "gt": "over ", "gteq": "at least ", "lt": "under ", "lteq": "at most "}
 
 
 def is_template(value: Any) -> bool:
@@ -81,7 +81,7 @@ class _Text:
         except TemplateSyntaxError as error:
             raise _syntax_problem(error) from None
         except (RecursionError, SyntaxError, MemoryError):
-            raise BadValue("This template is nested too deeply.") from None
+            raise BadValue("bad-template.too-deep") from None
 
     @staticmethod
     def _whole_expression(tree: nodes.Template) -> nodes.Expr | None:
@@ -119,18 +119,14 @@ class _Text:
             raise
         except Exception as error:
             raise Unmeasurable(
-                f"{self.source.strip()} could not be worked out ({describe_exception(error)})."
+                say("error.template", source=self.source.strip(), why=describe_exception(error))
             ) from error
 
 
 def _syntax_problem(error: TemplateSyntaxError) -> BadValue:
     if unknown := re.match(r"No filter named '(\w+)'", error.message or ""):
-        return BadValue(f"There is no filter called `{unknown[1]}`.", suggest(unknown[1], ENVIRONMENT.filters))
-    return BadValue(
-        f"The template cannot be read: {(error.message or '').rstrip('.')}.",
-        "Close each {{ with }}, compare with ==, and write a column's spaces as _. "
-        "For the braces themselves, write {{ '{{' }}.",
-    )
+        return BadValue("unknown-filter", fix=suggest(unknown[1], ENVIRONMENT.filters), name=unknown[1])
+    return BadValue("bad-template", message=(error.message or "").rstrip("."))
 
 
 _compile_text = lru_cache(maxsize=4096)(_Text)
@@ -167,9 +163,7 @@ class Template:
         if len(self._texts) != 1 or not (comparison := self._texts[0].comparison):
             return None
         (found, wanted), operator = comparison[1].render(scope), comparison[0]
-        if operator in ("in", "notin"):
-            return f"wanted {quote(found)}{' not' * (operator == 'notin')} in {quote(wanted)}"
-        return f"wanted {_COMPARISONS[operator]}{quote(wanted)}, found {quote(found)}"
+        return say(f"formula.{operator}", wanted=quote(wanted), found=quote(found))
 
     def first_lacking(self, scope: Scope, ignoring: frozenset[str], blanks_too: bool = False) -> str | None:
         """The first value that rendering would surely need and the scope does not have."""

@@ -26,7 +26,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     if value is None or type(value) in (bool, float, WrittenFloat):
         return value
     if depth > 2 * limits.NESTING:
-        raise BadValue("The data is nested too deeply, or contains itself.")
+        raise BadValue("too-deep.data")
     if isinstance(value, Enum):
         return plain(value.value, depth + 1)
     if isinstance(value, str):

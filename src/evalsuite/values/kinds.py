@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import Ambiguous, BadValue
 from evalsuite.text.cells import Cell
 from evalsuite.text.digits import has_two_readings
@@ -48,25 +49,25 @@ def kind(name: str, reader: Callable[[Any], Any], json_type: str | list[str]) ->
 def describe(value: Any) -> str:
     """A value in the words of someone who does not know about types."""
     if isinstance(value, dict):
-        return "a set of `key: value` pairs"
+        return say("value.mapping")
     if isinstance(value, list):
-        return "a list"
-    return "nothing" if is_blank(value) else quote(value, 60)
+        return say("value.array")
+    return say("value.nothing") if is_blank(value) else quote(value, 60)
 
 
 def read_text(value: Any) -> str:
     if isinstance(value, dict) and len(value) == 1:
         ((before, after),) = value.items()
         sentence = f"{before}: {'' if after is None else as_text(after)}"
-        raise BadValue("A colon and a space split this text in two.", f"Put it in quotes: {quote(sentence.strip())}")
+        raise BadValue("colon-in-text.split", sentence=quote(sentence.strip()))
     if isinstance(value, dict | list) or value is None:
-        raise BadValue(f"Text is wanted here, but this is {describe(value)}.", "Write the text, in quotes if need be.")
+        raise BadValue("not-text", found=describe(value))
     return as_text(value)
 
 
 def _read_filled(value: Any) -> Any:
     if is_blank(value):
-        raise BadValue("This is blank.", "Fill it in.")
+        raise BadValue("blank")
     return value
 
 
@@ -116,24 +117,24 @@ def read_number(value: Any) -> float:
         return value.stored  # type: ignore[no-any-return]
     if isinstance(value, str) and (number := whole_number(value)) and not number.is_percent:
         if "," in (written := number.written) and has_two_readings(written.lstrip("-")):
-            readings = f"{written.replace(',', '')} or {written.replace(',', '.')}"
-            raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write the one that you mean.")
+            one, other = written.replace(",", ""), written.replace(",", ".")
+            raise Ambiguous("ambiguous-number", value=quote(value), one=one, other=other)
         if is_number(read := float(number.value)):
             return read
-    raise BadValue(f"A number is wanted here, but this is {describe(value)}.", "Write it in digits, such as 3 or 0.5.")
+    raise BadValue("not-a-number", found=describe(value))
 
 
 def refuse_grouping_point(value: Any) -> None:
     """For where a point may group thousands: in a count, or in a file that writes decimals with commas."""
     # A workbook's cell is a subclass of str, and has just one reading.
     if type(value) is str and "." in value and has_two_readings(value.strip().lstrip("-+")):
-        readings = f"{value.replace('.', '')} or {float(value):g}"
-        raise Ambiguous(f"{quote(value)} could mean {readings}.", "Write it with no thousands separator.")
+        one, other = value.replace(".", ""), float(value)
+        raise Ambiguous("ambiguous-number.point", value=quote(value), one=one, other=other)
 
 
 def read_amount(value: Any) -> float:
     if (number := read_number(value)) < 0:
-        raise BadValue(f"{as_text(value)} is below zero.", "Write 0 or more.")
+        raise BadValue("negative", value=as_text(value))
     return number
 
 
@@ -145,7 +146,7 @@ def read_integer(value: Any) -> int:
     grouped = type(value) is str and has_two_readings(value.strip().lstrip("-+"))
     number = read_number(value.replace(",", "") if grouped else value)
     if number != int(number):
-        raise BadValue(f"A whole number is wanted here, but this is {as_text(value)}.")
+        raise BadValue("not-whole", value=as_text(value))
     return int(number)
 
 
@@ -153,9 +154,10 @@ def read_rate(value: Any) -> float:
     percent = isinstance(value, str) and value.strip().endswith(("%", "％"))
     rate = read_number(value.strip()[:-1]) / 100 if percent else read_number(value)
     if 1 < rate <= 100 and not percent:
-        raise BadValue(f"{rate:g} is not a rate: rates run from 0 to 1.", f"Write {rate:g}% or {rate / 100:g}.")
+        share = rate / 100
+        raise BadValue("not-a-rate.percent", rate=rate, share=share)
     if not 0 <= rate <= 1:
-        raise BadValue(f"{as_text(value)} is not a rate.", "Write a value from 0 to 1, or from 0% to 100%.")
+        raise BadValue("not-a-rate", value=as_text(value))
     return rate
 
 
@@ -163,7 +165,7 @@ def read_duration(value: Any, unit_seconds: float = 1.0) -> float:
     """A length of time, in the unit that a bare number stands for."""
     if type(value) is str and (parts := _DURATION.fullmatch(value.strip().lower())) and parts[2]:
         if parts[2] not in _SECONDS_IN or not parts[1]:
-            raise BadValue(f"{quote(value)} is not a length of time.", "Write it like 500ms, 3s, 10m, 24h or 7d.")
+            raise BadValue("not-a-duration", value=quote(value))
         return read_amount(parts[1]) * (_SECONDS_IN[parts[2]] / unit_seconds)
     return read_amount(value)
 
@@ -174,7 +176,7 @@ def read_milliseconds(value: Any) -> float:
 
 def read_boolean(value: Any) -> bool:
     if (answer := _BOOLEANS.get(as_text(value).strip().lower())) is None:
-        raise BadValue(f"This must be true or false, but it is {describe(value)}.")
+        raise BadValue("not-true-or-false", found=describe(value))
     return answer
 
 
@@ -188,19 +190,19 @@ def is_true(value: Any) -> bool:
 
 def read_alpha(value: Any) -> float:
     if not 0 < (alpha := read_rate(value)) <= 0.5:
-        raise BadValue("it must be above 0, and at most 0.5.")
+        raise BadValue("out-of-range.alpha")
     return alpha
 
 
 def read_mapping(value: Any) -> dict[str, Any]:
     if not isinstance(value := structure_or_text(value), dict):
-        raise BadValue(f"`key: value` pairs are wanted here, but this is {describe(value)}.", 'In a cell: {"key": 1}')
+        raise BadValue("not-a-mapping", found=describe(value))
     return value
 
 
 def read_pattern(value: Any) -> str:
     if isinstance(value, list):
-        raise BadValue("The square brackets made this pattern a list.", "Put the pattern in single quotes.")
+        raise BadValue("bad-pattern.list")
     patterns.compiled(pattern := read_filled_text(value))
     return pattern
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Unmeasurable
 from evalsuite.state import secrets
 from evalsuite.state.context import current
@@ -21,12 +22,11 @@ def compiled(pattern: str, ignore_case: bool = False) -> Any:
     # The engine unrolls counted repeats as it compiles, which no time-out covers.
     counts = sorted(int(digits[:9]) or 1 for digits in re.findall(r"(?<!\\)\{(\d+)", pattern))
     if math.prod(counts[-3:]) > 1_000_000:
-        raise BadValue("The pattern asks for more than a million repeats.", "Use smaller counts in { }.")
+        raise BadValue("bad-pattern.repeats")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
     except (regex.error, RecursionError, OverflowError) as error:
-        fix = r"To match one of ( ) [ ] * + ? . itself, put a backslash before it, as in \(."
-        raise BadValue(f"This is not a valid regular expression: {error}.", fix) from None
+        raise BadValue("bad-pattern", error=error) from None
 
 
 def matches_anything(pattern: str) -> bool:
@@ -42,7 +42,4 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> str | None:
             return secrets.part_of(text, *match.span()) if match else None
         except TimeoutError:
             timeouts[pattern] += 1
-    raise Unmeasurable(
-        f"The pattern {pattern} takes too long (the limit is {limits.REGEX_SECONDS:g} s an answer). "
-        "A repeat inside a repeat, such as (a+)+, is the usual cause."
-    )
+    raise Unmeasurable(say("error.slow-pattern", pattern=pattern, seconds=limits.REGEX_SECONDS))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import readable
 
@@ -48,13 +49,15 @@ def quote_all(values: Iterable[Any]) -> str:
     return shorten(", ".join([quote(value) for value in values]), 400)
 
 
-def count(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def first_few(names: list[str], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if names[most:] else ""
-    return ", ".join(shorten(secrets.hide(name), 40) for name in names[:most]) + rest
+    shown, more = ", ".join(shorten(secrets.hide(name), 40) for name in names[:most]), len(names) - most
+    return say("word.and-more", shown=shown, more=more) if more > 0 else shown
+
+
+def between(low: str | None, high: str | None) -> str:
+    if low is None or high is None:
+        return say("word.at-most", high=high) if low is None else say("word.at-least", low=low)
+    return say("word.between", low=low, high=high)
 
 
 def is_blank(value: Any) -> bool:

@@ -7,9 +7,10 @@ from typing import Any
 
 import msgspec
 
+from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.net.transport import Request, Stopwatch, Transport
-from evalsuite.problems import Unmeasurable, refuse
+from evalsuite.problems import Unmeasurable, os_reason, refuse
 from evalsuite.workflows.follow import States
 from evalsuite.workflows.monitor import ALL
 
@@ -36,7 +37,7 @@ def write_prometheus(path: Path, suite: str, states: States) -> None:
     try:
         write_to_textfile(str(path), registry)
     except OSError as error:
-        raise refuse(f"{path} cannot be written: {error.strerror}.") from None
+        raise refuse("cannot-write.plain", path=path, why=os_reason(error)) from None
 
 
 class Changes:
@@ -68,7 +69,7 @@ def post(url: str, text: str) -> None:
         try:
             await asyncio.wait_for(transport.send(Request(url, body, {}, retries=0), str, Stopwatch()), 10)
         except TimeoutError:
-            raise Unmeasurable("No reply within 10 s.") from None
+            raise Unmeasurable(say("error.webhook-timeout")) from None
         finally:
             await transport.close()
 

@@ -15,6 +15,7 @@ from evalsuite.documents.files import write_file
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.driver import run_each
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
 from evalsuite.metrics.series import rate
 from evalsuite.records.inspections import Audit, Contradiction, Damage, MissedDamage, Weakness
 from evalsuite.records.messages import as_messages, text_of
@@ -115,20 +116,20 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
         if s.get("expected") is not None
     ]
     if choices and not set.intersection(*({_as_read(text) for text in texts} for texts in choices)):
-        yield "the same input has different `expected` answers"
+        yield say("conflict.expected")
     if len({digest(s.get("expected_tool_calls")) for s in samples if s.get("expected_tool_calls") is not None}) > 1:
-        yield "the same input has different `expected_tool_calls`"
+        yield say("conflict.calls")
     # Each expectation with the texts that would meet it. It conflicts only if all of them are forbidden.
     wanted = [spellings(word) for word in gathered("must_mention")] + choices
     for word in dict.fromkeys(gathered("must_not_mention")):
         if any(all(_forbids(word, text) for text in texts) for texts in wanted):
-            yield f'"{word}" is both wanted and forbidden'
+            yield say("conflict.word", word=word)
     calls = {
         comparable(name)
         for name in (*gathered("must_call"), *(call["name"] for call in gathered("expected_tool_calls")))
     }
     yield from (
-        f"{tool} must both be called and not be"
+        say("conflict.tool", tool=tool)
         for tool in dict.fromkeys(gathered("must_not_call"))
         if comparable(tool) in calls
     )

@@ -64,7 +64,7 @@ class Batch:
     def _load(self, source: SuiteSource) -> Suite:
         self._watcher.loaded(suite := source.load())
         if self._template and not self._template.is_file():
-            suite.problems.add(f"The template {self._template} does not exist.")
+            suite.problems.add("missing-file.template", template=self._template)
         return suite
 
     def _runners(self) -> tuple[Iterator[Runner], bool]:
@@ -167,10 +167,10 @@ class Batch:
 
 def _refuse_clashes(sources: list[SuiteSource], options: Options) -> None:
     if options.resume and (options.rescore or options.out not in (None, options.resume)):
-        raise refuse("--resume carries on in the run's own folder, so it goes with neither --rescore nor --out.")
+        raise refuse("flags-clash.resume")
     if options.save_baseline and not options.baseline and any(source.samples for source in sources):
-        raise refuse("A run on other --samples is saved only to a file that --baseline names.")
+        raise refuse("flags-clash.samples")
     if options.save_baseline and options.baseline and len(sources) > 1:
-        raise refuse("Several suites cannot be saved to one --baseline file.")
+        raise refuse("flags-clash.baseline")
     if options.cluster and any(source.agent is not None or not isinstance(source.suite, Path) for source in sources):
-        raise refuse("A cluster's workers load the suite and its agent from files.", "Name both in a suite file.")
+        raise refuse("flags-clash.cluster")

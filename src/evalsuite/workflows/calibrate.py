@@ -32,7 +32,7 @@ _LABELS |= dict.fromkeys(
 def _validate_check(run: Run, name: str) -> None:
     known = dict.fromkeys(match[1] for match in map(CHECK_METRIC.fullmatch, run.findings.metrics) if match)
     if name not in known:
-        raise refuse(f"{run.folder} has no check called `{name}`.", suggest(name, known))
+        raise refuse("unknown-check.in-run", fix=suggest(name, known), folder=run.folder, name=name)
 
 
 def _result(record: TrialRecord, name: str) -> CheckRecord | None:
@@ -53,10 +53,10 @@ def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
             label = _LABELS.get(comparable(as_text(word).strip()))
             label = kinds.read_boolean(word) if label is None else label
         except BadValue:
-            problems.add(f"{quote(word)} is not a label.", row.place("label"), "Write pass or fail, or leave it blank.")
+            problems.add("bad-label", row.place("label"), word=quote(word))
             continue
         if labels.setdefault(key, label) != label:
-            problems.add(f"`{key[0]}` is labelled both pass and fail.", row.place(), "Keep one.")
+            problems.add("labels-disagree", row.place(), id=key[0])
     problems.raise_if_any()
     return labels
 
@@ -88,10 +88,7 @@ def against_labels(folder: Path, name: str, path: Path, page: Path | None = None
                 Disagreement(record.id, people, status, result.reason, shorten(asked, 500), shorten(answer, 1000))
             )
     if not (table or errors):
-        raise refuse(
-            f"No label in {path} is for an answer that `{name}` judged.",
-            "It needs the columns id and label, with this run's ids.",
-        )
+        raise refuse("no-labels", path=path, name=name)
     passes, judged = verdicts["pass"], verdicts["pass"] + verdicts["fail"]
     # Repeats of one sample are not independent, so the run counts as no more than its samples.
     scale = min(1, len(seen) / (judged or 1))
@@ -108,7 +105,7 @@ def labelling_sheet(folder: Path, name: str, path: Path, size: int, seed: int) -
     """A random sample of the answers, with nothing of the judge's in it."""
     _validate_check(run := open_run(folder), name)
     if path.exists():
-        raise refuse(f"{path} exists, and may hold someone's labels.", "Choose another name.")
+        raise refuse("would-overwrite.labels", path=path)
     chance, kept, eligible = random.Random(seed), list[TrialRecord](), 0
     for record in run.records():
         if not record.error and _result(record, name):

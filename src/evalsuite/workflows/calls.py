@@ -11,21 +11,24 @@ from contextlib import closing
 from contextvars import copy_context
 from typing import Generic, TypeVar
 
-from evalsuite.problems import Problem, SuiteError
+from evalsuite.engine.exits import exits_guarded
+from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.state.context import Context
-from evalsuite.state.exits import exits_guarded
+from evalsuite.state.language import language_called
 
 _Result = TypeVar("_Result")
 
 
 def masked(problems: Iterable[Problem]) -> list[Problem]:
     """For the caller, who reads them once the secrets are no longer known."""
-    return [Problem.from_record(problem.to_record()) for problem in problems]
+    return [Problem.from_record(problem.to_record(), problem.is_warning) for problem in problems]
 
 
 class Call(Generic[_Result]):
-    def __init__(self, work: Callable[[], _Result]) -> None:
-        self._context, self._future = Context(), Future[_Result]()
+    def __init__(self, work: Callable[[], _Result], language: str | None = None) -> None:
+        if language is not None and not language_called(language):
+            raise refuse("unknown-language", name=language)
+        self._context, self._future = Context(language_called(language)), Future[_Result]()
         self._future.set_running_or_notify_cancel()
         threading.Thread(target=copy_context().run, args=(self._do, work), daemon=True).start()
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from evalsuite.documents.files import write_file
 from evalsuite.engine.stored import open_run, recount
+from evalsuite.i18n import say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.records.findings import Comparison
 from evalsuite.records.slo import Strictness
@@ -32,9 +33,9 @@ def compare_stored(before: Path, after: Path, strictness: Strictness, page: Path
     found = compare(old, new, strictness)
     # An error counts as not passed, so an incomplete run could pass for a change in the agent.
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
-    advice = [f"{run.folder} is incomplete: {run.findings.reasons[0]}" for run in incomplete]
+    advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
     broken = new_run.findings.never_broken if new_run else {}
-    advice += [f"{after} breaks `{name}`, which is never a matter of chance." for name in broken]
+    advice += [say("change.breach", after=after, name=name) for name in broken]
     found = replace(found, advice=[*found.advice, *advice], fails=found.fails or bool(broken))
     if page:
         write_file(page, sides_page([Side(str(before), old_run, None), Side(str(after), new_run, found)]))

@@ -4,6 +4,7 @@ from collections import Counter
 
 from evalsuite.config.suite import Job
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
 from evalsuite.net.prices import ANSWER_TOKENS, VERDICT_TOKENS, cost_of, likely_output, likely_tokens
 from evalsuite.net.services import Services
 from evalsuite.net.transport import Stopwatch
@@ -70,5 +71,5 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> Estima
         warnings=prepared.suite.problems.warning_records(),
         calls=calls,
         cost_usd={who: None if who in unknown else total for who, total in dollars.items()},
-        assumes=f"{ANSWER_TOKENS} tokens an answer, {VERDICT_TOKENS} a verdict, one round of tools, and no cache",
+        assumes=say("estimate.assumptions", answer_tokens=ANSWER_TOKENS, verdict_tokens=VERDICT_TOKENS),
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 from evalsuite import limits
 from evalsuite.engine.options import Options
-from evalsuite.problems import BadValue, refuse
+from evalsuite.problems import BadValue, Place, SuiteError, refuse
 from evalsuite.records.run_head import Selection, read_shard
+from evalsuite.values.quoting import between
 from evalsuite.workflows.batch import Batch, Watcher
 from evalsuite.workflows.loading import SuiteSource
 
@@ -56,7 +57,7 @@ def batch_of(
     _refuse_bad_count("repeats", repeats, limits.REPEATS)
     _refuse_bad_count("concurrency", concurrency, limits.CONCURRENCY)
     if max_cost is not None and not (isinstance(max_cost, int | float) and max_cost > 0):
-        raise refuse("`max_cost` must be a number above 0.")
+        raise refuse("bad-argument.max-cost")
     options = Options(
         Selection(_texts(only), _texts(tags), limit, _shard(shard), repeats, bool(no_mocks)),
         out=_path(out),
@@ -77,14 +78,15 @@ def batch_of(
 
 def _refuse_bad_count(name: str, value: int | None, most: int | None = None) -> None:
     if value is not None and (type(value) is not int or value < 1 or value > (most or value)):
-        raise refuse(f"`{name}` must be a whole number from 1{f' to {most:,}' if most else ''}, but it is {value!r}.")
+        wanted = between("1", f"{most:,}" if most else None)
+        raise refuse("bad-argument.count", name=name, wanted=wanted, value=value)
 
 
 def _shard(shard: str | tuple[int, int] | None) -> tuple[int, int] | None:
     try:
         return None if shard is None else read_shard("/".join(_texts(shard)))
     except BadValue as error:
-        raise refuse(f"`shard` cannot be {shard!r}: {error.message}") from None
+        raise SuiteError(error.problem.at(Place("shard="))) from None
 
 
 def _texts(given: str | int | Iterable[Any] | None) -> list[str]:

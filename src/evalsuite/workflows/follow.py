@@ -53,7 +53,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
         rules = structs.replace(rules, slos=[*rules.slos, Slo("error_rate", "error_rate", max=0)])
     for source in prepared.suite.sources:
         if source.inline or (source.pattern != STDIN and format_of(files_of(source)[0]) in ("xlsx", "yaml")):
-            raise refuse("--follow reads JSON Lines and CSV logs only.", "", source.node.place)
+            raise refuse("cannot-follow", source.node.place)
     tails = [Tail(replace(source, since=None)) for source in prepared.suite.sources]
     recent: deque[tuple[float, str, TrialRecord]] = deque(maxlen=MOST_RECORDS)
     groups = {ALL: None}

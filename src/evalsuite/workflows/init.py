@@ -9,6 +9,7 @@ from pathlib import Path
 from evalsuite.config.schema import suite_schema
 from evalsuite.documents.files import write_file
 from evalsuite.problems import refuse
+from evalsuite.state.context import spoken_language
 from evalsuite.values.jsonio import stored
 from evalsuite.workflows import loading
 
@@ -35,9 +36,9 @@ def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) ->
     files: dict[Path, bytes] = {}
     suite = folder / "suite.yaml"
     if not (suite.exists() and (github or pre_commit)):
-        files = {
-            folder / path.name: path.read_bytes() for path in sorted((_STARTERS / starter).iterdir()) if path.is_file()
-        }
+        # A language's folder holds the files that differ in that language.
+        sources = sorted((_STARTERS / starter).glob("*")) + sorted((_STARTERS / starter / spoken_language()).glob("*"))
+        files = {folder / path.name: path.read_bytes() for path in sources if path.is_file()}
         files[suite] = _SCHEMA_LINE + files[suite]
         files[folder / "suite.schema.json"] = stored(suite_schema(loading.registry()), indent=True)
         if not (folder / ".gitignore").exists():
@@ -47,10 +48,7 @@ def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) ->
     if pre_commit:
         files[Path(".pre-commit-config.yaml")] = _filled("pre-commit.yaml", suite)
     if taken := [str(path) for path in files if path.exists()]:
-        raise refuse(
-            f"Nothing was written, because this is already there: {', '.join(taken)}.",
-            "Move it away, or name another folder.",
-        )
+        raise refuse("would-overwrite.starter", taken=", ".join(taken))
     for path, content in files.items():
         write_file(path, content)
     return list(files)

@@ -13,8 +13,10 @@ from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.node import Node
 from evalsuite.engine.prepared import Prepared, built_ins, targets_of
 from evalsuite.plugins.registry import Registry
-from evalsuite.problems import BadValue, Place, refuse, suggest
+from evalsuite.problems import BadValue, Place, SuiteError, refuse, suggest
 from evalsuite.records.run_head import Selection
+from evalsuite.state.context import current
+from evalsuite.state.language import language_called
 from evalsuite.targets.given import given_target
 from evalsuite.values.jsonio import plain
 
@@ -56,7 +58,7 @@ def _as_node(mapping: Mapping[str, Any]) -> Node:
     try:
         return Node.at(plain(mapping), Place(_UNNAMED), Path())
     except BadValue as error:
-        raise refuse(error.message, error.fix, Place(_UNNAMED)) from None
+        raise SuiteError(error.problem.at(Place(_UNNAMED))) from None
 
 
 def load(path: Path, samples: str | None = None) -> Suite:
@@ -69,7 +71,10 @@ def registry_with_plugins(suite: Path | None) -> Registry:
     from evalsuite.problems import Problems
 
     known, problems = registry(), Problems()
-    load_plugins(known, load_yaml(suite, Problems())["plugins"].items() if suite else [], problems)
+    root = load_yaml(suite, Problems()) if suite else None
+    if root and (language := language_called(root["language"].value)):
+        current().language.follow(language)
+    load_plugins(known, root["plugins"].items() if root else [], problems)
     problems.raise_if_any()
     return known
 
@@ -81,7 +86,5 @@ def prepare(
     suite = load(path, samples)
     configs = [config for config in targets_of(suite) if label in (None, config.label)]
     if not configs:
-        raise refuse(
-            f"The suite has no target called `{label}`.", suggest(str(label), [t.label for t in suite.targets])
-        )
+        raise refuse("unknown-variant", fix=suggest(str(label), [t.label for t in suite.targets]), label=label)
     return Prepared(suite, configs[0], Selection(no_mocks=no_mocks), calls_agent)

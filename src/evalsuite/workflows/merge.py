@@ -11,24 +11,18 @@ from msgspec.structs import replace
 
 from evalsuite.config.suite import BaselineConfig
 from evalsuite.engine.baseline import HeldToBaseline
+from evalsuite.i18n import say
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.problems import Problems, refuse
 from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.state.context import current
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
 from evalsuite.store.writer import Writer
 from evalsuite.workflows.loading import registry
 from evalsuite.workflows.publishing import write_reports
 
-_MUST_AGREE = {
-    "suite": "suite",
-    "target": "target",
-    "grading": "checks",
-    "rules": "SLOs",
-    "all_samples": "samples",
-    "repeats": "repeats",
-    "baseline": "baseline",
-}
+_MUST_AGREE = ("suite", "target", "grading", "rules", "all_samples", "repeats", "baseline")
 
 
 def _compared(run: Run, key: str) -> Any:
@@ -41,7 +35,7 @@ def _compared(run: Run, key: str) -> Any:
 
 def _shard(run: Run) -> tuple[int, int]:
     if not run.head.selection.shard:
-        raise refuse(f"{run.folder} is not a shard.", "Shards come from `evalsuite run --shard I/N`.")
+        raise refuse("not-a-shard", folder=run.folder)
     return run.head.selection.shard
 
 
@@ -49,21 +43,21 @@ def _validate(shards: list[Run], out: Path) -> None:
     problems, first, totals = Problems(), shards[0], {_shard(run)[1] for run in shards}
     for run in shards:
         if run.folder.resolve() == out.resolve():
-            raise refuse(f"--out would write over the shard {run.folder}.", "Choose another folder.")
+            raise refuse("would-overwrite.shard", folder=run.folder)
         if run.head.state != "finished":
-            problems.add(f"The shard {run.folder} has not finished.", None, f"Finish it with --resume {run.folder}")
+            problems.add("unfinished-shard", folder=run.folder)
             continue
         for key in (key for key in _MUST_AGREE if _compared(run, key) != _compared(first, key)):
-            problems.add(
-                f"{run.folder} and {first.folder} differ in their {_MUST_AGREE[key]}.",
-                None,
-                "Run both from one commit.",
-            )
+            one, other, what = run.folder, first.folder, say(f"shards-differ.{key}")
+            problems.add("shards-differ", one=one, other=other, what=what)
     if len(totals) > 1:
-        raise refuse("These shards split the suite in different ways.", "Use the same N in each --shard I/N.")
+        raise refuse("shards-differ.total")
     total, given = totals.pop(), Counter(_shard(run)[0] for run in shards)
     for number in (number for number in range(1, total + 1) if given[number] != 1):
-        problems.add(f"Shard {number}/{total} is {'given more than once' if given[number] else 'missing'}.")
+        if given[number]:
+            problems.add("repeated-shard", number=number, total=total)
+        else:
+            problems.add("missing-shard", number=number, total=total)
     problems.raise_if_any()
 
 
@@ -76,7 +70,9 @@ def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], Trial
 
 
 def merge(folders: Iterable[Path], out: Path) -> Run:
-    _validate(shards := list(map(Run.open, folders)), out)
+    shards = list(map(Run.open, folders))
+    current().language.follow(shards[0].head.language)
+    _validate(shards, out)
     first = shards[0].head
     selection = replace(first.selection, shard=None)
     tally, comparison = Tally(first.rules), None

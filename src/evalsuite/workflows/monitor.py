@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 from evalsuite.config.suite import Job
 from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
@@ -29,11 +30,9 @@ def validate_suite(prepared: Prepared) -> None:
     suite = prepared.suite
     suite.problems.raise_if_any()
     if not prepared.recorded:
-        raise refuse(
-            "`monitor` reads logs, and never calls an agent.", "Set `target: recorded`.", suite.root["target"].place
-        )
+        raise refuse("monitor-needs-log", suite.root["target"].place)
     if not suite.slos:
-        raise refuse("This suite has no SLOs to watch.", "Add `use: [observable]`, or `slos`.", suite.root.place)
+        raise refuse("monitor-needs-slos", suite.root.place)
 
 
 def watched_rules(prepared: Prepared) -> Rules:
@@ -60,7 +59,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
     groups: dict[str, tuple[Tally, Windows]] = {ALL: (Tally(rules), Windows(rules, width))}
     columns: dict[str, None] = {}
 
-    def count(record: TrialRecord, job: Job) -> None:
+    def add(record: TrialRecord, job: Job) -> None:
         if not columns:
             columns.update(dict.fromkeys(job.sample.names()))
         for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
@@ -70,14 +69,16 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
             groups[name][1].add(record)
         whole = groups[ALL][0]
         if whole.latest - whole.earliest > width * MOST_WINDOWS:
-            span = f"{format_time(whole.earliest)} to {format_time(whole.latest)}"
             raise refuse(
-                f"The log runs from {span}: more than {MOST_WINDOWS:,} windows.", "Use a longer --window, or `since`."
+                "too-many-windows",
+                earliest=format_time(whole.earliest),
+                latest=format_time(whole.latest),
+                most_windows=MOST_WINDOWS,
             )
 
-    halted = run_each(prepared, work_on(prepared, prepared.jobs()), count)
+    halted = run_each(prepared, work_on(prepared, prepared.jobs()), add)
     if by and groups.keys() == {ALL, UNNAMED}:
-        raise refuse(f"No record has `{by}`.", suggest(by, columns))
+        raise refuse("unknown-column.by", fix=suggest(by, columns), by=by)
     findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
     judged = {
         name: Group(tally.trials, slo_states(tally), windows.judged(*findings.period) if findings.period else [])
@@ -86,7 +87,8 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
     found = [breach for name, group in judged.items() for breach in breaches(group.windows, group.slos, name)]
     # A breach that is still going on, or that the whole hides in one group, fails too.
     failing = [
-        f"{'' if b.group == ALL else b.group + ', '}since {format_time(b.began)}: {describe_slo(b.slo, b)}"
+        ("" if b.group == ALL else f"{b.group}, ")
+        + say("run.breach-since", began=format_time(b.began), state=describe_slo(b.slo, b))
         for b in found
         if b.ended is None and fails(b.status, rules.fail_on)
     ] + [

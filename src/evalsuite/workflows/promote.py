@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from evalsuite.documents.files import write_atomically, writing
 from evalsuite.documents.sheets import with_rows_added, write_sheet
-from evalsuite.engine.stored import question_of
+from evalsuite.engine.stored import open_run, question_of
+from evalsuite.i18n import say
 from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
@@ -40,7 +41,7 @@ def _key(question: dict[str, Any]) -> str:
 
 
 def _complaint(record: TrialRecord, rules: Rules) -> str:
-    parts = [f"status {record.transcript.status}"] if rules.logs_a_failure(record) else []
+    parts = [say("promote.status", status=record.transcript.status)] if rules.logs_a_failure(record) else []
     if record.status == "fail":
         parts += [f"{check.name}: {check.reason}" for check in record.checks if check.status == "fail"]
     return "; ".join(filter(None, [*parts, record.error]))
@@ -55,13 +56,13 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
         if (record.id in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
             yield record, complaint
     for name in missing:
-        raise refuse(f"{run.folder} has nothing with the id `{name}`.", suggest(name, known))
+        raise refuse("unknown-id.stored", fix=suggest(name, known), folder=run.folder, name=name)
 
 
 def promote(folder: Path, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> Promotion:
-    run = Run.open(folder)
+    run = open_run(folder)
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
-        raise refuse(f"Samples cannot be written as {out.suffix or out}.", "Name a .yaml, .csv or .xlsx file.")
+        raise refuse("unsupported-file.samples", suffix=out.suffix or out)
     problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
     present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
@@ -78,7 +79,16 @@ def promote(folder: Path, out: Path, ids: list[str], statuses: list[str], limit:
             name = record.id if record.id not in names else f"{record.id}-{_key(question)}"
             names.add(name)
             answer = shorten(record.transcript.output or "", 300)
-            note = ". ".join(filter(None, (f"From {record.source}", complaint, answer and f"It answered: {answer}")))
+            note = ". ".join(
+                filter(
+                    None,
+                    (
+                        say("promote.from", source=record.source),
+                        complaint,
+                        answer and say("promote.answered", answer=answer),
+                    ),
+                )
+            )
             kept = {
                 "tags": [*record.tags, "promoted"],
                 "description": note,
@@ -111,20 +121,13 @@ def _with_samples_added(out: Path, samples: list[dict[str, Any]]) -> bytes:
             return with_rows_added(out, rows)
         header = [name for name in _COLUMNS if any(name in row for row in rows)]
         return write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows))
-    before = (
-        out.read_bytes()
-        if exists
-        else b"# Fill in what each answer should have been, and delete the lines that you do not need."
-    )
+    before = out.read_bytes() if exists else say("promote.comment").encode()
     lines = [line for line in before.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()[:1] not in b"#"]
     lines = lines[1:] if lines and lines[0].strip() == b"---" else lines
     margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
     if not all(line[: margin + 1].strip() in (b"", b"-") for line in lines) or (
         lines and lines[0][margin:][:1] != b"-"
     ):
-        raise refuse(
-            f"{out} is not a plain list of samples, so nothing can be added to it.",
-            "Name another file, and list it under `samples`.",
-        )
+        raise refuse("not-a-plain-list", out=out)
     added = yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6)
     return before + b"\n" + re.sub(r"(?m)^(?=.)", " " * margin, added).encode()

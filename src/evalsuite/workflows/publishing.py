@@ -12,7 +12,7 @@ from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
 def find_reporter(registry: Registry, name: str) -> Entry:
     if not (entry := registry.reporters.get("markdown" if name == "md" else name)):
-        raise refuse(f"There is no format called `{name}`.", suggest(name, ["text", "json", *registry.reporters]))
+        raise refuse("unknown-format", fix=suggest(name, ["text", "json", *registry.reporters]), name=name)
     return entry
 
 
@@ -23,7 +23,7 @@ def make_report(run: Run, reporter: Entry) -> bytes:
     except SuiteError:
         raise
     except (Exception, SystemExit) as error:
-        raise refuse(f"The reporter `{reporter.name}` failed ({describe_exception(error)}).") from error
+        raise refuse("reporter-failed", name=reporter.name, why=describe_exception(error)) from error
 
 
 def write_reports(run: Run, registry: Registry, template: Path | None = None) -> None:

@@ -26,7 +26,7 @@ from evalsuite.workflows import loading
 
 
 def _not_found(sample_id: str, source: Path, known: list[str]) -> Exception:
-    return refuse(f"{source} has nothing with the id `{sample_id}`.", suggest(sample_id, known[:5000]))
+    return refuse("unknown-id.stored", fix=suggest(sample_id, known[:5000]), folder=source, name=sample_id)
 
 
 def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
@@ -36,7 +36,7 @@ def _from_run(source: Path, sample_id: str, trial: int | None) -> TrialRecord:
             return record
         known.append(record.id)
     if sample_id in known:
-        raise refuse(f"`{sample_id}` has no trial {trial} in {source}.", "Trials are numbered from 0.")
+        raise refuse("unknown-trial", sample_id=sample_id, trial=trial, source=source)
     raise _not_found(sample_id, run.folder, known)
 
 
@@ -58,10 +58,7 @@ def _from_log(source: Path, sample_id: str, prepared: Prepared) -> Sample:
 def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: str | None, no_mocks: bool) -> Replay:
     prepared = loading.prepare(suite, label, calls_agent=True, no_mocks=no_mocks)
     if prepared.recorded:
-        raise refuse(
-            "This suite's target is `recorded`, so there is no agent to ask again.",
-            "Use the suite that runs your agent.",
-        )
+        raise refuse("cannot-replay.recorded")
     today = next(iter([job.sample for job in prepared.jobs() if job.sample.id == sample_id]), None)
     logged: Attempt | None = None
     if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
@@ -85,10 +82,7 @@ def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: 
         )
     sample = today or past
     if before.scripted and not (prepared.selection.no_mocks or sample.get("mock_responses")):
-        raise refuse(
-            f"`{sample_id}` ran on mock_responses that the suite no longer has.",
-            "Add --no-mocks to use the real model.",
-        )
+        raise refuse("cannot-replay.script", sample_id=sample_id)
     if today and today.input != before.input:
         # Today's reference answers belong to today's question.
         sample = replace(
@@ -96,9 +90,7 @@ def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: 
         )
     asked = question_of(before) or {key: past.fields[key] for key in ("turns",) if key in past.fields}
     if not asked:
-        raise refuse(
-            f"`{sample_id}` has no stored input to ask again.", "Map the log's question with `fields: {input: ...}`."
-        )
+        raise refuse("cannot-replay.no-input", sample_id=sample_id)
     if "turns" in asked and [turn["input"] for turn in asked["turns"]] == [
         turn["input"] for turn in sample.get("turns") or ()
     ]:

@@ -1,5 +1,6 @@
 """`evalsuite validate`: everything that can be known of a suite without a call."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evalsuite.engine.prepared import Prepared, targets_of
@@ -7,7 +8,7 @@ from evalsuite.metrics.gates import gates_of
 from evalsuite.problems import Problem, SuiteError, refuse_warnings
 from evalsuite.records.previews import Validation, Validations
 from evalsuite.records.run_head import Selection
-from evalsuite.samples.stream import COUNTED_AS_ERROR, UNREADABLE_RECORD
+from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.workflows.loading import SuiteSource
 
 
@@ -31,12 +32,11 @@ def _validate(source: SuiteSource, strict: bool) -> Validation:
         prepared = Prepared(suite, config, Selection())
         samples = len({job.sample.id for job in prepared.jobs()})
     if suite.baseline and not suite.baseline.file.exists():
-        fix = "Run with --save-baseline."
-        suite.problems.warn("no-baseline", "The baseline does not exist yet.", suite.baseline.place, fix)
+        suite.problems.warn("no-baseline", suite.baseline.place)
     warnings, roles = suite.problems.warnings, prepared.planner.check_roles
     # A run counts an unreadable record and goes on, but here its author is asking what is wrong.
     if unreadable := [warning for warning in warnings if warning.code == UNREADABLE_RECORD]:
-        errors = [Problem(w.message.replace(COUNTED_AS_ERROR, ""), w.place, w.fix) for w in unreadable]
+        errors = [replace(warning, is_warning=False) for warning in unreadable]
         raise SuiteError(*errors, *(warning for warning in warnings if warning not in unreadable))
     if strict:
         refuse_warnings(warnings)

@@ -3,6 +3,7 @@
 import json
 from typing import Any, Protocol
 
+from evalsuite.i18n import say
 from evalsuite.net.apis import anthropic, chat, responses
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.failures import Retryable, failure
@@ -62,4 +63,4 @@ def read_reply(api_name: str, text: str) -> Reply:
     except Unmeasurable:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise Retryable(f"The reply is not a whole `{api_name}` reply: {quote(text, 200)}") from None
+        raise Retryable(say("error.partial-reply", api=api_name, text=quote(text, 200))) from None

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evalsuite import limits
+from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
 from evalsuite.text.structures import structure_or_text
 from evalsuite.text.thinking import join_thoughts
@@ -52,7 +53,7 @@ def first_of(mapping: dict[str, Any], *keys: str) -> Any:
 
 def _parsed(arguments: Any) -> Any:
     if isinstance(arguments, str) and nests_too_deeply(arguments):
-        raise Unmeasurable(f"A tool call's arguments are nested more than {limits.NESTING} levels deep.")
+        raise Unmeasurable(say("error.arguments-too-deep", limit=limits.NESTING))
     return structure_or_text(arguments or {})
 
 
@@ -69,7 +70,7 @@ def read_call(call: Any) -> ToolCall:
             error = call.get("error") or (says_error(call) and (result or "failed")) or error_in(result)
             together = call.get("with_previous") is True
             return ToolCall(str(name), _parsed(arguments), result, as_text(error) if error else None, together)
-    raise Unmeasurable(f"{quote(call)} is not a tool call. Write its name, or {{name, arguments}} as JSON.")
+    raise Unmeasurable(say("error.not-a-call", call=quote(call)))
 
 
 class MessageBuilder:
@@ -170,7 +171,7 @@ def calls_in(messages: list[Message]) -> list[ToolCall]:
             calls += [read_call(made[0]), *(replace(read_call(entry), with_previous=True) for entry in made[1:])]
         if message["role"] == "tool":
             if not calls:
-                raise Unmeasurable("The messages have a tool's result, but not the call that it answers.")
+                raise Unmeasurable(say("error.result-without-call"))
             wanted = message.get("tool_call_id")
             exact = (i for i, (call_id, _) in enumerate(waiting) if call_id == wanted)
             loose = (i for i, (call_id, _) in enumerate(waiting) if not call_id or not wanted)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages.chat import Message, MessageBuilder, first_of, image_address, says_error
 from evalsuite.records.messages.thinking import as_sent
@@ -27,17 +28,14 @@ _SILENT_WORDS = ("audio", "video", "file", "document", "usage", "compaction", "s
 _CALL_KEYS = {"tool_calls", "invalid_tool_calls", "tool_call_chunks", "function_call", "tool_call_id", "tool_name"}
 
 
-def _unknown(what: str, value: Any) -> Unmeasurable:
-    return Unmeasurable(
-        f"This {what} is in a shape that evalsuite does not know: {quote(value)}. A list is read as messages "
-        '(OpenAI, Anthropic, LangChain, Agent Framework); return other data as {"output": ...}.'
-    )
+def _unknown(value: Any) -> Unmeasurable:
+    return Unmeasurable(say("error.unknown-shape", value=quote(value)))
 
 
 def _role(value: Any) -> str:
     name = value.get("value") if isinstance(value, dict) else value
     if (role := _ROLES.get(str(name).lower())) is None:
-        raise _unknown("role", value)
+        raise _unknown({"role": value})
     return role
 
 
@@ -64,7 +62,7 @@ def _content(content: Any, out: MessageBuilder) -> None:
         elif isinstance(part, dict):
             _typed_part(part, out) if "type" in part else _gemini_part(part, out)
         else:
-            raise _unknown("part of a message", part)
+            raise _unknown(part)
 
 
 def _typed_part(part: Raw, out: MessageBuilder) -> None:
@@ -86,7 +84,7 @@ def _typed_part(part: Raw, out: MessageBuilder) -> None:
     elif "think" in kind or "reason" in kind:
         out.thinking(_thought(part))
     elif not any(word in kind for word in _SILENT_WORDS):
-        raise _unknown("part of a message", part)
+        raise _unknown(part)
 
 
 def _gemini_part(part: Raw, out: MessageBuilder) -> None:
@@ -99,7 +97,7 @@ def _gemini_part(part: Raw, out: MessageBuilder) -> None:
     elif part.get("thought") or "reasoningContent" in part:
         out.thinking(_thought(part.get("reasoningContent", part)))
     elif "text" not in part:
-        raise _unknown("part of a message", part)
+        raise _unknown(part)
     else:
         out.text(part["text"] or "")
 
@@ -111,7 +109,7 @@ def _chat(message: Raw, out: MessageBuilder) -> None:
         k for k, v in message.items() if v and k not in _CALL_KEYS and ("tool" in k.lower() or "call" in k.lower())
     ]
     if (strange and role == "assistant") or not message.keys() & {"content", "refusal", *_CALL_KEYS, *THINKING_KEYS}:
-        raise _unknown("message", message)
+        raise _unknown(message)
     if role == "tool":
         error = message.get("error") or says_error(message) or message.get("status") == "error"
         out.result(message.get("tool_call_id"), message.get("content"), error)
@@ -196,7 +194,7 @@ def _adapter(message: Any, among_responses: bool) -> Callable[[Raw, MessageBuild
             return _parts if message.keys() & {"contents", "parts"} else _chat
         if isinstance(kind, str) and (_is_responses_item(message) or (among_responses and _is_silent(message))):
             return _responses_item
-    raise _unknown("message", message)
+    raise _unknown(message)
 
 
 def _is_responses_item(item: Any) -> bool:
@@ -210,7 +208,7 @@ def _is_silent(item: Raw) -> bool:
 
 def read_messages(messages: Any) -> list[Message]:
     if not isinstance(messages := structure_or_text(messages), list):
-        raise Unmeasurable(f"`messages` must be a list of messages, but it is {quote(messages)}.")
+        raise Unmeasurable(say("error.messages-not-list", messages=quote(messages)))
     # The Responses API keeps adding item types. Beside its known ones, those with no text or call are passed over.
     among_responses = any(
         _is_responses_item(m) or (isinstance(m, dict) and m.get("type") == "message") for m in messages
@@ -222,7 +220,7 @@ def read_messages(messages: Any) -> list[Message]:
         try:
             _adapter(message, among_responses)(message, out)
         except (KeyError, TypeError, AttributeError, IndexError):
-            raise _unknown("message", message) from None
+            raise _unknown(message) from None
     return out.messages
 
 

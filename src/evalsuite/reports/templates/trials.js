@@ -7,6 +7,7 @@ const PAGE = 50;
 const marked = JSON.parse(byId("marked").textContent);
 const sets = { newly: new Set(marked.newly), flaky: new Set(marked.flaky) };
 const successes = new Set(marked.successes.map((status) => status.toLowerCase()));
+const say = (key, values) => marked.words[key]?.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 let trials = [];
 let limit = PAGE;
 
@@ -19,7 +20,7 @@ function el(tag, attributes, ...children) {
 const text = (value, indent) => (typeof value === "string" ? value : value == null ? "" : JSON.stringify(value, null, indent));
 // A plugin's details may hold anything under any key.
 const listed = (value) => (Array.isArray(value) ? value : []);
-const badge = (status, label) => el("span", { class: `badge ${status}` }, `${MARKS[status]} ${label || status}`);
+const badge = (status, label) => el("span", { class: `badge ${status}` }, `${MARKS[status]} ${label || marked.statuses[status]}`);
 const spoken = (content) => (Array.isArray(content) ? content.map((part) => part.text || "").join("") : text(content));
 const linkTo = (trial) => `#trial=${encodeURIComponent(trial.id)}/${trial.trial}`;
 const nameOf = (trial) => trial.id + (marked.repeats > 1 ? ` #${trial.trial}` : "");
@@ -51,12 +52,12 @@ function matches(trial, { search, show, check, tag }) {
 
 function outcome(trial) {
   const logged = trial.status === "skipped" && trial.transcript.status;
-  return logged ? badge(unsuccessful(trial) ? "fail" : "pass", unsuccessful(trial) ? "failed" : "ok") : badge(trial.status);
+  return logged ? badge(unsuccessful(trial) ? "fail" : "pass", unsuccessful(trial) ? say("failed") : say("ok")) : badge(trial.status);
 }
 
 function signals({ status, latency_ms: ms, cost_usd: cost, input_tokens: sent, output_tokens: written, cut_short: cut }) {
   const time = ms != null && (ms < 1000 ? `${+ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
-  const tokens = (sent ?? written) != null && `${(sent || 0) + (written || 0)} tokens`;
+  const tokens = (sent ?? written) != null && say("tokens", { tokens: (sent || 0) + (written || 0) });
   return [cut || status, time, cost != null && `$${+cost.toPrecision(3)}`, tokens].filter(Boolean).join(" · ");
 }
 
@@ -70,7 +71,7 @@ function drawRows() {
     row.onclick = () => { if (!String(getSelection())) location.hash = linkTo(trial); };
     return row;
   }));
-  byId("matching").textContent = `${Math.min(limit, found.length).toLocaleString()} of ${found.length.toLocaleString()} shown`;
+  byId("matching").textContent = say("shown", { shown: Math.min(limit, found.length).toLocaleString(), found: found.length.toLocaleString() });
   byId("more").hidden = found.length <= limit;
 }
 
@@ -92,20 +93,20 @@ function callView(call, other) {
 
 function callsView(trial) {
   const expected = trial.expected_tool_calls, actual = trial.transcript.tool_calls;
-  const result = (call) => (call.error ? el("p", {}, badge("error"), ` ${call.error}`) : call.result != null && folded("result", el("pre", {}, text(call.result, 1))));
-  if (!expected || !actual) return actual?.length > 0 && table(["Called"], actual.map((call) => [[callView(call), result(call)]]));
+  const result = (call) => (call.error ? el("p", {}, badge("error"), ` ${call.error}`) : call.result != null && folded(say("result"), el("pre", {}, text(call.result, 1))));
+  if (!expected || !actual) return actual?.length > 0 && table([say("called")], actual.map((call) => [[callView(call), result(call)]]));
   const graded = trial.checks.find((check) => !check.turn && Array.isArray(check.details?.pairs) && check.details.pairs.every(Array.isArray));
   const pairs = new Map(graded?.details.pairs), used = new Set(pairs.values());
   const rows = expected.map((wanted, index) => {
-    if (pairs.has(index)) return [badge("pass", "match"), callView(wanted), [callView(actual[pairs.get(index)]), result(actual[pairs.get(index)])]];
+    if (pairs.has(index)) return [badge("pass", say("match")), callView(wanted), [callView(actual[pairs.get(index)]), result(actual[pairs.get(index)])]];
     const near = actual.findIndex((call, at) => !used.has(at) && call.name.toLowerCase() === wanted.name.toLowerCase());
-    if (near < 0) return [badge("fail", "missing"), callView(wanted), "not called"];
+    if (near < 0) return [badge("fail", say("missing")), callView(wanted), say("not-called")];
     used.add(near);
     const asked = wanted.arguments || {};
-    return [graded && badge("fail", "differs"), callView(wanted, () => actual[near].arguments), [callView(actual[near], (key) => key in asked && asked), result(actual[near])]];
+    return [graded && badge("fail", say("differs")), callView(wanted, () => actual[near].arguments), [callView(actual[near], (key) => key in asked && asked), result(actual[near])]];
   });
-  actual.forEach((call, at) => used.has(at) || rows.push([badge("skipped", "extra"), "", [callView(call), result(call)]]));
-  return rows.length > 0 && table(["", "Expected", "Actual"], rows, "calls");
+  actual.forEach((call, at) => used.has(at) || rows.push([badge("skipped", say("extra")), "", [callView(call), result(call)]]));
+  return rows.length > 0 && table(["", say("expected"), say("actual")], rows, "calls");
 }
 
 // The checks say which words of the answer they objected to, as the answer wrote them.
@@ -124,39 +125,39 @@ function conversationView(trial) {
   return all.map((message) => {
     const parts = Array.isArray(message.content) ? message.content : [];
     const images = parts.map((part) => part.image_url?.url).filter(Boolean)
-      .map((url) => (/^data:image\/[\w+]+;base64,[\w+/=]+$/.test(url) ? el("img", { src: url, alt: "An image in the message" }) : " [image]"));
+      .map((url) => (/^data:image\/[\w+]+;base64,[\w+/=]+$/.test(url) ? el("img", { src: url, alt: say("image") }) : say("unshown-image")));
     const words = spoken(message.content), long = words.length > 400 && (message.role === "system" || message.role === "tool");
-    const body = el("div", { dir: "auto" }, (message.role === "assistant" && words ? withMarks(words, trial) : words) || (message.tool_calls || images.length ? "" : "(empty)"), images);
+    const body = el("div", { dir: "auto" }, (message.role === "assistant" && words ? withMarks(words, trial) : words) || (message.tool_calls || images.length ? "" : say("empty")), images);
     const calls = (message.tool_calls || []).map((call) => el("pre", {}, `→ ${call.function?.name}(${text(call.function?.arguments)})`));
     return el("div", { class: `message ${message.error ? "error" : message.role === "assistant" ? "assistant" : ""}` },
-      el("b", {}, text(message.role)), long ? folded(`${words.slice(0, 90).replace(/\s+/g, " ")}…`, body) : body, calls);
+      el("b", {}, say(`role.${message.role}`) ?? text(message.role)), long ? folded(`${words.slice(0, 90).replace(/\s+/g, " ")}…`, body) : body, calls);
   });
 }
 
 function checksView(trial) {
-  return table(["Check", "Result", "Score", "Reason"], trial.checks.map((check) => [
-    [el("b", { class: "nowrap" }, check.name), el("div", { class: "quiet" }, [check.turn && `turn ${check.turn}`, "weight" in check && `weight ${check.weight}`, check.required && "required"].filter(Boolean).join(", "))],
-    [badge(check.status), check.fallback && [" ", badge("error", "fallback")]],
+  return table([say("check"), say("outcome"), say("score"), say("reason")], trial.checks.map((check) => [
+    [el("b", { class: "nowrap" }, check.name), el("div", { class: "quiet" }, [check.turn && say("turn", check), "weight" in check && say("weight", check), check.required && say("required")].filter(Boolean).join(", "))],
+    [badge(check.status), check.fallback && [" ", badge("error", say("fallback"))]],
     check.score == null ? "" : String(+check.score.toFixed(3)),
-    [check.reason, listed(check.details?.replies).length > 0 && folded("The judge's reply", check.details.replies.map((reply) => el("pre", {}, text(reply)))),
-      check.details?.prompt && folded("What the judge was asked", el("pre", {}, text(check.details.prompt)))],
+    [check.reason, listed(check.details?.replies).length > 0 && folded(say("judges-reply"), check.details.replies.map((reply) => el("pre", {}, text(reply)))),
+      check.details?.prompt && folded(say("judges-prompt"), el("pre", {}, text(check.details.prompt)))],
   ]));
 }
 
 function openTrial(trial) {
-  const close = el("button", { type: "button" }, "Close");
+  const close = el("button", { type: "button" }, say("close"));
   close.onclick = () => byId("trial").close();
   const part = (title, content) => content && content.length !== 0 && [el("h3", {}, title), content];
   const plain = (value) => value != null && el("div", { class: "message", dir: "auto" }, text(value, 1));
   byId("trial").replaceChildren(el("div", {},
-    el("header", {}, outcome(trial), el("h2", { id: "trial-title", dir: "auto" }, nameOf(trial)), el("a", { href: linkTo(trial) }, "Link"), close),
-    el("p", { class: "quiet" }, "Edit it at ", el("code", {}, trial.source), [signals(trial.transcript), trial.tags?.join(", "), text(trial.description)].filter(Boolean).map((note) => ` · ${note}`)),
-    part("What went wrong", trial.error && [el("div", { class: "message error", dir: "auto" }, trial.error), trial.traceback && folded("For a programmer", el("pre", {}, trial.traceback))]),
-    part("Checks", trial.checks.length > 0 && el("div", { class: "scroll" }, checksView(trial))),
-    part("Tool calls", callsView(trial)), part("Expected", plain(trial.expected)), part("Conversation", conversationView(trial)),
-    part("Thinking", trial.transcript.thinking && folded("What the agent reasoned, which is no part of its answer", plain(trial.transcript.thinking))),
-    part("Data", trial.transcript.data != null && folded("The structured answer", el("pre", {}, text(trial.transcript.data, 2)))),
-    part("Context", plain(trial.transcript.context ?? trial.context))));
+    el("header", {}, outcome(trial), el("h2", { id: "trial-title", dir: "auto" }, nameOf(trial)), el("a", { href: linkTo(trial) }, say("link")), close),
+    el("p", { class: "quiet" }, say("edit-at"), el("code", {}, trial.source), [signals(trial.transcript), trial.tags?.join(", "), text(trial.description)].filter(Boolean).map((note) => ` · ${note}`)),
+    part(say("went-wrong"), trial.error && [el("div", { class: "message error", dir: "auto" }, trial.error), trial.traceback && folded(say("traceback"), el("pre", {}, trial.traceback))]),
+    part(say("checks"), trial.checks.length > 0 && el("div", { class: "scroll" }, checksView(trial))),
+    part(say("calls"), callsView(trial)), part(say("expected"), plain(trial.expected)), part(say("conversation"), conversationView(trial)),
+    part(say("thinking"), trial.transcript.thinking && folded(say("reasoned"), plain(trial.transcript.thinking))),
+    part(say("data"), trial.transcript.data != null && folded(say("structured"), el("pre", {}, text(trial.transcript.data, 2)))),
+    part(say("context"), plain(trial.transcript.context ?? trial.context))));
   if (!byId("trial").open) byId("trial").showModal();
   byId("trial").scrollTop = 0;
 }

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from evalsuite.samples.source import Malformed, Rows
+from evalsuite.problems import Problem, mistake
+from evalsuite.samples.source import Rows
 
 
 def is_export(value: Any) -> bool:
@@ -25,15 +26,15 @@ def trace_rows(exports: Rows) -> Rows:
     shape_errors = (KeyError, TypeError, AttributeError, ValueError, IndexError)
     for export, line, raw in exports:
         try:
-            for span in [] if isinstance(export, Malformed) else list(spans_in(export)):
+            for span in [] if isinstance(export, Problem) else list(spans_in(export)):
                 traces.setdefault(span.trace_id, (line, {}))[1][span.id] = span
         except shape_errors:
-            export = Malformed("This is not a trace export like the rest of the file.")
-        if isinstance(export, Malformed):
+            export = mistake("bad-trace.other")
+        if isinstance(export, Problem):
             yield export, line, raw
     for trace_id, (line, spans) in traces.items():
         try:
             if run := describe_run(trace_id, spans):
                 yield run, line, ""
         except shape_errors as error:
-            yield Malformed(f"The trace {trace_id} cannot be read: {error}"), line, ""
+            yield mistake("bad-trace", trace_id=trace_id, error=error), line, ""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from evalsuite.i18n import say
 from evalsuite.state.context import is_active
 
 exit_at_once = os._exit
@@ -19,7 +20,7 @@ def _refuse_exit(status: int) -> NoReturn:
     # A forked child is free, and so is a failing exit from outside any run, such as a watchdog's.
     if os.getpid() not in _guarded or (status and not is_active()):
         exit_at_once(status)
-    raise SystemExit(f"os._exit({status}) was called")
+    raise SystemExit(say("error.exit", status=status))
 
 
 def _install(function: Callable[[int], NoReturn]) -> None:

@@ -1,0 +1,73 @@
+"""Everything that evalsuite says to a person, in English and in Simplified Chinese.
+
+The catalogues are gettext files. An entry's `msgctxt` is the key by which code asks for it, its `msgid` the English,
+and its `msgstr` the Chinese. Help is the exception: its English stands beside what it explains, and is its key.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import polib
+
+from evalsuite.state.context import spoken_language
+
+CATALOGUES = ("reasons", "reports", "problems")
+"""Each is read only once a key is not in those before it, so a run with no problem never reads the last."""
+
+
+class _Wording(NamedTuple):
+    en: str
+    zh: str
+    en_plural: str
+
+
+@cache
+def _catalogue(name: str) -> dict[str, _Wording]:
+    entries = polib.pofile(str(Path(__file__).with_name(f"{name}.po")), encoding="utf-8")
+    return {
+        e.msgctxt or e.msgid: _Wording(e.msgid, e.msgstr or e.msgstr_plural.get(0) or e.msgid, e.msgid_plural)
+        for e in entries
+    }
+
+
+@cache
+def _wording(key: str) -> _Wording | None:
+    return next((found for name in CATALOGUES if (found := _catalogue(name).get(key))), None)
+
+
+@cache
+def _pattern(key: str, language: str, is_plural: bool = False) -> str:
+    if (wording := _wording(key)) is None:
+        raise LookupError(f"no catalogue has the key {key}")
+    return wording.zh if language == "zh" else wording.en_plural if is_plural else wording.en
+
+
+def has_wording(key: str) -> bool:
+    return _wording(key) is not None
+
+
+def say(key: str, /, **values: object) -> str:
+    return _pattern(key, spoken_language()).format_map(values)
+
+
+def say_in_english(key: str, /, **values: object) -> str:
+    """For what a model or a script reads, which must not change with the language."""
+    return _pattern(key, "en").format_map(values)
+
+
+def count(number: float, noun: str) -> str:
+    """Such as "3 trials", from the entry `count.NOUN`."""
+    return _pattern(f"count.{noun}", spoken_language(), number != 1).format(n=number)
+
+
+def patterns_under(prefix: str) -> dict[str, str]:
+    """For a page's script, which fills in the values itself."""
+    keys = (key for key in _catalogue("reports") if key.startswith(prefix))
+    return {key.removeprefix(prefix): _pattern(key, spoken_language()) for key in keys}
+
+
+def translated(english: str) -> str:
+    """Help in the spoken language. A plugin's stays as its author wrote it."""
+    wording = _catalogue("help").get(english) if spoken_language() == "zh" else None
+    return wording.zh if wording else english
