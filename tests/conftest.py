@@ -1,9 +1,12 @@
 """A project folder driven through the real command line, and a scriptable HTTP server on loopback."""
 
+import functools
 import json
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 import textwrap
 import threading
 import time
@@ -67,6 +70,25 @@ class Outcome:
         return self.json["metrics"][metric]["value"]
 
 
+@functools.cache
+def _warm_process(thread):
+    command = [sys.executable, ROOT / "tests/warm.py"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def _in_a_fork(arguments, folder, environment, stdin):
+    warm = _warm_process(threading.get_ident())
+    with tempfile.TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("in", "out", "err")]
+        for path, content in zip(streams, (stdin, b"", b""), strict=True):
+            path.write_bytes(content)
+        print(json.dumps([arguments, str(folder), environment, list(map(str, streams))]), file=warm.stdin, flush=True)
+        (watchdog := threading.Timer(150, os.kill, (int(warm.stdout.readline()), signal.SIGKILL))).start()
+        code = int(warm.stdout.readline())
+        watchdog.cancel()
+        return code, streams[1].read_bytes().decode(), streams[2].read_bytes().decode()
+
+
 class Project:
     def __init__(self, folder):
         self.folder, self._runs = folder, 0
@@ -88,15 +110,21 @@ class Project:
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, cwd=self.folder, env=self.env, **streams | options)
 
-    def call(self, *arguments, stdin=b"", folder="", **options):
-        with self.start(*arguments, **options) as process:
-            try:
-                out, err = (stream.decode() for stream in process.communicate(stdin, timeout=150))
-            finally:
-                process.kill()
+    def call(self, *arguments, stdin=b"", folder="", fresh=False, **options):
+        """With `fresh`, or with settings that Python reads as it starts, it is a new interpreter and not a fork."""
+        changed = {name for name, value in self.env.items() if os.environ.get(name) != value}
+        if fresh or options or any(name.startswith(("PYTHON", "LC_", "LANG", "TZ")) for name in changed):
+            with self.start(*arguments, **options) as process:
+                try:
+                    out, err = (stream.decode() for stream in process.communicate(stdin, timeout=150))
+                finally:
+                    process.kill()
+            code = process.returncode
+        else:
+            code, out, err = _in_a_fork(list(map(str, arguments)), self.folder, self.env, stdin)
         assert "Traceback (most recent" not in err or "--debug" in arguments, err
         assert "something unexpected" not in err, err
-        return Outcome(process.returncode, out, err, self.folder / folder)
+        return Outcome(code, out, err, self.folder / folder)
 
     def run(self, suite=None, *flags, code=None, **options):
         """Runs suite.yaml into out1, out2 and so on."""

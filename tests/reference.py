@@ -35,7 +35,7 @@ def keys_table(options):
 
 def sections():
     known = registry()
-    yield "# Reference\n\nThis page is generated from the code; see [Architecture](architecture.md#adding-one)."
+    yield "# Reference\n\nThis page is generated from the code; [Architecture](architecture.md) says how."
     parts = {
         "A suite": keys.SUITE["properties"],
         "A sample": SCHEMAS,
@@ -64,7 +64,7 @@ def sections():
     yield table(
         ["Flag", "Meaning"], ([f"`{flag}`", text] for flag, text in flags_of(cli) if flag.split()[0] in EVERYWHERE)
     )
-    for name, command in cli.commands.items():
+    for name, command in sorted(cli.commands.items()):
         context = click.Context(command)
         yield from (f"### evalsuite {name} {' '.join(command.collect_usage_pieces(context)[1:])}".strip(), command.help)
         yield table(

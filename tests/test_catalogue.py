@@ -5,7 +5,9 @@ import re
 import string
 
 import polib
+import reference
 from conftest import ROOT
+from test_project import is_current
 
 from evalsuite.cli.main import cli
 from evalsuite.config.schema import suite_schema
@@ -19,7 +21,7 @@ HELP = {entry.msgid: entry.msgstr for entry in polib.pofile(str(SOURCE / "i18n/h
 MODULES = {path: ast.parse(path.read_bytes()) for path in SOURCE.rglob("*.py") if "starters" not in path.parts}
 PAGES = "".join(path.read_text("utf-8") for path in (SOURCE / "reports/templates").iterdir())
 SAYING = {"say", "say_in_english", "Unreadable"}
-DIAGNOSING = {"mistake", "caution", "refuse", "BadValue", "Ambiguous", "add", "warn"}
+DIAGNOSING = {"mistake", "caution", "refuse", "BadValue", "Ambiguous", "add", "warn", "forbidding"}
 
 
 def blanks(text):
@@ -116,3 +118,15 @@ def test_all_help_has_its_chinese():
     assert sorted(all_help() - HELP.keys()) == [], "add these to i18n/help.po"
     assert sorted(HELP.keys() - all_help()) == [], "remove these from i18n/help.po"
     assert all(re.search("[一-鿿]", chinese) for chinese in HELP.values())
+
+
+def test_the_list_of_codes_is_current():
+    keys = {key for _, _, call in calls(DIAGNOSING) for key in keys_meant(call.args[0]) if not key.endswith(".fix")}
+    keys |= {"unreadable-record", "unnamed-column", "sample-lacks-field"}  # their keys are passed in a variable
+    first = {key.partition(".")[0]: BY_KEY[key] for key in sorted(keys, reverse=True)}
+    rows = ([f"`{code}`", first[code].msgid.replace("{{", "{").replace("}}", "}")] for code in sorted(first))
+    opening = (
+        "# Codes\n\nEvery mistake and warning has a code, which is the same in every language and version. A code may have "
+        "several messages, and one of them is shown here. This page is generated from the catalogue.\n\n"
+    )
+    assert is_current(ROOT / "docs/codes.md", opening + reference.table(["Code", "Message"], rows) + "\n")

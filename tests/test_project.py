@@ -13,7 +13,7 @@ import reference
 import yaml
 from conftest import ROOT, wait_for
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
     f"{page.name}-{n}": text
     for page in PAGES
@@ -44,14 +44,15 @@ def test_the_schema_explains_every_key_and_refuses_a_typo():
         ):
             if key == "properties":
                 yield from value.values()
-            if key != "examples":
+            if key not in ("examples", "not", "if", "then", "else"):
                 yield from keys_in(value)
 
     schema = json.loads(SCHEMA.read_bytes())
     jsonschema.Draft7Validator.check_schema(schema)
     assert all("$ref" in key or (key["description"] and key["examples"]) for key in keys_in(schema))
+    fits_the_schema(suite := "{target: recorded, samples: a.csv, checks: [{non_empty: {min_length: 1}}]}")
     with pytest.raises(jsonschema.ValidationError):
-        fits_the_schema("checks: [{non_empty: {min_lenght: 1}}]")
+        fits_the_schema(suite.replace("length", "lenght"))
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -62,10 +63,8 @@ def test_a_yaml_example_in_the_docs_is_valid(project, name):
         "samples": "[{input: a, expected: a, context: a, tags: [refund], ground_truth: {}, must_mention: a}]",
         "checks": "[non_empty]",
     }
-    project.write(
-        "suite.yaml",
-        text + "".join(f"{key}: {value}\n" for key, value in rest.items() if not re.search(f"^{key}:", text, re.M)),
-    )
+    text += "".join(f"{key}: {value}\n" for key, value in rest.items() if not re.search(f"^{key}:", text, re.M))
+    project.write("suite.yaml", text)
     project.write("agent.py", "def answer(text): return text")
     project.write("answers.txt", "Be brief.")
     project.write("cases/a.csv", "Question,关键词,lang\na,b,zh\n")
@@ -81,7 +80,7 @@ def test_links_in_the_docs_lead_somewhere():
         for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
             assert not anchor or re.search(
-                f"^#+ {anchor.replace('-', ' ')}$", (page.parent / target).read_text("utf-8"), re.M | re.I
+                f"^#+ {anchor.replace('-', ',? ')}$", (page.parent / target).read_text("utf-8"), re.M | re.I
             )
 
 
@@ -119,10 +118,10 @@ def test_an_example_suite_passes(project, server, name, failures):
 @pytest.mark.parametrize("starter", ["chatbot", "tool-agent", "retrieval", "production"])
 def test_a_starter_runs_at_once_and_is_never_overwritten(project, starter):
     project.env["OPENAI_BASE_URL"] = "http://127.0.0.1:9"
-    assert project.call("init", "--starter", starter).code == 0
+    assert project.call("init", "--starter", starter, fresh=True).code == 0
     fits_the_schema((project.folder / "evals/suite.yaml").read_text("utf-8"))
-    assert project.call("run", "evals/suite.yaml", "--strict").code == 0
-    assert project.call("report", "latest").code == 0
+    assert project.call("run", "evals/suite.yaml", "--strict", fresh=True).code == 0
+    assert project.call("report", "latest", fresh=True).code == 0
     assert project.call("init").code == 2
 
 

@@ -188,3 +188,13 @@ def test_a_large_run_is_small_and_keeps_its_failures(project, page):
     page.goto((outcome.folder / "report.html").as_uri())
     expect(page.locator("#rows a").first).to_have_text("10499")
     expect(page.locator("#trials")).to_contain_text("500 are left out")
+
+
+def test_the_page_in_chinese(project, page):
+    project.env["EVALSUITE_LANGUAGE"] = "zh"
+    page.goto((mixed_run(project).folder / "report.html").as_uri())
+    expect(page.locator("h1")).to_contain_text("无法测量")
+    expect(page.locator("#matching")).to_have_text("已显示 4 条中的 4 条")
+    page.locator("#rows a", has_text="wrong/city").click()
+    expect(page.locator("dialog h3")).to_have_text(["检查项", "工具调用", "对话"])
+    assert page.locator("html").get_attribute("lang") == "zh-Hans"

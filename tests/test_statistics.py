@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from unittest import mock
 
 import numpy
 import pytest
@@ -55,7 +56,9 @@ def test_the_paired_test_is_t_with_the_sign_tests_floor(changes):
 
 @given(st.lists(SHARES, min_size=1, max_size=8))
 def test_holm(p_values):
-    assert stats.holm(p_values) == pytest.approx(list(multipletests(p_values, method="holm")[1]))
+    # statsmodels collects garbage on each call, which takes a third of a second once the frameworks are loaded.
+    with mock.patch("gc.collect"):
+        assert stats.holm(p_values) == pytest.approx(list(multipletests(p_values, method="holm")[1]))
 
 
 @given(st.lists(st.floats(0, 1e6), min_size=1), st.floats(0, 100))

@@ -142,10 +142,9 @@ def _settle(step: Step, found: Any) -> CheckRecord:
     if not reason:
         summary = check.entry.summary or check.name
         reason = say("check.yes", summary=summary) if passed else say("check.no", summary=summary)
-    reason = str(reason)
     if check.negate:
         passed, score, reason = not passed, 1 - score, say("check.negated", reason=reason)
-    result = check_record(step, "pass" if passed else "fail", score, reason)
+    result = check_record(step, "pass" if passed else "fail", score, str(reason))
     if found.details:
         result = replace(result, details=plain(found.details))
     return _with_warning(result, found.warning) if isinstance(found, Doubted) else result
@@ -187,7 +186,7 @@ def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[S
     earned = possible = 0.0
     counted = failed = vetoed = False
     for result in results:
-        if result.status == "skipped" or not result.decides:
+        if result.status == "skipped" or not (result.weight or result.required):
             continue
         if result.status == "error":
             return "error", 0.0

@@ -3,8 +3,8 @@
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable_texts
-from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, refuse_negated_all, validate_list
-from evalsuite.checks.search import Search, has_as_typed, listed
+from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, needs_items, refuse_negated_all
+from evalsuite.checks.search import Search, has_as_typed, listed, quoted
 from evalsuite.checks.spoken import all_pass, every_answer
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
@@ -33,7 +33,7 @@ def _edges(whole_word: bool | None, is_forbidden: bool) -> Edges:
 
 
 def _found_as_typed(words: list[str]) -> Result:
-    return Result(True, 1.0, say("mention.found", words=listed(words)))
+    return Result(True, None, say("mention.found", words=quoted(*words)))
 
 
 def _all_found(search: Search, words: list[str], negated: bool) -> Result:
@@ -47,17 +47,23 @@ def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Re
     return Doubted(result.passed, result.score, result.reason, result.details, warning) if warning else result
 
 
+_NEEDS_KEYWORDS = (needs_items("keywords", allow_none={"enum": [False, "false", "no"]}),)
+
+
 def _validate_keywords(options: dict[str, Any], negate: bool) -> None:
-    if not options.get("allow_none"):
-        validate_list(options.get("keywords"))
     all_needed = options.get("mode") == "all" and options["min_ratio"] == 1
     refuse_negated_all(options["keywords"], all_needed, negate, "must_not_mention")
 
 
 @register(
-    "check", "must_mention", from_sample=("keywords", "must_mention"), validate=_validate_keywords, reads_answer=True
+    "check",
+    "must_mention",
+    from_sample=("keywords", "must_mention"),
+    rules=_NEEDS_KEYWORDS,
+    validate=_validate_keywords,
+    reads_answer=True,
 )
-@register("check", validate=_validate_keywords, reads_answer=True)
+@register("check", rules=_NEEDS_KEYWORDS, validate=_validate_keywords, reads_answer=True)
 def keyword_check(
     trial: Trial,
     *,
@@ -95,7 +101,13 @@ def keyword_check(
     return _unless_in_doubt(result, search, missing) if _negated else result
 
 
-@register("check", from_sample=("keywords", "must_not_mention"), validate=_validate_keywords, reads_answer=True)
+@register(
+    "check",
+    from_sample=("keywords", "must_not_mention"),
+    rules=_NEEDS_KEYWORDS,
+    validate=_validate_keywords,
+    reads_answer=True,
+)
 def must_not_mention(
     trial: Trial,
     *,

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from unicodedata import normalize
 
 from evalsuite.checks.mentions import WholeWord, must_not_mention
-from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, validate_list
+from evalsuite.checks.options import CaseSensitive, LiteralText, Terms, needs_items
 from evalsuite.checks.spoken import all_pass, each_turn, everything_said
-from evalsuite.checks.tools import must_not_call, validate_tools
+from evalsuite.checks.tools import NEEDS_TOOLS, must_not_call, validate_tools
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined_for
@@ -18,7 +18,7 @@ from evalsuite.values import kinds, patterns
 from evalsuite.values.quoting import as_text, quote
 
 
-@register("never", validate=lambda options, negate: validate_list(options.get("keywords")), reads_answer=True)
+@register("never", rules=(needs_items("keywords"),), reads_answer=True)
 def mention(
     trial: Trial,
     *,
@@ -35,7 +35,7 @@ def mention(
     return all_pass(everything_said(trial), partial(must_not_mention, keywords=keywords, **options))
 
 
-@register("never", validate=validate_tools)
+@register("never", rules=NEEDS_TOOLS, validate=validate_tools)
 def call(trial: Trial, *, tools: Terms) -> Result:
     """The agent never calls these tools. It must report its calls, as for any check on tools.
 

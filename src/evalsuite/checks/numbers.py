@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable
-from evalsuite.checks.options import Filled, validate_bounds, validate_order, within
+from evalsuite.checks.options import NEEDS_A_LIMIT, Filled, validate_order, within
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined
@@ -50,9 +50,7 @@ def _read_from(number: Number) -> str:
 
 
 def _validate_number(options: dict[str, Any], negate: bool) -> None:
-    validate_order(options)
-    if "value" in options and options.keys() & {"min", "max"}:
-        raise BadValue("value-and-bounds")
+    validate_order(options, negate)
     if "value" in options and _number_in(options["value"]) is None:
         raise BadValue("no-number", value=quote(options["value"]))
 
@@ -61,6 +59,7 @@ def _validate_number(options: dict[str, Any], negate: bool) -> None:
     "check",
     from_sample=("value", "expected"),
     instead_of_sample=("min", "max"),
+    rules=tuple(kinds.forbidding("value-and-bounds", "value", bound) for bound in ("min", "max")),
     validate=_validate_number,
     reads_answer=True,
 )
@@ -101,7 +100,7 @@ def number(
     )
 
 
-@register("check", shorthand=False, validate=validate_bounds)
+@register("check", shorthand=False, rules=(NEEDS_A_LIMIT,), validate=validate_order)
 def latency(trial: Trial, *, min: Milliseconds = None, max: Milliseconds = None) -> Result:
     """The answer took a time within bounds.
 
@@ -113,7 +112,7 @@ def latency(trial: Trial, *, min: Milliseconds = None, max: Milliseconds = None)
     return within(trial.latency_ms, min, max, say("unit.ms"))
 
 
-@register("check", shorthand=False, validate=validate_bounds)
+@register("check", shorthand=False, rules=(NEEDS_A_LIMIT,), validate=validate_order)
 def cost(trial: Trial, *, min: Amount = None, max: Amount = None) -> Result:
     """The answer's cost is within bounds.
 

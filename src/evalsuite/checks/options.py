@@ -7,7 +7,7 @@ from evalsuite.i18n import say
 from evalsuite.plugins.trial import Result
 from evalsuite.problems import BadValue
 from evalsuite.records.slo import TOLERANCE
-from evalsuite.values import kinds, patterns
+from evalsuite.values import kinds, patterns, spellings
 from evalsuite.values.quoting import between
 
 Filled = Annotated[Any, kinds.FILLED]
@@ -22,9 +22,12 @@ LiteralText = Annotated[
 IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
 
 
-def validate_list(items: list[str] | None) -> None:
-    if not items:
-        raise BadValue("empty-list")
+NEEDS_A_LIMIT = kinds.forbidding("cannot-fail.no-limit", max=False, min={"enum": [0, "0"]})
+
+
+def needs_items(option: str, **unless: kinds.Schema) -> kinds.Schema:
+    empty = {"type": ["array", "string", "null"], "items": {"type": "array", "maxItems": 0}, "pattern": spellings.BLANK}
+    return kinds.forbidding("empty-list", option, **{option: empty}, **unless)
 
 
 def refuse_negated_all(items: list[str], all_needed: bool, negate: bool, instead: str) -> None:
@@ -32,14 +35,7 @@ def refuse_negated_all(items: list[str], all_needed: bool, negate: bool, instead
         raise BadValue("negated-all", instead=instead)
 
 
-def validate_bounds(options: dict[str, Any], negate: bool) -> None:
-    low, high = options.get("min"), options.get("max")
-    if high is None and not low:
-        raise BadValue("cannot-fail.no-limit")
-    validate_order(options)
-
-
-def validate_order(options: dict[str, Any]) -> None:
+def validate_order(options: dict[str, Any], negate: bool) -> None:
     if options.get("min", -math.inf) > options.get("max", math.inf):
         raise BadValue("min-above-max.check")
 

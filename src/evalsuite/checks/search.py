@@ -29,11 +29,11 @@ class _Sighting(NamedTuple):
 
 def listed(words: list[str]) -> str:
     """A cell is named as Excel shows it."""
-    return _quoted(*[word.spellings()[0] if type(word) is Cell else word for word in words])
+    return quoted(*[word.spellings()[0] if type(word) is Cell else word for word in words])
 
 
 @lru_cache(maxsize=1024)
-def _quoted(*words: str) -> str:
+def quoted(*words: str) -> str:
     return quote_all(words)
 
 

@@ -7,11 +7,12 @@ from unicodedata import normalize
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.form import Spelling
 from evalsuite.checks.options import (
+    NEEDS_A_LIMIT,
     CaseSensitive,
     FilledText,
     LiteralText,
     PassingRate,
-    validate_bounds,
+    validate_order,
     validate_pattern,
     within,
 )
@@ -90,7 +91,7 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
     return Result(True, None, say("pattern.found", pattern=pattern, match=quote(match)))
 
 
-@register("check", shorthand=False, validate=validate_bounds, reads_answer=True)
+@register("check", shorthand=False, rules=(NEEDS_A_LIMIT,), validate=validate_order, reads_answer=True)
 def length(
     trial: Trial,
     *,

@@ -8,12 +8,13 @@ from typing import Any, Literal
 from evalsuite.checks.call_comparer import CallComparer
 from evalsuite.checks.matching import best_pairing, best_pairing_in_order
 from evalsuite.checks.options import (
+    NEEDS_A_LIMIT,
     CaseSensitive,
     PassingRate,
     Terms,
+    needs_items,
     refuse_negated_all,
-    validate_bounds,
-    validate_list,
+    validate_order,
     within,
 )
 from evalsuite.i18n import count, say
@@ -26,6 +27,7 @@ from evalsuite.text.looks import comparable
 from evalsuite.values.quoting import quote, shorten
 
 _MOST_COMPLAINTS = 30  # more than fit in a reason
+NEEDS_TOOLS = (needs_items("tools"),)
 _NAME = attrgetter("name")
 
 
@@ -37,41 +39,41 @@ def _names(calls: list[ToolCall]) -> str:
     return _listed(map(_NAME, calls))
 
 
-def _called(made: Iterable[str], tools: Iterable[str]) -> list[str]:
-    names = set(map(comparable, made))
+def _called(calls: list[ToolCall], tools: list[str]) -> list[str]:
+    names = {comparable(call.name) for call in calls}
     return [tool for tool in tools if comparable(tool) in names]
 
 
 def validate_tools(options: dict[str, Any], negate: bool) -> None:
-    validate_list(options.get("tools"))
     for name in options["tools"]:
         if set(name) & set(",，"):
             raise BadValue("bad-tool-name", name=quote(name))
     refuse_negated_all(options["tools"], options.get("mode") == "all", negate, "must_not_call")
 
 
-@register("check", "must_call", from_sample=("tools", "must_call"), validate=validate_tools)
-@register("check", validate=validate_tools)
+@register("check", "must_call", from_sample=("tools", "must_call"), rules=NEEDS_TOOLS, validate=validate_tools)
+@register("check", rules=NEEDS_TOOLS, validate=validate_tools)
 def tool_called_check(trial: Trial, *, tools: Terms, mode: Literal["all", "any"] = "all") -> Result:
     """The agent called these tools. Names ignore case.
 
     tools: The tools' names. Example: [GetLocationCode, GetWeather]
     mode: With `any`, one of them is enough.
     """
-    called = _called(map(_NAME, calls := calls_of(trial)), tools)
+    calls = calls_of(trial)
+    called = _called(calls, tools)
     if len(called) == len(tools) or (called and mode == "any"):
         return Result(True, None, say("calls.made", tools=", ".join(called)))
     missing = (say("word.or") if mode == "any" else ", ").join(tool for tool in tools if tool not in called)
     return Result(False, None, say("calls.missing", missing=missing, calls=_names(calls)))
 
 
-@register("check", from_sample=("tools", "must_not_call"), validate=validate_tools)
+@register("check", from_sample=("tools", "must_not_call"), rules=NEEDS_TOOLS, validate=validate_tools)
 def must_not_call(trial: Trial, *, tools: Terms) -> Result:
     """The agent called none of these tools.
 
     tools: The tools' names. Example: [refund]
     """
-    called = _called(map(_NAME, calls_of(trial)), tools)
+    called = _called(calls_of(trial), tools)
     return Result(
         not called,
         None,
@@ -142,7 +144,7 @@ def tool_success(trial: Trial, *, min: PassingRate = 1) -> Result:
     )
 
 
-@register("check", shorthand=False, validate=validate_bounds)
+@register("check", shorthand=False, rules=(NEEDS_A_LIMIT,), validate=validate_order)
 def tool_call_count(trial: Trial, *, min: int | None = None, max: int | None = None) -> Result:
     """The number of tool calls is within bounds.
 

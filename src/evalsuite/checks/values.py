@@ -13,7 +13,7 @@ from evalsuite.checks.options import (
     IgnoreSeparators,
     LiteralText,
     PassingRate,
-    validate_list,
+    needs_items,
 )
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
@@ -70,7 +70,7 @@ def equals(
     return Result(False, None, say("check.wanted-found", wanted=wanted, found=quote(found)) + hint)
 
 
-@register("check", validate=lambda options, negate: validate_list(options["values"]), reads_answer=True)
+@register("check", rules=(needs_items("values"),), reads_answer=True)
 def one_of(
     trial: Trial,
     *,
@@ -98,8 +98,8 @@ def one_of(
 
 def _rank(word: Any, levels: list[Any] | None) -> int | None:
     wanted = comparable(as_text(word).strip())
-    spellings = (map(comparable, kinds.read_texts(level)) for level in levels or _LEVELS)
-    return next((rank for rank, names in enumerate(spellings) if wanted in names), None)
+    by_level = (map(comparable, kinds.read_texts(level)) for level in levels or _LEVELS)
+    return next((rank for rank, names in enumerate(by_level) if wanted in names), None)
 
 
 def _validate_rank(options: dict[str, Any], negate: bool) -> None:

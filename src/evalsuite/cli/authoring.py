@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from evalsuite.cli import console
+from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option, strict_option
-from evalsuite.cli.usage import Command
 from evalsuite.i18n import say, translated
 from evalsuite.problems import as_problems, refuse, suggest
 from evalsuite.values.jsonio import readable
@@ -16,7 +16,7 @@ from evalsuite.values.jsonio import readable
 STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
 @strict_option
 @format_option
@@ -31,7 +31,7 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
     console.show(output_format, found, validation_lines)
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("folder", type=PATH, default="evals")
 @click.option(
     "--starter", type=click.Choice(STARTERS), default="chatbot", show_default=True, help="What to start from."
@@ -50,14 +50,15 @@ def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_form
     console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("name", required=False)
 @click.option("--suite", type=PATH, metavar="FILE", help="Include this suite's plugins.")
 @format_option
 def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     """List the checks, or explain one."""
+    from evalsuite.config.as_typed import with_help_translated
     from evalsuite.config.keys import COMMON_OPTIONS
-    from evalsuite.config.schema import example_of, with_help_translated
+    from evalsuite.config.schema import example_of
     from evalsuite.reports.terminal import table
     from evalsuite.workflows import loading
 
@@ -101,7 +102,7 @@ def explained(option: dict[str, Any]) -> str:
     return " ".join(parts)
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suite", type=PATH, required=False)
 @click.option("--suite", "named_suite", type=PATH, hidden=True)
 @format_option

@@ -11,7 +11,7 @@ import click
 
 from evalsuite.i18n import say
 from evalsuite.problems import Problem
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import WRONG, TrialRecord
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import stored
 from evalsuite.values.quoting import printable
@@ -86,7 +86,7 @@ class Progress:
 
     def __call__(self, records: list[TrialRecord]) -> None:
         self._done += len(records)
-        self._bad += sum([record.went_wrong for record in records])
+        self._bad += sum([record.status in WRONG for record in records])
         if (now := time.monotonic()) < self._due:
             return
         text = say("screen.progress", done=self._done, bad=self._bad)

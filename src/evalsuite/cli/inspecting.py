@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from evalsuite.cli import console
+from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.cli.usage import Command
 from evalsuite.i18n import say
 from evalsuite.problems import as_problems, refuse
 
 _page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suite", type=PATH)
 @click.argument("sample_id", metavar="ID")
 @click.option(
@@ -42,7 +42,7 @@ def replay(
     return EXIT_CODES[found.verdict]
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suite", type=PATH)
 @click.option("--run", "--from", "folder", type=PATH, metavar="RUN", help="Also damage this run's passing answers.")
 @click.option("--judges", is_flag=True, help="Ask the judges too. This costs calls.")
@@ -60,7 +60,7 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
     return EXIT_CODES[found.verdict]
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option("--check", "name", required=True, metavar="NAME", help="The judge, or any other check.")
 @click.option("--labels", type=PATH, metavar="FILE", help="People's labels: the columns id and label (pass or fail).")

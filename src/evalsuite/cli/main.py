@@ -9,42 +9,14 @@ from typing import NoReturn
 import click
 
 from evalsuite.cli import authoring, console, inspecting, production, run, stored_runs, usage
-from evalsuite.engine.exits import exit_at_once, exits_guarded
+from evalsuite.cli.commands import cli
+from evalsuite.engine.exits import exit_at_once
 from evalsuite.i18n import say
 from evalsuite.problems import SuiteError, describe_exception, os_reason
-from evalsuite.state.context import Context, current
+from evalsuite.state.context import Context
 
-_HELP = """Did my AI agent get better or worse? Start with `evalsuite init`.
-
-Exit codes: 0 passed, 1 a gate failed, 2 the suite or the call is wrong, 3 could not measure, 130 interrupted."""
-
-
-@click.group(
-    cls=usage.Commands,
-    help=_HELP,
-    invoke_without_command=True,
-    no_args_is_help=False,
-    subcommand_metavar="COMMAND",
-    context_settings={"max_content_width": 110},
-)
-@click.version_option(package_name="evalsuite", help="Show the version.")
-@click.pass_context
-def cli(context: click.Context) -> int | None:
-    if not context.invoked_subcommand:
-        console.complain(context.get_help())
-        return 2
-    console.show_warnings(list(filter(None, [usage.unknown_language_in_environment()])))
-    console.reserve_stdout()
-    current().cleanups.enter_context(exits_guarded())
-    return None
-
-
-for _command in (
-    *(run.run, authoring.validate, authoring.init, authoring.checks, authoring.schema),
-    *(stored_runs.report, stored_runs.compare, stored_runs.merge),
-    *(inspecting.replay, inspecting.audit, inspecting.calibrate, production.monitor, production.promote),
-):
-    cli.add_command(_command)
+MODULES = (run, authoring, stored_runs, inspecting, production)
+"""Importing one adds its commands."""
 
 
 def _exit_code() -> int:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from evalsuite.cli import console
+from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.cli.usage import Command, read_with
+from evalsuite.cli.usage import read_with
 from evalsuite.i18n import count, say
 from evalsuite.problems import BadValue, Unmeasurable, as_problems, refuse
 from evalsuite.state import secrets
@@ -27,7 +28,7 @@ def _read_span(value: str) -> float:
     return seconds
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suite", type=PATH)
 @click.option(
     "--window",
@@ -122,7 +123,7 @@ def _announce(
             console.complain(say("monitor.webhook-failed", error=error))
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option(
     "--out",

@@ -7,14 +7,15 @@ import click
 
 from evalsuite import limits
 from evalsuite.cli import console
+from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, strict_option
-from evalsuite.cli.usage import Command, read_with
+from evalsuite.cli.usage import read_with
 from evalsuite.problems import as_problems
 from evalsuite.records.run_head import read_shard
 from evalsuite.values.jsonio import stored
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("suites", nargs=-1, required=True, type=PATH, metavar="SUITE...")
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder. Default: .evalsuite/runs/SUITE/TIME.")
 @click.option("--only", multiple=True, metavar="ID", help="Run this sample only. May be repeated.")

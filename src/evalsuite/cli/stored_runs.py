@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from evalsuite.cli import console
+from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option
-from evalsuite.cli.usage import Command, read_with
+from evalsuite.cli.usage import read_with
 from evalsuite.documents.files import write_file
 from evalsuite.i18n import say
 from evalsuite.problems import as_problems, refuse
@@ -16,7 +17,7 @@ from evalsuite.values import kinds
 _BY_SUFFIX = {".html": "html", ".md": "markdown", ".xml": "junit", ".csv": "csv", ".xlsx": "xlsx"}
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option(
     "--format",
@@ -63,7 +64,7 @@ def report(
         console.put_bytes(content)
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("before", type=PATH)
 @click.argument("after", type=PATH)
 @click.option(
@@ -95,7 +96,7 @@ def compare(
     return compared.exit_code
 
 
-@click.command(cls=Command)
+@cli.command()
 @click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
 @format_option

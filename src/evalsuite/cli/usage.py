@@ -78,10 +78,14 @@ class Command(click.Command):
 
 
 class Commands(Command, click.Group):
+    command_class = Command
+
     def format_help(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         super().format_help(context, formatter)
         with formatter.section(say("help.commands")):
-            formatter.write_dl([(name, translated(command.help or "")) for name, command in self.commands.items()])
+            formatter.write_dl(
+                [(name, translated(command.help or "")) for name, command in sorted(self.commands.items())]
+            )
 
     def resolve_command(self, context: click.Context, arguments: list[str]) -> Any:
         if (name := arguments[0]) not in self.commands and not context.resilient_parsing:

@@ -13,14 +13,18 @@ from evalsuite.plugins.trial import ANSWER_NAMES
 from evalsuite.problems import BadValue, Problems, suggest
 from evalsuite.records.slo import MEASURES, is_metric
 from evalsuite.templating.templates import is_template
-from evalsuite.values import kinds
+from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema
 
 
 @cache
 def options_schema(entry: Entry) -> Schema:
     required = [key for key in entry.options.get("required", ()) if key != entry.sample_option]
-    return kinds.section(entry.options["properties"] | COMMON_OPTIONS, *required)
+    schema = kinds.with_rules(kinds.section(entry.options["properties"] | COMMON_OPTIONS, *required), *entry.rules)
+    if option := entry.measurement:
+        no_template = {"not": {"type": "string", "pattern": spellings.TEMPLATE}}
+        return kinds.with_rules(schema, kinds.forbidding("constant-formula", option, **{option: no_template}))
+    return schema
 
 
 def _spelling(node: Node, suite: Suite) -> tuple[Entry, Node] | None:
@@ -80,11 +84,6 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
     for key in ("weight", "required", "negate", "share", "when", "field"):
         if key in options:
             setattr(check, "examines" if key == "field" else key, options.pop(key))
-    if isinstance(check.when, str):
-        try:
-            check.when = kinds.read_boolean(check.when)
-        except BadValue:
-            problems.add("not-a-template.when", given["when"].place)
     check.options = options
     if check.negate and entry.takes("_negated"):
         options["_negated"] = True
@@ -93,7 +92,7 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
             _add_template(check, key, child, problems)
     if entry.measurement in given.value and not any(t.names for t in check.per_trial.values()):
         if problems.errors == before:
-            problems.add("constant-formula", node.place, fix=say("not-a-template.when.fix"))
+            problems.add("constant-formula", node.place)
     if entry.from_sample and given.value.keys().isdisjoint((entry.sample_option, *entry.instead_of_sample)):
         check.from_field = entry.from_sample[1]
     if entry.takes("_judge"):

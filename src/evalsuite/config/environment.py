@@ -12,6 +12,7 @@ from evalsuite.problems import BadValue, Problems
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.state import secrets
 
+WEB_ADDRESS = r"^https?://[^\s/]"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
 _PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version")
@@ -69,7 +70,7 @@ class Environment:
 
 
 def check_address(address: str) -> None:
-    if "${" not in address and not re.match(r"https?://[^\s/]", address):
+    if "${" not in address and not re.match(WEB_ADDRESS, address):
         raise BadValue("bad-address", address=address)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from evalsuite import limits
 from evalsuite.config import keys
 from evalsuite.config.suite import Check, Judge, Suite
-from evalsuite.documents.conform import conform, read_template
+from evalsuite.documents.conform import conform, read_template, spelt_out
 from evalsuite.documents.files import read_text
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
@@ -29,17 +29,14 @@ def built_in_judges() -> Node:
 
 def read_model(node: Node, suite: Suite, base: Node | None = None) -> ModelConfig | None:
     before = suite.problems.errors
-    node = _with_name(node).merged_over(_with_name(base)) if base else _with_name(node)
+    node = spelt_out(node, keys.MODEL)
+    node = node.merged_over(spelt_out(base, keys.MODEL)) if base else node
     settings = conform(suite.environment.expand(node, suite.problems), keys.MODEL, suite.problems, keys.HOMES)
     try:
         return suite.environment.model(settings) if suite.problems.errors == before else None
     except BadValue as error:
         suite.problems.add_bad_value(error, node["base_url"].place)
         return None
-
-
-def _with_name(node: Node) -> Node:
-    return node.holding({"name": node}) if isinstance(node.value, str) else node
 
 
 def find_judge(name: str, suite: Suite) -> Judge | None:
@@ -51,21 +48,20 @@ def find_judge(name: str, suite: Suite) -> Judge | None:
 def read_judge(name: str, node: Node, suite: Suite, read_fallback: Callable[[Node, Suite], Check | None]) -> None:
     problems = suite.problems
     judge = suite.judges[name] = Judge(name)
-    node = node.holding({"prompt": node}) if isinstance(node.value, str) else node
+    node = spelt_out(node, keys.JUDGE)
     own_model = node["model"]
     if isinstance(node.value, dict):
         node = node.holding({key: child for key, child in node.entries() if key != "model"})
     before = problems.errors
-    settings = conform(node, keys.JUDGE, problems, keys.HOMES)
+    settings = conform(
+        node, keys.BUILT_IN_JUDGE if name in built_in_judges().value else keys.JUDGE, problems, keys.HOMES
+    )
     if problems.errors > before:
         return
-    sources = [key for key in ("prompt", "prompt_file", "reply") if key in settings]
-    if not sources and name in built_in_judges().value:
+    if settings.keys().isdisjoint(("prompt", "prompt_file", "reply")):
         standard = built_in_judges().value[name]
         settings = ({"prompt": standard["prompt"]} if settings.keys() & {"scale", "labels"} else standard) | settings
         judge.needs = _NEEDS.get(name)
-    elif not sources or sources[:2] == ["prompt", "prompt_file"]:
-        problems.add("judge-prompt", node.place, name=name)
     if is_metric(name):
         problems.add("name-is-a-metric.judge", node.place, name=name)
     key = "scale"
@@ -115,10 +111,8 @@ def _read_prompt_file(judge: Judge, node: Node, suite: Suite) -> None:
 
 
 def _set_scale(judge: Judge, settings: dict[str, Any]) -> None:
-    if "labels" in settings and "scale" in settings:
-        raise BadValue("scale-and-labels")
     labels = judge.labels = settings.get("labels")
-    if labels is not None and len({comparable(label) for label in labels}) < max(2, len(labels)):
+    if labels is not None and len({comparable(label) for label in labels}) < len(labels):
         raise BadValue("too-few-labels")
     low, high = judge.scale = (
         (min(labels.values()), max(labels.values())) if labels else tuple(settings.get("scale", (0, 1)))

@@ -3,14 +3,16 @@
 from typing import Any
 
 from evalsuite import limits
+from evalsuite.config.environment import WEB_ADDRESS, check_address
 from evalsuite.config.suite import Suite
 from evalsuite.problems import BadValue
 from evalsuite.records.model_config import ModelConfig
-from evalsuite.records.slo import Strictness
+from evalsuite.records.slo import FIGURE, Strictness
 from evalsuite.samples import fields
-from evalsuite.state.language import language_called
-from evalsuite.values import kinds
-from evalsuite.values.kinds import Schema, about, choice, named, section
+from evalsuite.state.language import LANGUAGES, language_called
+from evalsuite.templating.templates import is_template
+from evalsuite.values import kinds, spellings
+from evalsuite.values.kinds import Schema, about, choice, forbidding, named, or_just, section, with_rules
 from evalsuite.values.quoting import as_text
 
 _ANY: Schema = {}
@@ -29,14 +31,48 @@ def _read_language(value: Any) -> str:
     return language
 
 
-LANGUAGE = kinds.kind("language", _read_language, "string")
+def _read_condition(value: Any) -> bool:
+    """A template never gets here: it is read once it has been filled in."""
+    try:
+        return kinds.read_boolean(value)
+    except BadValue:
+        raise BadValue("not-a-template.when") from None
+
+
+def _read_where(value: Any) -> Any:
+    if not (isinstance(value, dict) or (isinstance(value, str) and is_template(value))):
+        raise BadValue("not-a-template.where", where=as_text(value))
+    return value
+
+
+def _read_address(value: Any) -> str:
+    check_address(address := kinds.read_text(value))
+    return address
+
+
+_LANGUAGE_NAMES = spellings.any_case("|".join(LANGUAGES.values()).split("|"))
+_LANGUAGE = kinds.kind("language", _read_language, "string", pattern=rf"^\s*(?:{_LANGUAGE_NAMES})(?:[-_.].*)?\s*$")
+_CONDITION = kinds.kind("condition", _read_condition, ["boolean", "string"], pattern=kinds.BOOLEAN["pattern"])
+ADDRESS = kinds.kind("address", _read_address, "string", pattern=WEB_ADDRESS)
+_ADDRESS_OR_BLANK = kinds.kind(
+    "address-or-blank",
+    lambda value: value if value == "" else _read_address(value),
+    "string",
+    pattern=f"^$|{WEB_ADDRESS}",
+)
+_SINCE = {
+    **kinds.FILLED_TEXT,
+    "type": ["string", "number"],
+    "minimum": 1e8,
+    "pattern": rf"^\d{{4}}[-/\d]|^(?![\d.]+$)(?:{kinds.SECONDS['pattern']})",
+}
 
 COMMON_OPTIONS = {
     "name": about(kinds.FILLED_TEXT, "The name in reports, weights and SLOs. Default: the check's type.", "polite"),
     "weight": about(kinds.AMOUNT, "Its weight in the trial's score. 0 only reports.", 2, default=1),
     "required": about(kinds.BOOLEAN, "The trial fails if this check does, whatever the score.", True, default=False),
     "negate": about(kinds.BOOLEAN, "Turns pass into fail and fail into pass. An error stays one.", True, default=False),
-    "when": about(kinds.FILLED_TEXT, "A template; where it is false, the check is skipped.", "{{ 'refund' in tags }}"),
+    "when": about(_CONDITION, "A template; where it is false, the check is skipped.", "{{ 'refund' in tags }}"),
     "field": about(
         kinds.FILLED_TEXT, "A path into `data`, or a template, to examine in place of the answer.", "a[0].b"
     ),
@@ -45,16 +81,20 @@ COMMON_OPTIONS = {
     ),
 }
 
-MODEL = section(
+_MODEL = section(
     {
         "name": about(kinds.FILLED_TEXT, "The model's name (on Azure, the deployment's).", "gpt-5.4-mini"),
         "api": about(choice("openai", "openai-responses", "anthropic"), "The protocol.", "anthropic", default="openai"),
         "base_url": about(
-            kinds.TEXT,
+            _ADDRESS_OR_BLANK,
             "The address. Default: OPENAI_BASE_URL or ANTHROPIC_BASE_URL, else the vendor's.",
             "${MODEL_URL}",
         ),
-        "api_key": about(kinds.TEXT, "The key. Default: OPENAI_API_KEY or ANTHROPIC_API_KEY.", "${MY_KEY}"),
+        "api_key": about(
+            {**kinds.TEXT, "pattern": r"^[ -~\s]*$"},
+            "The key. Default: OPENAI_API_KEY or ANTHROPIC_API_KEY.",
+            "${MY_KEY}",
+        ),
         "params": about(kinds.MAPPING, "Sent with each request, as written.", {"temperature": 0}),
         "headers": about(named(kinds.TEXT), "More HTTP headers.", {"X-Team": "${TEAM}"}),
         "retries": about(
@@ -78,8 +118,9 @@ MODEL = section(
     },
     "name",
 )
+MODEL = or_just("name", _MODEL)
 
-JUDGE = section(
+_JUDGE = section(
     {
         "prompt": about(kinds.FILLED_TEXT, "The criterion. The scale and the answer are added.", "Is it polite?"),
         "prompt_file": about(kinds.FILLED_TEXT, "A file that holds the criterion.", "prompts/tone.md"),
@@ -98,17 +139,24 @@ JUDGE = section(
         "reply": about(kinds.FILLED_TEXT, "A template that gives a reply recorded earlier.", "{{ judgment }}"),
     }
 )
+BUILT_IN_JUDGE = with_rules(
+    or_just("prompt", _JUDGE),
+    forbidding("judge-prompt", "prompt", "prompt_file"),
+    forbidding("scale-and-labels", "scale", "labels"),
+    forbidding("too-few-labels", "labels", labels={"type": "object", "maxProperties": 1}),
+)
+JUDGE = with_rules(BUILT_IN_JUDGE, forbidding("judge-prompt", prompt=False, prompt_file=False, reply=False))
 
 FILE_ENTRY = section(
     {
         "file": about(kinds.FILLED_TEXT, "A file or glob; - is standard input.", "cases/*.xlsx"),
         "fields": about({"type": "object"}, "Our field, and its column, path or template.", {"input": "Question"}),
         "where": about(
-            {"type": ["string", "object"]},
+            kinds.kind("where", _read_where, ["string", "object"], pattern=spellings.TEMPLATE),
             "Keep only some rows: a template, or columns and their values.",
             {"lang": "zh"},
         ),
-        "since": about(kinds.FILLED_TEXT, "Keep only records this recent, or from this date on.", "24h"),
+        "since": about(_SINCE, "Keep only records this recent, or from this date on.", "24h"),
         "sheet": about(kinds.FILLED_TEXT, "The workbook's sheet. Default: the first that has our columns.", "Refunds"),
         "encoding": about(kinds.FILLED_TEXT, "For text that is not UTF-8, or UTF-16 with its mark.", "gb18030"),
         "dates": about(choice("day-first", "month-first"), "How to read a date like 01/02/2026.", "day-first"),
@@ -116,7 +164,7 @@ FILE_ENTRY = section(
             kinds.FILLED_TEXT, "The zone of times that name none, or only one like CST. Default: UTC.", "Asia/Shanghai"
         ),
         "separator": about(
-            kinds.kind("separator", _read_separator, "string"),
+            kinds.kind("separator", _read_separator, "string", minLength=1),
             "What stands between the items of a list in a cell, beside line breaks. Default: any of ; ； 、",
             ",",
         ),
@@ -134,7 +182,7 @@ SCORER = section(
     }
 )
 
-BASELINE = section(
+_BASELINE = section(
     {
         "file": about(kinds.FILLED_TEXT, "The file that --save-baseline writes.", "baseline.json"),
         "max_drop": about(
@@ -150,10 +198,11 @@ BASELINE = section(
     },
     "file",
 )
+BASELINE = or_just("file", _BASELINE)
 
 
 def slo(limit: Schema) -> Schema:
-    return section(
+    limits = section(
         {
             "min": about(limit, "The lowest value that is green.", "90%"),
             "max": about(limit, "The highest value that is green.", 8000),
@@ -161,6 +210,16 @@ def slo(limit: Schema) -> Schema:
             "min_count": about(_POSITIVE, "With fewer records than this, the SLO is `no_data`.", 100),
         }
     )
+    return with_rules(limits, forbidding("slo-without-limit", min=False, max=False))
+
+
+RATE_SLO = slo(kinds.RATE)
+OTHER_SLOS = {
+    "^error_rate$": with_rules(RATE_SLO, forbidding("min-on-errors", "min")),
+    rf"^latency_ms\.{FIGURE}$": slo(kinds.MILLISECONDS),
+    rf"^(cost_usd|tokens)\.{FIGURE}$": slo(kinds.AMOUNT),
+}
+"""By the pattern of their metrics' names."""
 
 
 # Parts given as `_ANY` are validated one entry at a time, each by the schema that its name picks.
@@ -170,7 +229,7 @@ SUITE = section(
         "name": about(kinds.FILLED_TEXT, "The suite's name. Default: the file's.", "weather-agent"),
         "description": about(kinds.TEXT, "What the suite is for.", "Refund questions from last quarter"),
         "language": about(
-            LANGUAGE, "The language of messages and reports: `en` or `zh`. --language overrides it.", "zh"
+            _LANGUAGE, "The language of messages and reports: `en` or `zh`. --language overrides it.", "zh"
         ),
         "use": about(kinds.TEXTS, "Presets and YAML fragments to build on.", ["observable", "shared/checks.yaml"]),
         "plugins": about(kinds.TEXTS, "Python files or modules with more checks, targets or reporters.", ["mine.py"]),

@@ -166,7 +166,6 @@ def _add_slos(node: Node, suite: Suite) -> None:
 def _read_baseline(node: Node, problems: Problems) -> BaselineConfig | None:
     if node.value is None:
         return None
-    node = node.holding({"file": node}) if isinstance(node.value, str) else node
     settings = conform(node, keys.BASELINE, problems, keys.HOMES) or {}
     if "file" not in settings:
         return None

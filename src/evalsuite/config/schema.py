@@ -1,24 +1,49 @@
-"""The JSON Schema of a whole suite, for editors. It is put together from the parts that the loader validates with."""
+"""The JSON Schema of a whole suite: the parts that the loader validates with, joined as the loader picks them."""
 
+import re
 from typing import Any
 
+from jsonschema import Draft7Validator
+
 from evalsuite.config import keys
+from evalsuite.config.as_typed import (
+    TEMPLATE,
+    VARIABLE,
+    as_typed,
+    either,
+    help_in,
+    or_blank,
+    or_null,
+    with_help_translated,
+)
 from evalsuite.config.check_reader import options_schema
+from evalsuite.config.judge_reader import built_in_judges
 from evalsuite.config.target_reader import target_schema
-from evalsuite.i18n import translated
 from evalsuite.plugins.registry import Entry, Registry
+from evalsuite.records.sample import FIELDS
 from evalsuite.samples import fields
-from evalsuite.values import kinds
-from evalsuite.values.kinds import Schema
+from evalsuite.samples.mapping import NESTABLE
+from evalsuite.values import kinds, spellings
+from evalsuite.values.kinds import Schema, named, section
 
-_CHECK = {"$ref": "#/definitions/check"}
-_CHECKS = {"anyOf": [{"type": "array", "items": _CHECK}, {"type": ["string", "null"]}]}
-_TEXT = {"type": "string"}
-_TEMPLATE = {"type": "string", "pattern": "\\{[{%]"}
+_NO_MAPPING = {"not": {"type": "object"}}
+_NULL = {"type": "null"}
+_FILLED = {"type": "string", "pattern": spellings.FILLED}
+_AS_IN_A_CELL = either({"type": "string", "pattern": r"[:\[]|^\s*(- |$)"}, {"enum": [None, False, 0, {}]})
+_WITH_A_TEMPLATE = either(
+    TEMPLATE,
+    {"type": "array", "contains": {"$ref": "#/definitions/with-a-template"}},
+    {"type": "object", "not": {"additionalProperties": {"not": {"$ref": "#/definitions/with-a-template"}}}},
+)
+_NESTED = rf"^({'|'.join(NESTABLE)})\."
 
 
-def _help(schema: Schema) -> Schema:
-    return {key: schema[key] for key in ("description", "examples", "default") if key in schema}
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/definitions/{name}"}
+
+
+def _one_or_more(item: Schema, **limits: int) -> Schema:
+    return either({"type": "array", "items": item, **limits}, item)
 
 
 def example_of(entry: Entry) -> Any:
@@ -30,95 +55,159 @@ def example_of(entry: Entry) -> Any:
     return {key: options[key]["examples"][0] for key in needed}
 
 
-def _check(entry: Entry) -> Schema:
-    schema = options_schema(entry)
-    own = {
-        key: {**_help(option), "anyOf": [option, _TEMPLATE]}
-        if "enum" in option or option.get("type") == "array"
-        else option
-        for key, option in entry.options["properties"].items()
-    }
-    common = {key: {"$ref": f"#/definitions/{key}"} for key in keys.COMMON_OPTIONS}
-    forms = [{**schema, "properties": own | common}, {"type": "null"}]
-    if entry.main_option:
-        forms.append({"allOf": [own[entry.main_option], {"not": {"type": "object"}}]})
-    return {
-        "description": entry.summary or f"The check `{entry.name}`.",
-        "examples": [example_of(entry)],
-        "anyOf": forms,
-    }
-
-
-def with_help_translated(schema: Any) -> Any:
-    if isinstance(schema, list):
-        return list(map(with_help_translated, schema))
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: translated(part) if key == "description" and isinstance(part, str) else with_help_translated(part)
-        for key, part in schema.items()
-    }
-
-
-def suite_schema(registry: Registry) -> Schema:
-    schema: Schema = with_help_translated(_in_english(registry))
-    return schema
-
-
-def _in_english(registry: Registry) -> Schema:
-    checks = {name: _check(entry) for name, entry in registry.checks.items()}
-    bare = [{"const": name, "description": checks[name]["description"]} for name in checks]
-    sample = fields.SCHEMAS | {"checks": {**_help(fields.SCHEMAS["checks"]), **_CHECKS}}
-    turn = kinds.section({name: sample[name] for name in (*fields.TURN_FIELDS, *fields.RECORDED_TURN_FIELDS)})
-    sample["turns"] = {**sample["turns"], "items": {"anyOf": [turn, _TEXT]}}
-    source = {"anyOf": [kinds.section(sample), keys.FILE_ENTRY, _TEXT]}
-    model = {"anyOf": [keys.MODEL, _TEXT]}
-    judge = keys.JUDGE["properties"]
-    judge = judge | {
-        "fallback": {**_help(judge["fallback"]), "allOf": [_CHECK]},
-        "model": {**_help(judge["model"]), "anyOf": [judge["model"], _TEXT]},
-    }
-    targets = [
-        {"description": entry.summary, **(_target(entry) if entry.main_option else {"const": name})}
-        for name, entry in registry.targets.items()
+def _forms(entry: Entry, common: dict[str, Schema]) -> list[Schema]:
+    """Its options as a mapping, and the value of its main option alone."""
+    own = {key: _option(option, key != entry.judge_option) for key, option in entry.options["properties"].items()}
+    whole: Schema = options_schema(entry) | {"properties": own | common}
+    main = entry.main_option
+    if not main or set(whole.get("required", ())) - {main}:
+        return [whole]
+    forbidden = [
+        rule["not"]["properties"][main] for rule in whole.get("allOf", ()) if rule["not"]["required"] == [main]
     ]
-    rule = kinds.section({name: _rule(entry) for name, entry in registry.never.items()})
-    parts: dict[str, Schema] = {
-        "target": {"anyOf": [*targets, {"enum": list(registry.targets)}]},
-        "samples": {
-            "anyOf": [{"type": "array", "items": {"$ref": "#/definitions/source"}}, {"$ref": "#/definitions/source"}]
-        },
-        "checks": _CHECKS,
-        "never": {"anyOf": [{"type": "array", "items": rule}, rule]},
-        "scorer": keys.SCORER,
-        "judge_model": model,
-        "judges": kinds.named({"anyOf": [kinds.section(judge), _TEXT]}),
-        "slos": kinds.named({"anyOf": [keys.slo({"type": ["number", "string"]}), {"enum": ["off", False]}]}),
-        "baseline": {"anyOf": [keys.BASELINE, _TEXT]},
-    }
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "evalsuite suite",
-        **kinds.section(
-            {key: {**_help(s), **parts[key]} if key in parts else s for key, s in keys.SUITE["properties"].items()}
-        ),
-        "definitions": {
-            "check": {"anyOf": [*bare, {**kinds.section(checks), "minProperties": 1, "maxProperties": 1}]},
-            "source": source,
-            **keys.COMMON_OPTIONS,
-        },
-    }
+    return [whole, {"allOf": [own[main], _NO_MAPPING, *({"not": value} for value in forbidden)]}]
+
+
+def _option(option: Schema, takes_templates: bool) -> Schema:
+    return (
+        as_typed(option, TEMPLATE)
+        if takes_templates
+        else {**help_in(option), "allOf": [as_typed(option), {"not": TEMPLATE}]}
+    )
+
+
+def _check(registry: Registry) -> Schema:
+    common = {key: _ref(key) for key in keys.COMMON_OPTIONS}
+    checks, bare = {}, []
+    for name, entry in registry.checks.items():
+        forms, description = _forms(entry, common), entry.summary or f"`{name}`"
+        if Draft7Validator(options_schema(entry)).is_valid({}):
+            bare.append({"const": name, "description": description})
+            forms.append(_NULL)
+        else:
+            forms[1:] = [{"allOf": [*form["allOf"], {"not": _NULL}]} for form in forms[1:]]
+        checks[name] = {"description": description, "examples": [example_of(entry)], "anyOf": forms}
+    return either(*bare, {**section(checks), "minProperties": 1, "maxProperties": 1})
 
 
 def _rule(entry: Entry) -> Schema:
-    main = entry.options["properties"][entry.main_option]
-    forms = [main, {"type": "array", "items": main}, entry.options]
+    forms, main = _forms(entry, {}), entry.options["properties"][entry.main_option]
+    if main.get("x-kind") == "pattern":
+        forms.append({"type": "array", "minItems": 1, "items": either(*forms)})
     return {"description": entry.summary, "examples": main["examples"], "anyOf": forms}
 
 
-def _target(entry: Entry) -> Schema:
-    # Beside `targets`, the shared `target` may leave out what each variant gives.
-    options = dict(target_schema(entry)["properties"])
-    if model := options.get("model"):
-        options["model"] = {**_help(model), "anyOf": [{**model, "required": []}, _TEXT]}
-    return kinds.section(options)
+def _in_any_spelling(name: str) -> str:
+    """A sample's keys are read as a sheet's headers are."""
+    return "^" + spellings.any_case([name]).replace("_", "[ _-]") + "$"
+
+
+def _sample() -> Schema:
+    known = {name: or_blank(as_typed(schema)) for name, schema in fields.SCHEMAS.items()}
+    known["checks"] = {**help_in(known["checks"]), **either(_AS_IN_A_CELL, _one_or_more(_ref("check")))}
+    turn = section({name: known[name] for name in (*fields.TURN_FIELDS, *fields.RECORDED_TURN_FIELDS)}, "input")
+    turns = {
+        "type": [*kinds.TEXT["type"], "array", "null"],
+        "items": either(turn, {"not": {"type": ["object", "null"]}}),
+    }
+    known["turns"] = {**help_in(known["turns"]), **either(turns, turn)}
+    spelt = {_in_any_spelling(name): _ref(f"sample/properties/{name}") for name in known}
+    return {**section(known), "patternProperties": spelt | {_NESTED: {}}}
+
+
+def _file() -> Schema:
+    schema = as_typed(keys.FILE_ENTRY)
+    names = either({"enum": [*FIELDS, "thinking"]}, {"pattern": _NESTED})
+    origin = either({"not": {"type": ["array", "object"]}}, _ref("with-a-template"))
+    schema["properties"]["fields"] |= {"propertyNames": names, "additionalProperties": origin}
+    return schema
+
+
+def _judge(schema: Schema) -> Schema:
+    schema = as_typed(schema)
+    own = schema["properties"]
+    own["fallback"] = {**help_in(own["fallback"]), "allOf": [_ref("check")]}
+    own["model"] = {**help_in(own["model"]), **either(_without_required(as_typed(keys.MODEL, VARIABLE)), _NULL)}
+    mark = either(kinds.NUMBER, kinds.RATE)  # With labels, it may be one of those.
+    return schema | {"if": {"required": ["labels"]}, "else": {"properties": {"min": mark}}}
+
+
+def _target(registry: Registry) -> Schema:
+    forms: list[Schema] = []
+    for name, entry in registry.targets.items():
+        schema = as_typed(target_schema(entry), VARIABLE)
+        if not schema.get("required"):
+            forms.append({"const": name, "description": entry.summary})
+            # With nothing to set, the name may still have its colon.
+            schema["properties"].setdefault(name, {**_NULL, "description": entry.summary or name, "examples": [None]})
+            schema["required"] = [name]
+        forms.append({"description": entry.summary, **schema})
+    return either(*forms)
+
+
+def _without_required(schema: Any) -> Any:
+    """For a part that is merged over another, which may give what it leaves out."""
+    if isinstance(schema, list):
+        return list(map(_without_required, schema))
+    if not isinstance(schema, dict):
+        return schema
+    if isinstance(known := schema.get("properties"), dict):
+        schema = schema | {"properties": {key: or_null(part) for key, part in known.items()}}
+    as_they_are = ("examples", "default", "not", "items")
+    return {
+        key: part if key in as_they_are else _without_required(part)
+        for key, part in schema.items()
+        if not (key == "required" and isinstance(part, list))
+    }
+
+
+def _slos() -> Schema:
+    off = either({"const": False}, {"type": "string", "pattern": spellings.one_of(["off", "false"])})
+    by_name = {name: either(as_typed(slo), off) for name, slo in keys.OTHER_SLOS.items()}
+    return {**named(either(as_typed(keys.RATE_SLO), off)), "patternProperties": by_name}
+
+
+def suite_schema(registry: Registry) -> Schema:
+    rule = {**section({name: _rule(entry) for name, entry in registry.never.items()}), "minProperties": 1}
+    built_in = "^(" + "|".join(map(re.escape, built_in_judges().value)) + ")$"
+    parts: dict[str, Schema] = {
+        "target": {"allOf": [_ref("part-of-a-target")]},
+        "targets": named(either(_ref("part-of-a-target"), _NULL)),
+        "samples": _one_or_more(either(_ref("sample"), _ref("file"), _FILLED), minItems=1),
+        "checks": either({"type": "array", "items": _ref("check")}, {"allOf": [{"type": "string"}, _ref("check")]}),
+        "never": _one_or_more(_ref("rule")),
+        "scorer": as_typed(keys.SCORER),
+        "judge_model": as_typed(keys.MODEL, VARIABLE),
+        "judges": {**named(_judge(keys.JUDGE)), "patternProperties": {built_in: _judge(keys.BUILT_IN_JUDGE)}},
+        "slos": _slos(),
+        "baseline": as_typed(keys.BASELINE),
+    }
+    # A key with nothing under it, as when its lines are commented out, is as good as absent.
+    top = {
+        key: {**help_in(schema), **either(parts.get(key) or as_typed(schema), *[_NULL] * (key != "samples"))}
+        for key, schema in keys.SUITE["properties"].items()
+    }
+    schema: Schema = with_help_translated(
+        {
+            "$schema": "http://json-schema.org/draft-07/schema#",
+            "title": "evalsuite suite",
+            **section(top, "samples"),
+            "if": {"required": ["targets"], "properties": {"targets": {"type": "object", "minProperties": 1}}},
+            "then": {
+                "if": {"properties": {"target": _NULL}},
+                "then": {"properties": {"targets": named(_ref("target"))}},
+            },
+            "else": {"required": ["target"], "properties": {"target": _ref("target")}},
+            "definitions": {
+                "check": _check(registry),
+                "rule": rule,
+                "sample": _sample(),
+                "file": _file(),
+                "with-a-template": _WITH_A_TEMPLATE,
+                "target": _target(registry),
+                "part-of-a-target": _without_required(_target(registry)),
+                **{key: _option(option, key in ("when", "field")) for key, option in keys.COMMON_OPTIONS.items()},
+            },
+        }
+    )
+    return schema

@@ -18,10 +18,8 @@ from evalsuite.records.slo import (
     Slo,
     is_metric,
 )
-from evalsuite.values import kinds
 from evalsuite.values.quoting import as_text
 
-_SCHEMAS = {"rate": keys.slo(kinds.RATE), "latency_ms": keys.slo(kinds.MILLISECONDS), "amount": keys.slo(kinds.AMOUNT)}
 _USUAL = (
     *OVERALL,
     *(f"{signal}.{figure}" for signal in MEASURES for figure in ("p95", "p99", "p50", "mean")),
@@ -50,16 +48,12 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
         problems.add("slo-without-direction", node.place, key=key, example=example)
         return None
     before = problems.errors
-    limits = conform(node, _SCHEMAS.get(signal[1], _SCHEMAS["amount"]) if signal else _SCHEMAS["rate"], problems)
+    schema = next((schema for name, schema in keys.OTHER_SLOS.items() if re.match(name, key)), keys.RATE_SLO)
+    limits = conform(node, schema, problems)
     if problems.errors > before:
-        return None
-    if not limits.keys() & {"min", "max"}:
-        problems.add("slo-without-limit", node.place)
         return None
     if limits.get("min", 0) > limits.get("max", float("inf")):
         problems.add("min-above-max.slo", node.place)
-    if key == "error_rate" and "min" in limits:
-        problems.add("min-on-errors", node.place)
     usual_margin = 0.1 if "min" in limits and not signal else limits.get("max", limits.get("min")) / 10
     slo = Slo(key, metric, place=node.place, **{"margin": usual_margin} | limits)
     # A `max` on one check can be meant, as for a check that spots refusals.

@@ -66,8 +66,6 @@ def _read_file_entry(node: Node, problems: Problems) -> Source | None:
             source.fields[name] = None if origin.value is None else as_text(origin.value)
     if isinstance(where := settings.get("where"), str):
         source.where = read_template(node["where"], problems)
-        if not is_template(where):
-            problems.add("not-a-template.where", node["where"].place, where=where)
     else:
         source.where = where
     source.timezone = _read_option(node["timezone"], settings.get("timezone"), read_zone, problems)

@@ -68,7 +68,7 @@ class Check:
     turn_of: str | None = None
     """The name that the same check has on an earlier turn of the conversation."""
 
-    @property
+    @cached_property
     def is_never(self) -> bool:
         return self.entry.kind == "never"
 

@@ -4,7 +4,7 @@ from functools import cache
 
 from evalsuite.config import keys
 from evalsuite.config.suite import Suite, TargetConfig
-from evalsuite.documents.conform import conform, shape_fix
+from evalsuite.documents.conform import conform, shape_fix, spelt_out
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
@@ -19,9 +19,9 @@ def target_schema(entry: Entry) -> Schema:
     rename = {entry.main_option: entry.name}
     options = {rename.get(key, key): option for key, option in entry.options["properties"].items()}
     if "model" in options:
-        options["model"] = {**options["model"], **keys.MODEL}
-        options["model"].pop("x-kind", None)
-    return kinds.section(options, *(rename.get(key, key) for key in entry.options.get("required", ())))
+        options["model"] = kinds.about(keys.MODEL, options["model"]["description"], options["model"]["examples"][0])
+    required = (rename.get(key, key) for key in entry.options.get("required", ()))
+    return kinds.with_rules(kinds.section(options, *required), *entry.rules)
 
 
 def read_targets(suite: Suite) -> list[TargetConfig]:
@@ -41,9 +41,9 @@ def _merge(variant: Node, base: Node, suite: Suite) -> Node:
 
 
 def _with_model_name(node: Node) -> Node:
-    if not isinstance((model := node["model"]).value, str):
+    if not isinstance(node["model"].value, str):
         return node
-    return node.holding(dict(node.entries()) | {"model": model.holding({"name": model})})
+    return node.holding(dict(node.entries()) | {"model": spelt_out(node["model"], keys.MODEL)})
 
 
 def _read_target(label: str, node: Node, suite: Suite) -> TargetConfig | None:

@@ -14,8 +14,7 @@ from evalsuite.values.quoting import as_text, is_blank
 KeyPath = tuple[str | int, ...]
 Fault = tuple[KeyPath, Problem]
 
-_CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "items"}
-_validators: dict[int, Any] = {}
+_CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "allOf"}
 
 
 def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> Any:
@@ -26,7 +25,9 @@ def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> 
             faults.append((path if error.item is None else (*path, error.item), error.problem))
     elif "enum" in schema:
         return next((word for word in schema["enum"] if as_text(word).lower() == as_text(value).lower()), value)
-    elif isinstance(value, dict) and schema.get("type") == "object":
+    elif isinstance(value, str) and "x-just" in schema:
+        return _convert({schema["x-just"]: value}, schema, path, faults)
+    elif isinstance(value, dict) and "object" in schema.get("type", ""):
         known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
         return {key: _convert(item, known.get(key, others), (*path, key), faults) for key, item in value.items()}
     elif isinstance(value, list) and "items" in schema:
@@ -37,14 +38,18 @@ def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> 
 def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[Fault]:
     from jsonschema import Draft7Validator
 
-    if id(schema) not in _validators:
-        _validators[id(schema)] = Draft7Validator(schema)
-    for error in _validators[id(schema)].iter_errors(value):
+    # A pattern says what a value's reader takes, and the reader has had its say in better words.
+    errors = [error for error in Draft7Validator(schema).iter_errors(value) if error.validator != "pattern"]
+    # A rule between keys may be broken only because one of them is misspelt.
+    is_misspelt = any(error.validator == "additionalProperties" for error in errors)
+    for error in (error for error in errors if not (is_misspelt and error.validator == "not")):
         path, found, rule = tuple(error.absolute_path), error.instance, error.validator_value
         name = next((f"`{key}`" for key in reversed(path) if isinstance(key, str)), say("word.this"))
         example = say("fix.example", example=_example(error.schema)) if "examples" in error.schema else ""
         known = error.schema.get("properties", {})
         match error.validator:
+            case "not":
+                yield path, mistake(error.schema["x-problem"])
             case "additionalProperties":
                 for key in found:
                     if key not in known:
@@ -105,6 +110,11 @@ def unknown_key(key: str, value: Any, known: Mapping[str, Any], homes: Mapping[s
     return mistake("unknown-key", fix=shape_fix(key, fix), key=key)
 
 
+def spelt_out(node: Node, schema: Schema) -> Node:
+    """`name: text` for a section that was written as just that text."""
+    return node.holding({schema["x-just"]: node}) if isinstance(node.value, str) and "x-just" in schema else node
+
+
 def conform(
     node: Node, schema: Schema, problems: Problems, homes: Mapping[str, str] | None = None, templates: bool = False
 ) -> Any:
@@ -112,7 +122,7 @@ def conform(
 
     With `templates`, keys that hold one are left out too: they can be read only once they are filled in.
     """
-    faults: list[Fault] = []
+    node, faults = spelt_out(node, schema), list[Fault]()
     value = _convert(node.value, schema, (), faults)
     unreadable = [path for path, _ in faults]
     for fault in _validate(value, schema, homes or {}):
@@ -121,7 +131,7 @@ def conform(
     later = {key for key in schema["properties"] if is_template(node[key].value)} if templates else set()
     faults = [fault for fault in faults if not (fault[0] and fault[0][0] in later)]
     problems.extend(problem.at(node.below(path).place) for path, problem in dict.fromkeys(faults))
-    if isinstance(value, dict) and schema.get("type") == "object":
+    if isinstance(value, dict):
         left_out = later | {path[0] for path, _ in faults if path}
         return {key: item for key, item in value.items() if key not in left_out}
     return None if faults else value
@@ -131,7 +141,7 @@ def read_value(value: Any, schema: Schema) -> Any:
     """One value that a template gave. Raises BadValue."""
     faults: list[Fault] = []
     value = _convert(value, schema, (), faults)
-    if not faults and not _CONSTRAINTS.isdisjoint(schema):
+    if not faults and (schema.get("type") == "array" or not _CONSTRAINTS.isdisjoint(schema)):
         faults = list(_validate(value, schema, {}))
     if faults:
         raise BadValue(faults[0][1])

@@ -33,9 +33,10 @@ Sink = Callable[[list[TrialRecord], list[Job]], None]
 
 def work_on(prepared: Prepared, jobs: Iterable[Job]) -> Iterator[Work]:
     """Every trial of these jobs."""
+    agent, repeats = prepared.agent, prepared.suite.repeats
     for job in jobs:
-        known = prepared.agent.known_answer(job)
-        for number in prepared.trial_numbers(job):
+        known = agent.known_answer(job)
+        for number in agent.trial_numbers(job, repeats):
             yield job, number, Attempt(known.transcript, known.turns, known.error) if known else None
 
 

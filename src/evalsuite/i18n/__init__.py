@@ -11,6 +11,7 @@ from typing import NamedTuple
 import polib
 
 from evalsuite.state.context import spoken_language
+from evalsuite.state.language import LANGUAGES
 
 CATALOGUES = ("reasons", "reports", "problems")
 """Each is read only once a key is not in those before it, so a run with no problem never reads the last."""
@@ -36,11 +37,21 @@ def _wording(key: str) -> _Wording | None:
     return next((found for name in CATALOGUES if (found := _catalogue(name).get(key))), None)
 
 
-@cache
-def _pattern(key: str, language: str, is_plural: bool = False) -> str:
-    if (wording := _wording(key)) is None:
-        raise LookupError(f"no catalogue has the key {key}")
-    return wording.zh if language == "zh" else wording.en_plural if is_plural else wording.en
+class _Patterns(dict[str, str]):
+    """One language's wording by key. Each is looked up in the catalogues when it is first wanted."""
+
+    def __init__(self, language: str, is_plural: bool = False) -> None:
+        self._language, self._is_plural = language, is_plural
+
+    def __missing__(self, key: str) -> str:
+        if (wording := _wording(key)) is None:
+            raise LookupError(f"no catalogue has the key {key}")
+        english = wording.en_plural if self._is_plural else wording.en
+        return self.setdefault(key, wording.zh if self._language == "zh" else english)
+
+
+_SINGULAR = {language: _Patterns(language) for language in LANGUAGES}
+_PLURAL = {language: _Patterns(language, is_plural=True) for language in LANGUAGES}
 
 
 def has_wording(key: str) -> bool:
@@ -48,23 +59,23 @@ def has_wording(key: str) -> bool:
 
 
 def say(key: str, /, **values: object) -> str:
-    return _pattern(key, spoken_language()).format_map(values)
+    return _SINGULAR[spoken_language()][key].format_map(values)
 
 
 def say_in_english(key: str, /, **values: object) -> str:
     """For what a model or a script reads, which must not change with the language."""
-    return _pattern(key, "en").format_map(values)
+    return _SINGULAR["en"][key].format_map(values)
 
 
 def count(number: float, noun: str) -> str:
     """Such as "3 trials", from the entry `count.NOUN`."""
-    return _pattern(f"count.{noun}", spoken_language(), number != 1).format(n=number)
+    return (_SINGULAR if number == 1 else _PLURAL)[spoken_language()][f"count.{noun}"].format(n=number)
 
 
 def patterns_under(prefix: str) -> dict[str, str]:
     """For a page's script, which fills in the values itself."""
     keys = (key for key in _catalogue("reports") if key.startswith(prefix))
-    return {key.removeprefix(prefix): _pattern(key, spoken_language()) for key in keys}
+    return {key.removeprefix(prefix): _SINGULAR[spoken_language()][key] for key in keys}
 
 
 def translated(english: str) -> str:

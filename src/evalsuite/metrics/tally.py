@@ -116,9 +116,12 @@ class Tally:
             self.statuses[transcript.status] += 1
         elif outcome == "error":
             self._unknown_status += 1
-        for measure, values in self.signals.items():
-            if (value := getattr(transcript, measure)) is not None:
-                values.append(value)
+        if transcript.latency_ms is not None:
+            self.signals["latency_ms"].append(transcript.latency_ms)
+        if transcript.cost_usd is not None:
+            self.signals["cost_usd"].append(transcript.cost_usd)
+        if (tokens := transcript.tokens) is not None:
+            self.signals["tokens"].append(tokens)
         if (moment := transcript.timestamp) is not None:
             if moment < self.earliest:
                 self.earliest = moment

@@ -55,6 +55,8 @@ def fill_in(
 
 
 def validate_options(check: Check, options: dict[str, Any]) -> None:
+    if check.entry.rules and (check.per_sample or check.per_trial):
+        read_value(options, {"allOf": list(check.entry.rules)})
     if check.entry.validate:
         check.entry.validate(check.entry.defaults | options, check.negate)
 
@@ -113,7 +115,7 @@ def _prepared(check: Check, sample: Sample, turn: int | None) -> Step:
                 options = options | {key: value}
         if check.per_sample:
             options = fill_in(check, check.per_sample, sample.lookup, options, sample.origin.separator)
-        if check.entry.validate and not check.per_trial and (check.per_sample or check.from_field):
+        if not check.per_trial and (check.per_sample or check.from_field):
             validate_options(check, options)
     except Absent as absent:
         raise Lacking(absent.name, sample) from None

@@ -16,7 +16,7 @@ Kind = Literal["check", "never", "target", "reporter"]
 _MARK = "_evalsuite_entries"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     kind: Kind
     name: str
@@ -25,8 +25,10 @@ class Entry:
     """Whether `- name: value` sets the first option."""
     from_sample: tuple[str, str] | None = None
     """An option, and the sample's field that it defaults to."""
+    rules: tuple[Schema, ...] = ()
+    """Combinations of options that are refused, each made by `kinds.forbidding`. An editor sees these too."""
     validate: Callable[[dict[str, Any], bool], None] | None = None
-    """Given the options and `negate`, raises BadValue for a check that could not fail or would mislead."""
+    """Given the options and `negate`, raises BadValue for what is wrong in a way that no rule can say."""
     reads_answer: bool = False
     instead_of_sample: tuple[str, ...] = ()
     """Options that, when given, leave no use for `from_sample`."""

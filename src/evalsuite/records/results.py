@@ -13,6 +13,7 @@ LACKS_FIELD = "when-lacks-field"
 """The code of the warning on a check that was skipped because of a gap in the answer."""
 
 Status = Literal["pass", "fail", "error", "skipped"]
+WRONG = ("fail", "error")
 _GRAVITY: tuple[Status, ...] = ("fail", "error", "pass", "skipped")
 
 
@@ -88,12 +89,25 @@ class TrialRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     @property
     def went_wrong(self) -> bool:
-        return self.status in ("fail", "error")
+        return self.status in WRONG
 
     @property
     def breaches(self) -> list[CheckRecord]:
         """The rules under `never` that it broke."""
         return [check for check in self.checks if check.never and check.status == "fail"]
+
+
+class _Ending(Struct, frozen=True, gc=False):
+    status: str | None = None
+
+
+class Outline(Struct, frozen=True, gc=False):
+    """The little that a report needs of most trials. It is several times quicker to read than the whole record."""
+
+    id: str
+    trial: int
+    status: Status
+    transcript: _Ending
 
 
 def gravest(results: list[CheckRecord]) -> CheckRecord:

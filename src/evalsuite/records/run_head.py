@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from evalsuite.problems import BadValue
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import Outline, TrialRecord
 from evalsuite.records.slo import Slo, Strictness
 from evalsuite.text.looks import comparable
 
@@ -57,7 +57,7 @@ class Rules(Struct, frozen=True, omit_defaults=True, dict=True):
     def allows_errors(self) -> bool:
         return any(slo.metric == "error_rate" for slo in self.slos)
 
-    def logs_a_failure(self, record: TrialRecord) -> bool:
+    def logs_a_failure(self, record: Outline | TrialRecord) -> bool:
         status = record.transcript.status
         return status is not None and comparable(status) not in self.successes
 

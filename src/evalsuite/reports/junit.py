@@ -6,6 +6,7 @@ from html import escape
 from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.plugins.registry import reporter
 from evalsuite.problems import as_problems
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.figures import caveats, reasons_against
 from evalsuite.store.runs import Run
 from evalsuite.values.batches import batches
@@ -43,11 +44,11 @@ def _gates(run: Run) -> list[tuple[str, str, str]]:
 
 def _trials(run: Run, suite: str) -> Iterator[str]:
     is_log, numbered = run.head.rules.is_log, run.head.repeats > 1
-    for record in run.records():
-        if is_log and not record.went_wrong:
+    for _, record in run.outlined():
+        if is_log and not isinstance(record, TrialRecord):
             continue
         name = _escaped(record.id) + (f" (trial {record.trial})" if numbered else "")
-        if record.went_wrong:
+        if isinstance(record, TrialRecord):
             reasons = reasons_against(record)
             yield _case(suite, name, _OUTCOMES[record.status], reasons[0], "\n".join([*reasons, record.source]))
         else:

@@ -10,7 +10,7 @@ from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.metrics.windows import Windows, breaches, fitting_width
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import WRONG, TrialRecord
 from evalsuite.reports.figures import complaints
 from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
@@ -80,12 +80,13 @@ class Overview:
         windows = Windows(rules, fitting_width(span)) if span else None
 
         urgent, others = _Shelf(), _Shelf()
-        for line, record in run.lines_with_records():
-            if windows:
-                windows.add(record)
-            if record.went_wrong:
-                self._note(record, line)
-            shelf = urgent if record.went_wrong or rules.logs_a_failure(record) else others
+        for line, record in run.outlined(whole=windows is not None):
+            if isinstance(record, TrialRecord):
+                if windows:
+                    windows.add(record)
+                if record.went_wrong:
+                    self._note(record, line)
+            shelf = urgent if record.status in WRONG or rules.logs_a_failure(record) else others
             if not shelf.full:
                 shelf.add(line)
 

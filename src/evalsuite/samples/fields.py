@@ -7,14 +7,17 @@ from evalsuite.problems import BadValue, suggest
 from evalsuite.records.messages.chat import ARGUMENT_KEYS, TOOL_NAME
 from evalsuite.records.sample import EXPECTATIONS
 from evalsuite.text.structures import structure_or_text
-from evalsuite.values import kinds
+from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema, about, kind
 from evalsuite.values.quoting import as_text, quote
 
+_CALL_KEYS = ("name", *ARGUMENT_KEYS, "id", "type", "result")
 _ANYTHING = ["string", "number", "boolean", "array", "object", "null"]
 
 
 def _read_calls(value: Any) -> list[Any]:
+    if isinstance(value, int | float):
+        raise BadValue("bad-tool-call", call=quote(value))
     is_none = isinstance(value, str) and value.strip().lower() in ("none", "null", "n/a", "-", "无")
     return [] if is_none else kinds.split_cell(structure_or_text(value))
 
@@ -26,14 +29,14 @@ def _read_expected_call(call: Any) -> dict[str, Any]:
         raise BadValue("bad-tool-call", call=quote(call))
     call = call["function"] if isinstance(call.get("function"), dict) else call
     for key in call:
-        if key not in ("name", *ARGUMENT_KEYS, "id", "type", "result"):
+        if key not in _CALL_KEYS:
             raise BadValue(
                 "bad-tool-call.key", fix=suggest(key, ("name", "arguments"), say("bad-tool-call.fix")), key=key
             )
     if not call.get("name"):
         raise BadValue("bad-tool-call.no-name", fix=say("bad-tool-call.fix"))
     arguments = next((call[key] for key in ARGUMENT_KEYS if call.get(key) is not None), None)
-    name = kinds.read_text(call["name"])
+    name = kinds.read_filled_text(call["name"])
     return {"name": name} if arguments is None else {"name": name, "arguments": kinds.read_mapping(arguments)}
 
 
@@ -84,12 +87,30 @@ def _read_name(value: Any) -> str:
 
 _AS_WRITTEN = kind("as-written", lambda value: value, _ANYTHING)
 _INPUT = kind("input", _read_input, _ANYTHING)
-_LIST = kind("list", _read_list, ["array", "string"])
-_COUNT = kind("count", _read_count, ["integer", "string"])
+_LIST = kind("list", _read_list, ["array", "string"], pattern=spellings.LIST)
+_COUNT = kind("count", _read_count, ["integer", "string"], minimum=0, pattern=spellings.INTEGER)
 _NAME = kind("name", _read_name, ["string", "number", "boolean"])
-_WORDS = {**kinds.TERMS, "type": [*kinds.TERMS["type"], "null"]}
-_TAGS = kind("tags", lambda value: list(dict.fromkeys(kinds.read_terms(value))), _WORDS["type"])
-RUBRIC = kind("rubric", read_rubric, ["string", "array", "null"])
+_WORDS = kinds.TERMS
+_TAGS = kind("tags", lambda value: list(dict.fromkeys(kinds.read_terms(value))), _WORDS["type"], items=_WORDS["items"])
+RUBRIC = kind("rubric", read_rubric, kinds.TEXTS["type"][:-1], items=kinds.FILLED_TEXT, pattern=spellings.FILLED)
+_REPLIES = {"type": kinds.FILLED["type"], "minItems": 1, "items": {"type": kinds.FILLED["type"]}}
+_EXPECTED_CALL = {
+    "pattern": r"^\s*(?:[\[{]|-?\s*$|(?:[-*•] )?[^\x00-/:-@][^%]*$)",
+    "propertyNames": {"enum": ["function", *_CALL_KEYS]},
+    "properties": {
+        "name": about({**kinds.FILLED_TEXT, "not": {"enum": [0, False]}}, "The tool's name.", "GetWeather"),
+        "arguments": about(
+            {**kinds.MAPPING, "type": ["object", "string", "null"]},
+            "The arguments that the call must have.",
+            {"city": "Oslo"},
+        ),
+    },
+    "anyOf": [{"required": ["name"]}, {"required": ["function"]}],
+}
+_EXPECTED_CALLS: Schema = {
+    **_EXPECTED_CALL,
+    "items": {**_EXPECTED_CALL, "type": ["string", "object"], "not": {"type": "string", "pattern": spellings.BLANK}},
+}
 _CALL = {"name": "GetWeather", "arguments": {"city": "Oslo"}}
 
 SCHEMAS: dict[str, Schema] = {
@@ -102,7 +123,7 @@ SCHEMAS: dict[str, Schema] = {
     ),
     "expected": about(_AS_WRITTEN, "The reference answer, or a list of acceptable texts.", "30 days"),
     "expected_tool_calls": about(
-        kind("expected-calls", _read_expected_calls, ["array", "string", "object"]),
+        kind("expected-calls", _read_expected_calls, ["array", "string", "object"], **_EXPECTED_CALLS),
         "The calls that `tool_call_args_match` looks for. An empty list forbids all calls.",
         [_CALL],
     ),
@@ -113,13 +134,13 @@ SCHEMAS: dict[str, Schema] = {
     "rubric": about(RUBRIC, "A sentence that `judge_model` must find true of the answer.", "It apologises once."),
     "context": about(_AS_WRITTEN, "Retrieved or source text, for judges.", "Returns are free for 30 days."),
     "ground_truth": about(
-        kind("ground-truth", _read_ground_truth, ["object", "string"]),
+        kind("ground-truth", _read_ground_truth, ["object", "string"], pattern=spellings.MAPPING),
         "Facts for templates and presets. Keys under `detail` are also found directly.",
         {"primary_category": "DB_POOL_EXHAUSTED"},
     ),
     "vars": about(kinds.MAPPING, "Values for templates; they override the suite's.", {"city": "Oslo"}),
     "mock_responses": about(
-        kind("script", _read_script, ["object", "string"]),
+        kind("script", _read_script, ["object", "string"], pattern=spellings.MAPPING, additionalProperties=_REPLIES),
         "Scripted model replies, listed under a marker that appears in the prompt.",
         {"You are the planner": ["a draft", "the final plan"]},
     ),
@@ -129,7 +150,7 @@ SCHEMAS: dict[str, Schema] = {
     "output": about(_AS_WRITTEN, "A recorded answer: text or structured data.", "Within 30 days."),
     "messages": about(_LIST, "A recorded conversation.", [{"role": "assistant", "content": "Within 30 days."}]),
     "tool_calls": about(
-        kind("calls", _read_calls, ["array", "string"]),
+        kind("calls", _read_calls, ["array", "string", "object"]),
         "Recorded tool calls, each with `name`, and perhaps `arguments`, `result` and `error`.",
         [_CALL],
     ),

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import structs
 
 from evalsuite.records.findings import Findings
-from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.results import FORMAT, Outline, TrialRecord
 from evalsuite.records.run_head import RunHead
 from evalsuite.text.structures import written_float
 from evalsuite.values.jsonio import dumps, loads
@@ -19,12 +19,7 @@ _Record = TypeVar("_Record")
 _decode_trial = msgspec.json.Decoder(TrialRecord, float_hook=written_float).decode
 
 
-class _Key(msgspec.Struct):
-    id: str
-    trial: int
-
-
-_decode_key = msgspec.json.Decoder(_Key).decode
+read_outline = msgspec.json.Decoder(Outline).decode
 
 
 def read_trial(line: bytes) -> TrialRecord:
@@ -34,12 +29,6 @@ def read_trial(line: bytes) -> TrialRecord:
     except msgspec.ValidationError:
         # The first version stored a whole number of more than 64 bits as text.
         return msgspec.json.Decoder(TrialRecord, float_hook=written_float, strict=False).decode(line)
-
-
-def read_key(line: bytes) -> tuple[str, int]:
-    """The sample's id and the trial's number."""
-    key = _decode_key(line)
-    return key.id, key.trial
 
 
 def as_record(value: Any, kind: type[_Record]) -> _Record:

@@ -1,11 +1,11 @@
 """Reading a run's folder."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -13,10 +13,10 @@ from evalsuite.documents.files import reading
 from evalsuite.i18n import say
 from evalsuite.problems import Place, SuiteError, mistake, refuse, shown_path
 from evalsuite.records.findings import EXIT_CODES, INTERRUPTED, Findings, Verdict
-from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.results import FORMAT, WRONG, Outline, TrialRecord
 from evalsuite.records.run_head import RunHead
 from evalsuite.state import secrets
-from evalsuite.store.format1 import read_key, read_summary, read_trial
+from evalsuite.store.format1 import read_outline, read_summary, read_trial
 from evalsuite.values.jsonio import loads
 
 SUMMARY, RESULTS, PLAN = "run.json", "results.jsonl", "plan.json"
@@ -25,7 +25,6 @@ REPORTS = {"html": "report.html", "markdown": "report.md", "junit": "junit.xml"}
 """The file of each reporter that every run's folder gets."""
 RUNS = Path(".evalsuite/runs")
 Key = tuple[str, int]
-_Parsed = TypeVar("_Parsed")
 
 
 class GitConflict(SuiteError):
@@ -94,17 +93,23 @@ class Run:
 
     def trials(self) -> Iterator[dict[str, Any]]:
         """Each line of results.jsonl, parsed."""
-        return self._parsed(loads)
+        with self._parsing():
+            yield from map(loads, self.lines())
 
     def records(self) -> Iterator[TrialRecord]:
-        return self._parsed(read_trial)
+        with self._parsing():
+            yield from map(read_trial, self.lines())
 
-    def lines_with_records(self) -> Iterator[tuple[bytes, TrialRecord]]:
-        return self._parsed(lambda line: (line, read_trial(line)))
+    def outlined(self, whole: bool = False) -> Iterator[tuple[bytes, Outline | TrialRecord]]:
+        """Each line with its outline. A trial that went wrong comes as its record, and with `whole` they all do."""
+        with self._parsing():
+            for line in self.lines():
+                yield line, read_trial(line) if whole or (outline := read_outline(line)).status in WRONG else outline
 
-    def _parsed(self, parse: Callable[[bytes], _Parsed]) -> Iterator[_Parsed]:
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
         try:
-            yield from map(parse, self.lines())
+            yield
         except ValueError:
             raise refuse("damaged-results", path=shown_path(self.folder / RESULTS)) from None
 
@@ -143,7 +148,8 @@ class Index:
                 if not line.endswith(b"\n"):
                     break
                 with suppress(ValueError):
-                    self.offsets[read_key(line)] = self.whole_bytes
+                    outline = read_outline(line)
+                    self.offsets[outline.id, outline.trial] = self.whole_bytes
                 self.whole_bytes += len(line)
 
     def lines(self) -> Iterator[bytes]:

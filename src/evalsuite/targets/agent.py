@@ -14,7 +14,7 @@ from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.script import Script
 from evalsuite.net.services import Services, Tab
 from evalsuite.net.transport import Stopwatch
-from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable, refuse
+from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import Answer
@@ -113,8 +113,6 @@ class Setup:
         """An option that may be written in the suite or kept in a file."""
         if file is None:
             return None if inline is None else self.template(inline, key)
-        if inline is not None:
-            raise refuse("text-and-file", self.place(key), key=key)
         self.files[file] = self.folder / file
         return self.template(read_text(self.folder / file, limits.YAML_BYTES, self.place(f"{key}_file")), f"{key}_file")
 

@@ -21,17 +21,22 @@ from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, from_text
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.own_files import CODE, code_within_reach, files_of_command, with_imports
-from evalsuite.values import kinds
+from evalsuite.values import kinds, spellings
 from evalsuite.values.jsonio import dumps
 from evalsuite.values.quoting import shorten
 
+_WORDS: dict[str, Any] = {"minItems": 1, "items": {"type": kinds.TEXT["type"]}, "pattern": spellings.FILLED}
 _STDERR_KEPT = 8000
 
 
 def _read_words(value: Any) -> list[str]:
     try:
-        words = shlex.split(value) if isinstance(value, str) else [kinds.read_text(word) for word in value]
-    except (ValueError, TypeError):
+        words = (
+            shlex.split(value)
+            if isinstance(value, str)
+            else list(map(kinds.read_text, value if isinstance(value, list) else ()))
+        )
+    except ValueError:
         words = []
     if not words:
         raise BadValue("bad-command")
@@ -40,7 +45,7 @@ def _read_words(value: Any) -> list[str]:
 
 @target
 def command(
-    words: Annotated[list[str], kinds.kind("words", _read_words, ["array", "string"])], *, _setup: Setup
+    words: Annotated[list[str], kinds.kind("words", _read_words, ["array", "string"], **_WORDS)], *, _setup: Setup
 ) -> Agent:
     """A program in any language: the task as JSON on its standard input, the answer on its standard output.
 

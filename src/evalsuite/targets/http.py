@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 
 from evalsuite.config import keys
-from evalsuite.config.environment import check_address
 from evalsuite.i18n import say
 from evalsuite.net.failures import Retryable, broke_off
 from evalsuite.net.finishes import meaning_of
@@ -27,7 +26,7 @@ from evalsuite.values.quoting import as_text, quote
 
 _SERVICE = kinds.section(
     {
-        "url": about(kinds.FILLED_TEXT, "The address.", "${AGENT_URL}/chat"),
+        "url": about(keys.ADDRESS, "The address.", "${AGENT_URL}/chat"),
         "method": about(
             kinds.choice("POST", "GET", "PUT", "PATCH"), "GET sends `body` as the query.", "GET", default="POST"
         ),
@@ -50,7 +49,6 @@ def http(service: Annotated[dict[str, Any], _SERVICE], *, _setup: Setup) -> Agen
 
     service: Its address, the request, and the paths into its reply. Example: {url: "${AGENT_URL}", output: reply}
     """
-    check_address(service["url"])
     return _Service(service, _setup)
 
 

@@ -13,7 +13,7 @@ from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
 from evalsuite.net.services import BrokenOff
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.problems import Unmeasurable, refuse, suggest
 from evalsuite.records.messages import Message, as_messages, images_in, read_call, text_of
 from evalsuite.records.sample import Sample
@@ -39,7 +39,9 @@ _TOOL = kinds.section(
 )
 
 
-@target
+@register(
+    "target", rules=tuple(kinds.forbidding(f"text-and-file.{key}", key, f"{key}_file") for key in ("system", "prompt"))
+)
 def model(
     settings: dict[str, Any],
     *,

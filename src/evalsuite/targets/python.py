@@ -7,7 +7,7 @@ import traceback
 from collections.abc import AsyncIterator, Iterator
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from msgspec.structs import replace
 
@@ -29,6 +29,7 @@ from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.frameworks import adapter_for
 from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.threads import AgentLoop, in_thread
+from evalsuite.values import kinds
 from evalsuite.values.jsonio import plain
 from evalsuite.values.quoting import as_text
 
@@ -40,8 +41,11 @@ class AgentCrash(Unmeasurable):
         self.traceback = "".join(traceback.format_exception(error))
 
 
+_NAME = {**kinds.TEXT, "type": "string", "pattern": r":[^\s\d:/\\-][^\s:/\\-]*$"}
+
+
 @target
-def python(name: str, *, model: dict[str, Any] | None = None, _setup: Setup) -> Agent:
+def python(name: Annotated[str, _NAME], *, model: dict[str, Any] | None = None, _setup: Setup) -> Agent:
     """A Python function of `(input)` or `(input, harness)`, sync or async, or an agent object.
 
     name: `file.py:name` or `package.module:name`. Example: agent.py:answer

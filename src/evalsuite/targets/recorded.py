@@ -29,22 +29,20 @@ class Recorded(Agent):
 
     def known_answer(self, job: Job) -> Answer:
         try:
-            return _answer_in(job)
+            if job.sample.fault:
+                raise Unmeasurable(job.sample.fault)
+            return _conversation_in(job, job.turns) if job.turns else Answer(_transcript_in(job.sample))
         except Unmeasurable as error:
             return Answer(_with_signals(Transcript(), job.sample), error=str(error))
 
 
-def _answer_in(job: Job) -> Answer:
-    if job.sample.fault:
-        raise Unmeasurable(job.sample.fault)
-    if not job.turns:
-        return Answer(_transcript_in(job.sample))
-    if not any(turn.fields.keys() & {"output", "messages"} for turn in job.turns):
+def _conversation_in(job: Job, parts: list[Sample]) -> Answer:
+    if not any(turn.fields.keys() & {"output", "messages"} for turn in parts):
         if any(step.turn is not None for step in job.steps):
             raise Unmeasurable(say("error.turn-without-output"))
         return Answer(_transcript_in(job.sample))
-    turns = [_transcript_in(turn) for turn in job.turns]
-    return Answer(_with_signals(join_turns([turn.input for turn in job.turns], turns), job.sample), turns)
+    turns = [_transcript_in(turn) for turn in parts]
+    return Answer(_with_signals(join_turns([turn.input for turn in parts], turns), job.sample), turns)
 
 
 def _transcript_in(sample: Sample) -> Transcript:

@@ -15,7 +15,7 @@ from evalsuite.text.lists import split_list
 from evalsuite.text.looks import comparable, plain_characters
 from evalsuite.text.numbers import whole_number
 from evalsuite.text.structures import is_nan, is_number, structure_or_text
-from evalsuite.values import patterns
+from evalsuite.values import patterns, spellings
 from evalsuite.values.jsonio import structure_or_literal
 from evalsuite.values.quoting import as_text, is_blank, quote
 
@@ -41,9 +41,10 @@ _SECONDS_IN = {
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "是"), True) | dict.fromkeys(("false", "no", "off", "否"), False)
 
 
-def kind(name: str, reader: Callable[[Any], Any], json_type: str | list[str]) -> Schema:
+def kind(name: str, reader: Callable[[Any], Any], json_type: str | list[str], **accepted: Any) -> Schema:
+    """`accepted` says in JSON Schema what the reader takes. tests/test_schema.py holds the two together."""
     READERS[name] = reader
-    return {"type": json_type, "x-kind": name}
+    return {"type": json_type, "x-kind": name, **accepted}
 
 
 def describe(value: Any) -> str:
@@ -207,20 +208,24 @@ def read_pattern(value: Any) -> str:
     return pattern
 
 
+_ITEM = {"type": [*_SCALAR, "array", "null"], "pattern": spellings.FILLED}
+_ITEMS = {**_ITEM, "items": _ITEM}
+_A_DURATION = {"minimum": 0, "pattern": spellings.duration(_SECONDS_IN)}
+
 TEXT = kind("text", read_text, _SCALAR)
-FILLED_TEXT = kind("filled-text", read_filled_text, _SCALAR)
-FILLED = kind("filled", _read_filled, [*_SCALAR, "array", "object"])
-TEXTS = kind("texts", read_texts, [*_SCALAR, "array"])
-TERMS = kind("terms", read_terms, [*_SCALAR, "array"])
-NUMBER = kind("number", read_number, ["number", "string"])
-AMOUNT = kind("amount", read_amount, ["number", "string"])
-INTEGER = kind("integer", read_integer, ["integer", "string"])
-RATE = kind("rate", read_rate, ["number", "string"])
-SECONDS = kind("seconds", read_duration, ["number", "string"])
-MILLISECONDS = kind("milliseconds", read_milliseconds, ["number", "string"])
-BOOLEAN = kind("boolean", read_boolean, ["boolean", "string"])
-MAPPING = kind("mapping", read_mapping, ["object", "string"])
-PATTERN = kind("pattern", read_pattern, _SCALAR)
+FILLED_TEXT = kind("filled-text", read_filled_text, _SCALAR, pattern=spellings.FILLED)
+FILLED = kind("filled", _read_filled, [*_SCALAR, "array", "object"], pattern=spellings.FILLED)
+TEXTS = kind("texts", read_texts, [*_SCALAR, "array", "null"], items=_ITEMS)
+TERMS = kind("terms", read_terms, [*_SCALAR, "array", "null"], items=_ITEMS)
+NUMBER = kind("number", read_number, ["number", "string"], pattern=spellings.NUMBER)
+AMOUNT = kind("amount", read_amount, ["number", "string"], minimum=0, pattern=spellings.AMOUNT)
+INTEGER = kind("integer", read_integer, ["integer", "string"], pattern=spellings.INTEGER)
+RATE = kind("rate", read_rate, ["number", "string"], minimum=0, maximum=1, pattern=spellings.RATE)
+SECONDS = kind("seconds", read_duration, ["number", "string"], **_A_DURATION)
+MILLISECONDS = kind("milliseconds", read_milliseconds, ["number", "string"], **_A_DURATION)
+BOOLEAN = kind("boolean", read_boolean, ["boolean", "string"], pattern=spellings.one_of(_BOOLEANS))
+MAPPING = kind("mapping", read_mapping, ["object", "string"], pattern=spellings.MAPPING)
+PATTERN = kind("pattern", read_pattern, _SCALAR, pattern=spellings.FILLED)
 
 
 def about(schema: Schema, description: str, example: Any, **more: Any) -> Schema:
@@ -238,3 +243,21 @@ def named(values: Schema) -> Schema:
 
 def choice(*values: str) -> Schema:
     return {"enum": list(values)}
+
+
+def or_just(key: str, schema: Schema) -> Schema:
+    """A section that may also be written as the text of this one key."""
+    pattern = schema["properties"][key].get("pattern")
+    return {**schema, "type": ["object", "string"], "x-just": key, "pattern": pattern}
+
+
+def forbidding(problem: str, *given: str, **values: Schema | bool) -> Schema:
+    """A rule against a mapping that has all the `given` keys, and whose keys fit `values` where it has them.
+
+    False there means that the key is absent. `problem` is the catalogue's key for a breach.
+    """
+    return {"not": {"type": "object", "required": list(given), "properties": values}, "x-problem": problem}
+
+
+def with_rules(schema: Schema, *rules: Schema) -> Schema:
+    return {**schema, "allOf": [*schema.get("allOf", ()), *rules]} if rules else schema
