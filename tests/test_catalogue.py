@@ -5,6 +5,7 @@ import re
 import string
 
 import polib
+import pytest
 import reference
 from conftest import ROOT
 from test_project import is_current
@@ -115,7 +116,9 @@ def all_help():
 
 
 def test_all_help_has_its_chinese():
-    assert sorted(all_help() - HELP.keys()) == [], "add these to i18n/help.po"
+    blank = [str(polib.POEntry(msgid=english)) for english in sorted(all_help() - HELP.keys())]
+    if blank:
+        pytest.fail("Add these to i18n/help.po, with their Chinese:\n\n" + "\n".join(blank), pytrace=False)
     assert sorted(HELP.keys() - all_help()) == [], "remove these from i18n/help.po"
     assert all(re.search("[一-鿿]", chinese) for chinese in HELP.values())
 

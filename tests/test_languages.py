@@ -173,3 +173,27 @@ def test_the_tutorial_happens_as_it_says(project, page, flags):
         "evals/suite.yaml", (project.folder / "evals/suite.yaml").read_bytes().replace(b"samples:", b"sampels:")
     )
     assert slip in project.call("run", "evals/suite.yaml").err
+
+
+@pytest.mark.parametrize("wrong", [["--repeat", "3"], ["--limit", "0"], ["——open"], ["open"], ["--strict=1"]])
+def test_a_mistake_in_a_command_is_told_in_its_suites_language(project, wrong):
+    project.write("s.yaml", {"language": "zh", "target": "recorded", "samples": [{"output": "a", "must_mention": "a"}]})
+    outcome = project.call("run", "s.yaml", *wrong)
+    assert outcome.code == 2
+    assert re.search("[一-鿿]", outcome.err.splitlines()[0])
+
+
+def test_suites_in_one_call_keep_their_own_languages(project):
+    project.write("agent.py", "def answer(text): return text")
+    suite = {"samples": [{"input": "a", "must_mention": "a"}], "target": {"python": "agent.py:answer"}}
+    project.write("zh.yaml", suite | {"language": "zh", "targets": dict.fromkeys("ab", suite["target"])})
+    project.write("en.yaml", suite)
+    assert project.call("run", "zh.yaml", "en.yaml", "--out", "out").code == 0
+    assert 'lang="zh' in (project.folder / "out/compare-zh-a.html").read_text("utf-8")
+    assert 'lang="en' in (project.folder / "out/en/report.html").read_text("utf-8")
+
+
+def test_a_warning_from_the_library_prints_in_one_language():
+    suite = {"language": "zh", "target": "recorded", "baseline": "none.json"}
+    (warning,) = evalsuite.validate(suite | {"samples": [{"output": "a", "must_mention": "a"}]})
+    assert "警告：" in str(warning)

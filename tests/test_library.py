@@ -273,3 +273,27 @@ def test_the_flag_in_addopts_adds_to_the_tests_and_raises_no_warning(project):
     project.write("suite.yaml", {"target": "recorded", "samples": "rows.csv"})
     project.write("test_mine.py", "def test_it(): pass")
     assert "3 passed in" in (ran := under_pytest(project)).stdout, ran.stdout
+
+
+def test_a_plugin_may_treat_a_call_as_a_dataclass(project):
+    project.write(
+        "own.py",
+        """
+        from dataclasses import asdict
+        from evalsuite import check
+
+        @check
+        def first_is_t(trial):
+            return asdict(trial.tool_calls[0])["name"] == "t"
+        """,
+    )
+    samples = [{"output": "a", "tool_calls": ["t"]}]
+    project.run({"target": "recorded", "plugins": ["own.py"], "checks": ["first_is_t"], "samples": samples}, code=0)
+
+
+def test_rescoring_recorded_trials_with_a_live_suite_reads_them_all(project):
+    rows = [{"id": "a", "trial": n, "input": "q", "output": text} for n, text in enumerate(("yes", "no", "no"))]
+    project.run({"target": "recorded", "samples": rows, "checks": [{"must_mention": "yes"}]}, code=1)
+    project.write("agent.py", "def answer(text): return text")
+    live = {"target": {"python": "agent.py:answer"}, "samples": [{"id": "a", "input": "q"}]}
+    assert len(project.run(live | {"checks": [{"must_mention": "yes"}]}, "--rescore", "out1", code=1).records) == 3

@@ -168,6 +168,15 @@ def test_follow_survives_rotation_and_posts_each_change_once(project, server, na
     ]
 
 
+def test_a_limit_written_with_a_trailing_zero_is_announced(project):
+    project.write("log.jsonl", [{"status": "success", "cost_usd": 2}])
+    project.write("suite.yaml", "{target: recorded, samples: log.jsonl, slos: {cost_usd.p99: {max: 0.50}}}")
+    with project.start("monitor", "suite.yaml", "--follow", "--interval", "50ms", "--format", "json") as process:
+        change = json.loads(process.stdout.readline())
+        process.kill()
+    assert (change["status"], change["max"]) == ("red", 0.5)
+
+
 def test_a_log_that_falls_silent_is_not_green(project):
     project.write("log.jsonl", [{"status": "success"}])
     project.write("suite.yaml", watching())

@@ -162,6 +162,23 @@ def test_watch_sees_a_commands_script_in_another_folder(project):
             process.kill()
 
 
+def test_watch_follows_a_folder_that_is_replaced_and_a_file_that_is_added(project):
+    rows = "output,must_mention\na,a\n"
+    project.write("cases/1.csv", rows)
+    project.write("suite.yaml", {"target": "recorded", "samples": "cases/*.csv"})
+    with project.start("run", "suite.yaml", "--watch") as process:
+        try:
+            wait_for(lambda: b"Watching" in process.stderr.readline())
+            project.write("new/1.csv", rows)
+            (project.folder / "cases").rename(project.folder / "old")
+            (project.folder / "new").rename(project.folder / "cases")
+            wait_for(lambda: len(list(project.folder.rglob("junit.xml"))) == 2)
+            project.write("cases/2.csv", rows)
+            wait_for(lambda: len(list(project.folder.rglob("junit.xml"))) == 3)
+        finally:
+            process.kill()
+
+
 def test_shell_completion(project):
     project.env |= {"_EVALSUITE_COMPLETE": "bash_complete", "COMP_WORDS": "evalsuite run --res", "COMP_CWORD": "2"}
     assert project.call().out.split() == ["plain,--resume", "plain,--rescore"]

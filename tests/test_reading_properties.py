@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalsuite.text.chinese_numerals import numerals_from_last
 from evalsuite.text.lists import split_list
 from evalsuite.text.numbers import last_number, whole_number
 from evalsuite.text.phrases import Edges
@@ -231,3 +232,10 @@ def test_a_list_reads_back_however_it_is_written(items, write):
 )
 def test_a_typed_list(text, separator, items):
     assert split_list(text, separator) == items
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("一百五万", 1_500_000), ("两千三亿", 2300e8), ("一亿五", 1.5e8), ("一百零五万", 1_050_000)]
+)
+def test_a_numeral_may_leave_out_its_last_place(text, value):
+    assert next(numerals_from_last(f"预算{text}元"))[0] == value

@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evalsuite.config import keys
-from evalsuite.problems import SuiteError
+from evalsuite.documents.conform import read_value
+from evalsuite.problems import BadValue, SuiteError
 from evalsuite.samples.fields import SCHEMAS
+from evalsuite.values import kinds
 from evalsuite.workflows.loading import SuiteSource, registry
 from evalsuite.workflows.validate import validate_suites
 
@@ -180,3 +182,20 @@ def test_an_editor_and_validate_agree(folder, spot, change):
 def test_both_judge_a_common_slip_alike(folder, line, is_good):
     suite = BASE | yaml.safe_load(line)
     assert (EDITOR.is_valid(suite), not problems_in(suite)) == (is_good, is_good)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed"),
+    [(kinds.RATE, text) for text in ("5e-1", "零点五", "０．５", "+50%", "１００％")] + [(kinds.INTEGER, "1.5e3")],
+)
+def test_an_editor_takes_the_rare_spellings_that_a_reader_does(kind, typed):
+    assert kinds.READERS[kind["x-kind"]](typed) in (0.5, 1, 1500)
+    assert jsonschema.Draft7Validator(kind).is_valid(typed)
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"), [({"pattern": "^[A-Z]+$"}, "abc"), ({"multipleOf": 2}, 3), ({"not": {"const": 0}}, 0)]
+)
+def test_any_rule_of_an_options_schema_is_kept_and_named(schema, value):
+    with pytest.raises(BadValue, match=f"breaks its rule `{next(iter(schema))}"):
+        read_value([value], {"type": "array", "items": schema})

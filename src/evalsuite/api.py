@@ -72,7 +72,7 @@ def run(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
     max_cost, shard, cluster, template, dry_run and language.
     A wrong suite raises SuiteError. A failed gate raises nothing.
     """
-    return Call(partial(_run, suite, flags), language).result()
+    return Call(partial(_run, suite, flags), language, [suite]).result()
 
 
 @overload
@@ -81,19 +81,21 @@ async def run_async(suite: AnySuite, *, dry_run: Literal[True], **flags: Any) ->
 async def run_async(suite: AnySuite, *, dry_run: Literal[False] = False, **flags: Any) -> Run | Runs: ...
 async def run_async(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
     """The same as `run`, without blocking the event loop."""
-    return await Call(partial(_run, suite, flags), language).result_async()
+    return await Call(partial(_run, suite, flags), language, [suite]).result_async()
 
 
 def validate(
     suite: AnySuite, *, target: Any = None, strict: bool = False, language: str | None = None
 ) -> list[Problem]:
     """Checks a suite and all its samples without calling anything. Gives the warnings, and raises as `run` does."""
-    return Call(lambda: as_problems(validate_suites([source_of(suite, target)], strict).warnings), language).result()
+    return Call(
+        lambda: as_problems(validate_suites([source_of(suite, target)], strict).warnings), language, [suite]
+    ).result()
 
 
 def open_run(folder: AnyPath | Run) -> Run:
     """A stored run."""
-    return _lasting(Call(partial(stored_runs.open_run, Path(folder))).result())
+    return _lasting(Call(partial(stored_runs.open_run, Path(folder)), subjects=[folder]).result())
 
 
 def compare(
@@ -114,5 +116,5 @@ def compare(
             raise refuse("bad-strictness", error=error) from None
         return loads(stored(compare_stored(Path(before), Path(after), strictness).comparison))
 
-    comparison: dict[str, Any] = Call(work, language).result()
+    comparison: dict[str, Any] = Call(work, language, [before, after]).result()
     return comparison

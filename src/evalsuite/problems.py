@@ -9,8 +9,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from evalsuite import limits
-from evalsuite.i18n import has_wording, say
+from evalsuite.i18n import has_wording, say, say_in
 from evalsuite.state import secrets
+from evalsuite.state.context import spoken_language
 
 _QUOTED_WIDTH = 160
 _PLACES_SHOWN = 4
@@ -56,6 +57,7 @@ class Problem:
     is_warning: bool = False
     subject: Hashable = field(default=(), compare=False, repr=False)
     """Warnings with one code and one subject have one cause."""
+    language: str = field(default_factory=spoken_language, compare=False, repr=False)
 
     def at(self, place: Place | None) -> "Problem":
         return replace(self, place=place)
@@ -70,7 +72,11 @@ class Problem:
 
     def __str__(self) -> str:
         head = [str(self.place)] if self.place else []
-        lines = [": ".join([*head, *([say("word.warning")] if self.is_warning else []), self.message])]
+        lines = [
+            ": ".join(
+                [*head, say_in(self.language, "word.warning-label") + self.message if self.is_warning else self.message]
+            )
+        ]
         if self.place and (source := self._source()):
             lines.append(f"  {self.place.line} | {source}")
         if self.fix:
@@ -79,7 +85,7 @@ class Problem:
 
     def _source(self) -> str:
         source = secrets.hide_in_source(self.place.text.rstrip()) if self.place else ""
-        return source[:_QUOTED_WIDTH] + "…" * bool(source[_QUOTED_WIDTH:])
+        return source[:_QUOTED_WIDTH] + ("…" if source[_QUOTED_WIDTH:] else "")
 
     def to_record(self) -> WarningRecord:
         place, hide = self.place or Place(""), secrets.hide_in_message
@@ -99,8 +105,8 @@ def mistake(key: str, place: Place | None = None, /, fix: str = "", **values: ob
 
 
 def caution(key: str, place: Place | None = None, /, fix: str = "", **values: object) -> Problem:
-    """A warning. The value called `text` only quotes an example, so it is no part of the subject."""
-    subject = key, *(str(value) for name, value in values.items() if name != "text")
+    """A warning. A value called `instance` quotes one case, so warnings that differ only there are shown as one."""
+    subject = key, *(str(value) for name, value in values.items() if name != "instance")
     return replace(mistake(key, place, fix, **values), is_warning=True, subject=subject)
 
 
@@ -227,7 +233,7 @@ def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:
         return did_you_mean(meant)
     if otherwise or not choices:
         return otherwise
-    shown = ", ".join(choices[:30]) + ", …" * bool(choices[30:])
+    shown = ", ".join(choices[:30]) + (", …" if choices[30:] else "")
     return say("fix.choose", choices=shown)
 
 

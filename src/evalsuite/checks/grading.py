@@ -157,7 +157,7 @@ def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
         if own == chains and any(paths.follow(trial._sample.lookup(c[0]), c[1:]) is MISSING for c in own):
             return check_record(step, "error", 0.0, say("check.sample-lacks", name=error.name))
         # Not negated: leaving a field out must never be a way to pass.
-        return check_record(step, "fail", 0.0, say("check.answer-lacks", name=error.name))
+        return check_record(step, "fail", 0.0, error.why or say("check.answer-lacks", name=error.name))
     result = check_record(step, "error", 0.0, shorten(describe_exception(error), 2000))
     if not isinstance(error, Unanswered):
         return result

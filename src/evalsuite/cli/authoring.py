@@ -87,7 +87,8 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
             (say("help.options"), described[name]["options"]),
             (say("help.common-options"), COMMON_OPTIONS),
         ):
-            yield from [f"{title}:"] * bool(options)
+            if options:
+                yield say("word.labelled", label=title, text="").rstrip()
             yield from table([[key, explained(option)] for key, option in options.items()])
 
     console.show(output_format, {"checks": described}, lines)

@@ -14,6 +14,7 @@ from evalsuite.engine.exits import exit_at_once
 from evalsuite.i18n import say
 from evalsuite.problems import SuiteError, describe_exception, os_reason
 from evalsuite.state.context import Context
+from evalsuite.workflows.languages import language_of
 
 MODULES = (run, authoring, stored_runs, inspecting, production)
 """Importing one adds its commands."""
@@ -47,7 +48,8 @@ def main() -> NoReturn:
     # Rows and results hold no cycles, and looking for some takes a fifth of a large run's time.
     gc.set_threshold(200_000, 20, 100)
     # It is never closed: the process ends here, and the user's own exit handlers may need their modules.
-    with (context := Context(usage.asked_language(sys.argv[1:]))).entered():
+    context = Context(usage.asked_language(sys.argv[1:]))
+    with context.entered(), context.speaking(language_of(usage.subjects(cli, sys.argv[1:]))):
         code = _exit_code()
     if context.left_code_running:
         sys.stderr.flush()

@@ -1,8 +1,10 @@
 """Help and mistakes on the command line, in the spoken language. click has them only in English."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,6 +20,20 @@ def asked_language(arguments: list[str]) -> str | None:
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--language=") else [word])]
     names = [name for flag, name in pairwise(words) if flag == "--language"]
     return language_called(names[-1]) if names else None
+
+
+def subjects(group: click.Group, arguments: list[str]) -> list[Path]:
+    """The suites and runs that a call names, even if the rest of it is wrong."""
+    if not arguments or (command := group.commands.get(arguments[0])) is None:
+        return []
+    with_values = {
+        flag for one in command.params if isinstance(one, click.Option) and not one.is_flag for flag in one.opts
+    }
+    return [
+        Path(word)
+        for before, word in pairwise(arguments)
+        if word[:1] != "-" and before not in with_values - {"--suite"}
+    ]
 
 
 def _check_language(context: click.Context, option: click.Parameter, name: str | None) -> None:
@@ -36,9 +52,18 @@ def flags_of(command: click.Command) -> Iterator[tuple[str, str]]:
     for option in command.get_params(context):
         if isinstance(option, click.Option) and (record := option.get_help_record(context)):
             notes = [translated(option.help or "")]
-            notes += [say("help.default", default=option.default)] * bool(option.show_default)
-            notes += [say("help.required")] * option.required
+            if option.show_default:
+                notes.append(say("help.default", default=option.default))
+            if option.required:
+                notes.append(say("help.required"))
             yield record[0], " ".join(notes)
+
+
+def _refuse_long_dashes(arguments: list[str]) -> None:
+    """A Chinese keyboard, or a word processor, turns `--` into them."""
+    for word in arguments:
+        if (typed := re.fullmatch("[—–－]+([a-z][a-z-]+)", word)) and not os.path.exists(word):
+            raise refuse("unknown-flag", fix=say("unknown-flag.hyphens", name=typed[1]), flag=word)
 
 
 class Command(click.Command):
@@ -71,7 +96,13 @@ class Command(click.Command):
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         context.allow_extra_args = True
-        extra = super().parse_args(context, arguments)
+        if not context.resilient_parsing:
+            _refuse_long_dashes(arguments)
+        try:
+            extra = super().parse_args(context, arguments)
+        except click.UsageError as error:
+            error.ctx = error.ctx or context
+            raise
         if extra and not (isinstance(self, click.Group) or context.resilient_parsing):
             raise refuse("extra-argument", command=context.command_path, word=extra[0])
         return extra
@@ -84,7 +115,10 @@ class Commands(Command, click.Group):
         super().format_help(context, formatter)
         with formatter.section(say("help.commands")):
             formatter.write_dl(
-                [(name, translated(command.help or "")) for name, command in sorted(self.commands.items())]
+                [
+                    (name, translated(command.help or "").partition("\n\n")[0])
+                    for name, command in sorted(self.commands.items())
+                ]
             )
 
     def resolve_command(self, context: click.Context, arguments: list[str]) -> Any:
@@ -100,24 +134,31 @@ def as_problem(error: click.UsageError) -> Problem:
         fix = suggest(error.option_name, error.possibilities or (), see_help)
         return mistake("unknown-flag", fix=fix, flag=error.option_name)
     if isinstance(error, click.BadOptionUsage):
+        options = error.ctx.command.params if error.ctx else []
+        if any(isinstance(one, click.Option) and one.is_flag and error.option_name in one.opts for one in options):
+            return mistake("flag-value.unwanted", fix=see_help, flag=error.option_name)
         return mistake("flag-value", fix=see_help, flag=error.option_name)
     if not (isinstance(error, click.BadParameter) and (parameter := error.param)):
         return mistake("bad-call", fix=see_help, why=error.message.rstrip("."))
     name = parameter.opts[0] if isinstance(parameter, click.Option) else parameter.human_readable_name.rstrip(".")
     if isinstance(error, click.MissingParameter):
         return mistake("missing-argument", fix=see_help, name=name)
-    return mistake("bad-argument", fix=see_help, name=name, wanted=_wanted(parameter.type))
+    if wanted := _wanted(parameter.type):
+        return mistake("bad-argument", fix=see_help, name=name, wanted=wanted)
+    return mistake("bad-call", fix=see_help, why=error.format_message().rstrip("."))
 
 
-def _wanted(kind: object) -> str:
+def _wanted(kind: object) -> str | None:
     if isinstance(kind, click.Choice):
         return say("value.one-of", choices=", ".join(kind.choices))
-    if isinstance(kind, click.FloatRange):
+    if isinstance(kind, click.FloatRange) and kind.min_open and kind.max is None:
         return say("value.above", low=kind.min)
     if isinstance(kind, click.IntRange):
         bounds = between(*(None if limit is None else f"{limit:,}" for limit in (kind.min, kind.max)))
         return say("value.bounded", bounds=bounds)
-    return say("value.whole" if kind is click.INT else "value.path")
+    if isinstance(kind, click.Path):
+        return say("value.path")
+    return say("value.whole") if kind is click.INT else say("value.number") if kind is click.FLOAT else None
 
 
 def read_with(reader: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, str | None], Any]:

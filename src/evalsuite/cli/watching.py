@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,12 +17,14 @@ from evalsuite.i18n import say
 from evalsuite.problems import SuiteError
 from evalsuite.samples.formats import files_of
 from evalsuite.workflows import loading
+from evalsuite.workflows.languages import suite_file
 
 _BESIDE = (".py", ".yaml", ".yml", ".csv", ".xlsx", ".md", ".txt", ".js")
 
 
 def _named_files(paths: tuple[Path, ...], samples: str | None) -> set[Path]:
-    files = set(paths)
+    """Some may be patterns."""
+    files = {*paths, *(suite_file(path).with_name(".env") for path in paths if path.name)}
     for path in paths:
         # A suite that is broken now is watched all the same.
         with suppress(SuiteError):
@@ -32,7 +35,7 @@ def _named_files(paths: tuple[Path, ...], samples: str | None) -> set[Path]:
                 words = [word for word in (value if isinstance(value, list) else [value]) if isinstance(word, str)]
                 files.update(suite.path.parent / word.partition(":")[0] for word in words)
             for source in replaced_by(samples, suite.sources) if samples else suite.sources:
-                files.update(files_of(source) if source.pattern else ())
+                files.update([source.folder / source.pattern, *files_of(source)] if source.pattern else ())
     return files
 
 
@@ -40,12 +43,18 @@ def _changes(files: set[Path], folders: set[Path]) -> Iterator[set[Any]]:
     """To the files, and to the likely ones in the folders. An empty set says that there was none for a moment."""
     files, folders = ({Path(os.path.realpath(path)) for path in paths} for paths in (files, folders))
 
+    holders = {file.parent for file in files} - folders
+
     def matters(change: Change, name: str) -> bool:
         path = Path(name)
-        return path in files or (path.parent in folders and path.suffix in _BESIDE and path.name[0] not in ".~")
+        is_named = path in files or path in holders or any(fnmatchcase(name, str(file)) for file in files)
+        return (is_named and not (path in holders and change == Change.modified)) or (
+            path.parent in folders and path.suffix in _BESIDE and path.name[0] not in ".~"
+        )
 
     # Folders are watched, because an editor may save by putting a new file in the old one's place.
-    watched = filter(os.path.isdir, folders | {file.parent for file in files})
+    # So are the folders above those of the samples, which may be replaced whole.
+    watched = filter(os.path.isdir, folders | holders | {holder.parent for holder in holders})
     return watch(*watched, watch_filter=matters, recursive=False, step=200, rust_timeout=200, yield_on_timeout=True)
 
 

@@ -145,7 +145,7 @@ BUILT_IN_JUDGE = with_rules(
     forbidding("scale-and-labels", "scale", "labels"),
     forbidding("too-few-labels", "labels", labels={"type": "object", "maxProperties": 1}),
 )
-JUDGE = with_rules(BUILT_IN_JUDGE, forbidding("judge-prompt", prompt=False, prompt_file=False, reply=False))
+JUDGE = with_rules(BUILT_IN_JUDGE, forbidding("judge-prompt.missing", prompt=False, prompt_file=False, reply=False))
 
 FILE_ENTRY = section(
     {

@@ -1,11 +1,8 @@
 """Loads a suite file with the fragments that it uses."""
 
-import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evalsuite import limits
 from evalsuite.config import keys, slo_reader
 from evalsuite.config.check_reader import read_check
 from evalsuite.config.environment import Environment
@@ -16,7 +13,6 @@ from evalsuite.config.suite import BaselineConfig, Check, Suite, TargetConfig
 from evalsuite.config.target_reader import read_targets
 from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.conform import conform, shape_fix
-from evalsuite.documents.files import as_text_stream
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.i18n import say
@@ -24,10 +20,8 @@ from evalsuite.plugins.registry import Registry
 from evalsuite.problems import Problems, SuiteError, refuse, suggest
 from evalsuite.records.slo import Strictness
 from evalsuite.state.context import current
-from evalsuite.state.language import language_called
 
 PRESETS = Path(__file__).parents[1] / "presets"
-_LANGUAGE_LINE = re.compile(r"^language\W+(\w+)", re.MULTILINE)
 
 
 def preset_names() -> list[str]:
@@ -48,12 +42,10 @@ def load_suite(
     """
     current().modules.forget()  # those of the suite before
     problems = Problems()
-    current().language.follow(None if content else _language_line(path))
     root = _without_blanks(content or load_yaml(path, problems))
     if not isinstance(root.value, dict):
         fix = shape_fix(root.value, say("not-a-suite.needs"))
         raise refuse("not-a-suite", root.place, fix=fix)
-    current().language.follow(language_called(root["language"].value))
     settings = conform(root, keys.SUITE, problems, keys.HOMES)
     suite = Suite(path, root, problems, registry, Environment(path.parent, variables), settings.get("name", path.stem))
     for key in ("description", "fail_on", "repeats", "concurrency", "timeout"):
@@ -80,14 +72,6 @@ def load_suite(
     suite.sources = read_sources(root["samples"], problems)
     suite.baseline = _read_baseline(root["baseline"], problems)
     return suite
-
-
-def _language_line(path: Path) -> str | None:
-    """A suite that is too broken to parse, or is not UTF-8, must still be explained in its own language."""
-    with suppress(OSError), path.open("rb") as binary, as_text_stream(binary, errors="replace") as text:
-        if line := _LANGUAGE_LINE.search(text.read(limits.YAML_BYTES)):
-            return language_called(line[1])
-    return None
 
 
 def _without_blanks(root: Node) -> Node:

@@ -151,14 +151,15 @@ def _without_required(schema: Any) -> Any:
         return list(map(_without_required, schema))
     if not isinstance(schema, dict):
         return schema
-    if isinstance(known := schema.get("properties"), dict):
-        schema = schema | {"properties": {key: or_null(part) for key, part in known.items()}}
-    as_they_are = ("examples", "default", "not", "items")
-    return {
+    as_they_are = ("examples", "default", "not", "items", "properties")
+    loosened = {
         key: part if key in as_they_are else _without_required(part)
         for key, part in schema.items()
-        if not (key == "required" and isinstance(part, list))
+        if key != "required"
     }
+    if "properties" in schema:
+        loosened["properties"] = {key: _without_required(or_null(part)) for key, part in schema["properties"].items()}
+    return loosened
 
 
 def _slos() -> Schema:

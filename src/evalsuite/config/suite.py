@@ -155,6 +155,7 @@ class Suite:
     environment: Environment
     name: str
     description: str = ""
+    language: str | None = None
     variables: dict[str, Any] = field(default_factory=dict)
     variable_places: dict[str, Place] = field(default_factory=dict)
     targets: list[TargetConfig] = field(default_factory=list)

@@ -46,6 +46,11 @@ def _with_model_name(node: Node) -> Node:
     return node.holding(dict(node.entries()) | {"model": spelt_out(node["model"], keys.MODEL)})
 
 
+def _only_names(value: Node, entry: Entry) -> bool:
+    """As `recorded:` and `recorded: true` do."""
+    return value.value is None or (value.value is True and not entry.main_option)
+
+
 def _read_target(label: str, node: Node, suite: Suite) -> TargetConfig | None:
     problems, known, before = suite.problems, suite.registry.targets, suite.problems.errors
     names = [node.value] if isinstance(node.value, str) else [key for key, _ in node.entries()]
@@ -57,7 +62,7 @@ def _read_target(label: str, node: Node, suite: Suite) -> TargetConfig | None:
         fix = fix or shape_fix(word, suggest(word, known))
         problems.add("unknown-target", node[word].place, fix=fix, word=word)
         return None
-    given = {key: child for key, child in node.entries() if not (key == entry.name and child.value is None)}
+    given = {key: child for key, child in node.entries() if not (key == entry.name and _only_names(child, entry))}
     node = suite.environment.expand(_with_model_name(node.holding(given)), problems)
     options = conform(node, target_schema(entry), problems, keys.HOMES)
     if entry.main_option and entry.name in options:

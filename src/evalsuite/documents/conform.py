@@ -38,8 +38,8 @@ def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> 
 def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[Fault]:
     from jsonschema import Draft7Validator
 
-    # A pattern says what a value's reader takes, and the reader has had its say in better words.
-    errors = [error for error in Draft7Validator(schema).iter_errors(value) if error.validator != "pattern"]
+    # The pattern of a kind says what its reader takes, and the reader has had its say in better words.
+    errors = [error for error in Draft7Validator(schema).iter_errors(value) if not _is_a_spelling(error)]
     # A rule between keys may be broken only because one of them is misspelt.
     is_misspelt = any(error.validator == "additionalProperties" for error in errors)
     for error in (error for error in errors if not (is_misspelt and error.validator == "not")):
@@ -48,7 +48,7 @@ def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[
         example = say("fix.example", example=_example(error.schema)) if "examples" in error.schema else ""
         known = error.schema.get("properties", {})
         match error.validator:
-            case "not":
+            case "not" if "x-problem" in error.schema:
                 yield path, mistake(error.schema["x-problem"])
             case "additionalProperties":
                 for key in found:
@@ -67,7 +67,7 @@ def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[
                 types = [rule] if isinstance(rule, str) else rule
                 wanted = say("word.or").join(
                     say(f"value.{one}") for one in types if one in ("object", "array", "string")
-                )
+                ) or say("word.or").join(f"`{one}`" for one in types)
                 if isinstance(found, dict) and "array" in rule:
                     example = say("wrong-type.dashes")
                 yield (
@@ -81,8 +81,23 @@ def _validate(value: Any, schema: Schema, homes: Mapping[str, str]) -> Iterator[
                     path,
                     mistake(f"out-of-range.{error.validator.lower()}", name=name, limit=rule, found=as_text(found)),
                 )
-            case _:
+            case "minItems" | "maxItems" | "minProperties" | "maxProperties":
                 yield path, mistake("wrong-length", fix=example, name=name)
+            case _:
+                yield (
+                    path,
+                    mistake(
+                        "breaks-rule",
+                        fix=example,
+                        name=name,
+                        found=describe(found),
+                        rule=f"{error.validator}: {as_text(rule)}",
+                    ),
+                )
+
+
+def _is_a_spelling(error: Any) -> bool:
+    return error.validator == "pattern" and "x-kind" in error.schema
 
 
 def _example(schema: Schema) -> str:
@@ -92,7 +107,12 @@ def _example(schema: Schema) -> str:
 def shape_fix(found: Any, otherwise: str) -> str:
     if isinstance(found, str) and FULL_WIDTH_COLON.match(found):
         return say("fix.full-width-colon")
-    if isinstance(found, str) and (head := found.partition(":"))[1] and head[0].isidentifier():
+    if (
+        isinstance(found, str)
+        and (head := found.partition(":"))[1]
+        and head[0].isidentifier()
+        and not head[2].startswith("//")
+    ):
         return say("fix.space-after-colon")
     return otherwise
 

@@ -54,7 +54,7 @@ def in_scalar(event: Any, key: str, in_brackets: bool, document: Document) -> It
     if re.fullmatch(r"[“”][^“”]*[“”]|‘[^‘]*’", text):
         yield mistake("curly-quotes", document.place(end.line + 1))
     elif in_brackets and re.search("[，、]", text):
-        yield caution("full-width-comma", document.place(end.line + 1), text=text)
+        yield caution("full-width-comma", document.place(end.line + 1), instance=text)
 
 
 def _slip_on(line: str, complaint: str) -> Problem | None:

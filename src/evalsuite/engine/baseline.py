@@ -67,5 +67,5 @@ def save(file: Path, suite: str, tally: Tally, findings: Findings) -> Findings:
     except OSError as error:
         unsaved = told(say("run.baseline-unwritten", file=shown_path(file), why=os_reason(error)))
         return structs.replace(unsaved, verdict="incomplete")
-    accepted = [say("run.baseline-accepts")] * bool(findings.counts.failed)
+    accepted = [say("run.baseline-accepts")] if findings.counts.failed else []
     return told(say("run.baseline-saved", file=shown_path(file)), *accepted)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.config.suite import Job
@@ -25,8 +25,16 @@ from evalsuite.state.context import current
 from evalsuite.store.format1 import as_record
 from evalsuite.values.batches import batches
 
-Work = tuple[Job, int, Attempt | None]
-"""A job, the trial's number, and its answer if one is already known."""
+
+class Work(NamedTuple):
+    """A trial that has yet to be run."""
+
+    job: Job
+    number: int
+    known: Attempt | None = None
+    """Its answer, where that need not be asked for."""
+
+
 Sink = Callable[[list[TrialRecord], list[Job]], None]
 """Takes the trials that have just finished, and their jobs."""
 
@@ -37,7 +45,7 @@ def work_on(prepared: Prepared, jobs: Iterable[Job]) -> Iterator[Work]:
     for job in jobs:
         known = agent.known_answer(job)
         for number in agent.trial_numbers(job, repeats):
-            yield job, number, Attempt(known.transcript, known.turns, known.error) if known else None
+            yield Work(job, number, Attempt(known.transcript, known.turns, known.error) if known else None)
 
 
 class Engine:
@@ -74,10 +82,11 @@ class Engine:
         elif prepared.agent.uses_http:
             self.services.transport.open()  # now, so that importing the client is no trial's latency
 
-        only_checks = not (self._cluster or prepared.may_spend or prepared.suite.judges)
+        if not (self._cluster or prepared.may_spend or prepared.suite.judges):
+            work = self._graded_at_once(work, sink)
 
         async def worker() -> None:
-            for job, number, answer in self._graded_at_once(work, sink) if only_checks else work:
+            for job, number, answer in work:
                 while self.budget.may_overspend():
                     await asyncio.sleep(0.01)
                 self.budget.in_flight += 1
@@ -130,7 +139,7 @@ class Engine:
                     records.append(record_of(self._prepared, job, number, attempt))
                     jobs.append(job)
                 else:
-                    yield job, number, attempt
+                    yield Work(job, number, attempt)
             if records:
                 sink(records, jobs)
             if self.interrupted:

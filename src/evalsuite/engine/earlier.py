@@ -56,11 +56,11 @@ def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialR
             record = earlier.get((job.sample.id, number))
             # Asking again could make a breach of `never` vanish with the error that followed it.
             if record is None or (record.error and not record.breaches):
-                yield job, number, None
+                yield Work(job, number, None)
             elif same_grading and _is_settled(record):
                 keep([record])
             else:
-                yield job, number, None if _is_masked(record) else Attempt.of(record.answer)
+                yield Work(job, number, None if _is_masked(record) else Attempt.of(record.answer))
 
 
 def _is_settled(record: TrialRecord) -> bool:
@@ -82,7 +82,7 @@ def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
                 answer = Attempt(Transcript(), error=say("error.masked"))
             else:
                 answer = Attempt.of(record.answer)
-            yield job, number, answer
+            yield Work(job, number, answer)
 
 
 def _is_masked(record: TrialRecord) -> bool:

@@ -86,7 +86,11 @@ class Prepared:
 
     @property
     def may_spend(self) -> bool:
-        return not self.recorded or self.suite.calls_judges or bool(self.suite.root["plugins"].value)
+        """Whether anything but evalsuite's own code will run: an agent, a judge, or a plugin."""
+        has_plugins = self.suite.root["plugins"].value or not all(
+            check.entry.is_built_in for check in self.suite.checks
+        )
+        return not self.recorded or self.suite.calls_judges or bool(has_plugins)
 
     def validate(self) -> list[tuple[Place, ModelConfig]]:
         """Read every sample once, before any call. Gives the models that the run will need, and where each is named."""

@@ -47,7 +47,7 @@ class Runner:
         selection = options.selection
         if self.earlier:
             selection = selection.or_else(self.earlier.head.selection)
-        if self.earlier and options.rescore and not self.earlier.head.recorded:
+        if self.earlier and options.rescore and not (self.earlier.head.recorded and config.recorded):
             selection = replace(selection, repeats=selection.repeats or self.earlier.head.repeats)
         self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
         self._held_to = self._save_to = None
@@ -169,7 +169,7 @@ class Runner:
             target=rescored.head.target if rescored else prepared.identity,
             target_version=rescored.head.target_version if rescored else prepared.version,
             grading=prepared.grading,
-            language=current().language.named,
+            language=current().language,
             rescored_from=_source(rescored, folder) if rescored else None,
         )
 

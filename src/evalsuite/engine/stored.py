@@ -9,7 +9,6 @@ from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
-from evalsuite.state.context import current
 from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import Run
 
@@ -38,12 +37,8 @@ def recount(run: Run) -> Tally:
 
 
 def open_run(path: Path) -> Run:
-    """A stored run, whose language is spoken from here on.
-
-    One that was killed gets its figures from the results that reached the disk.
-    """
+    """A stored run. One that was killed gets its figures from the results that reached the disk."""
     run = Run.open(path)
-    current().language.follow(run.head.language)
     if not run.is_open:
         return run
     known = known_before(run.findings)

@@ -62,6 +62,10 @@ def say(key: str, /, **values: object) -> str:
     return _SINGULAR[spoken_language()][key].format_map(values)
 
 
+def say_in(language: str, key: str) -> str:
+    return _SINGULAR[language][key]
+
+
 def say_in_english(key: str, /, **values: object) -> str:
     """For what a model or a script reads, which must not change with the language."""
     return _SINGULAR["en"][key].format_map(values)

@@ -49,7 +49,13 @@ def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
 
 def describe_slo(key: str, slo: SloState) -> str:
     if slo.status != "no_data":
-        return say("slo.state", key=key, value=value_of(slo.metric, slo.value), limit=limit_of(slo), status=slo.status)
+        return say(
+            "slo.state",
+            key=key,
+            value=value_of(slo.metric, slo.value),
+            limit=limit_of(slo),
+            status=say(f"word.{slo.status}"),
+        )
     if slo.unknown:
         records = count(slo.unknown, "record")
         if slo.metric.startswith(("success", "status.")):

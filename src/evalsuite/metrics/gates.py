@@ -114,7 +114,7 @@ def _errors_let_through(evidence: Evidence) -> Objections:
 def _no_breach(name: str, evidence: Evidence) -> Objections:
     if times := evidence.tally.lapses.breaches[name]:
         samples = evidence.tally.lapses.breaching[name]
-        shown = first_few(samples[:5]) + ", …" * bool(samples[5:])
+        shown = first_few(samples[:5]) + (", …" if samples[5:] else "")
         yield Failed(say("run.breach", name=name, trials=count(times, "trial"), samples=shown))
 
 

@@ -48,7 +48,8 @@ class Lapses:
         for breach in record.breaches:
             self.breaches[breach.name] += 1
             samples = self.breaching.setdefault(breach.name, [])
-            samples += [record.id] * (len(samples) < _IDS_KEPT and record.id not in samples)
+            if len(samples) < _IDS_KEPT and record.id not in samples:
+                samples.append(record.id)
         if self._tags.isdisjoint(record.tags):
             failed = [check for check in record.checks if check.status == "fail" and check.decides]
             for check in failed:

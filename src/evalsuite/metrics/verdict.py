@@ -35,7 +35,7 @@ def decide(
     evidence = Evidence(tally, counts, slos, comparison, known)
     gates = gates_of(rules, tally.roles, has_baseline=saving or comparison is not None)
     found = [objection for gate in gates for objection in gate.judge(evidence)]
-    unmeasured = [secrets.hide(stopped)] * bool(stopped) + [f.reason for f in found if isinstance(f, Unmeasured)]
+    unmeasured = ([secrets.hide(stopped)] if stopped else []) + [f.reason for f in found if isinstance(f, Unmeasured)]
     failed = [objection.reason for objection in found if isinstance(objection, Failed)]
     doubts = [*(objection for objection in found if isinstance(objection, Problem)), *doubts_about(rules, tally)]
     warnings = [w.to_record() for w in known] + [replace(doubt.to_record(), from_results=True) for doubt in doubts]
@@ -71,7 +71,7 @@ def _why_it_passed(counts: Counts, slos: dict[str, SloState], comparison: Compar
         checked = counts.trials - counts.skipped
         reasons.append(say("run.passed", passed=counts.passed, trials=count(checked, "trial")))
     missed = [say("run.only-red", state=describe_slo(key, slo)) for key, slo in slos.items() if slo.status != "green"]
-    return reasons + (missed or [say("run.slos-met")] * bool(slos))
+    return reasons + (missed if missed or not slos else [say("run.slos-met")])
 
 
 def _notes(tally: Tally) -> list[str]:

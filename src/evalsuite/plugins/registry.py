@@ -7,6 +7,7 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any, Literal, TypeVar, overload
 
+from evalsuite.i18n import say
 from evalsuite.plugins import signatures
 from evalsuite.problems import BadValue
 from evalsuite.values.kinds import Schema
@@ -59,6 +60,10 @@ class Entry:
     @cached_property
     def sample_option(self) -> str:
         return self.from_sample[0] if self.from_sample else ""
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("evalsuite.")
 
     def takes(self, parameter: str) -> bool:
         """Whether the function asks for something that evalsuite fills in, such as `_setup`."""
@@ -117,8 +122,8 @@ class Registry:
         for entry in entries:
             tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
             if (owner := tables[entry.kind].setdefault(entry.name, entry)) is not entry:
-                name, module = entry.name, owner.function.__module__
-                if module.startswith("evalsuite."):
-                    raise BadValue("plugin-name-taken", name=name, kind=entry.kind)
-                raise BadValue("plugin-name-taken.by-plugin", name=name, kind=entry.kind, module=module)
+                name, kind = entry.name, say(f"plugin-kind.{entry.kind}")
+                if owner.is_built_in:
+                    raise BadValue("plugin-name-taken", name=name, kind=kind)
+                raise BadValue("plugin-name-taken.by-plugin", name=name, kind=kind, module=owner.function.__module__)
         return entries

@@ -78,9 +78,9 @@ def reasons_against(record: TrialRecord) -> list[str]:
 
 def caveats(warnings: Sized, cached: int = 0) -> str:
     """What stands beside the verdict wherever that is shown, such as " (2 warnings)"."""
-    parts = [count(len(warnings), "warning")] * bool(warnings)
-    parts += [say("screen.cached", answers=count(cached, "answer"))] * bool(cached)
-    return f" ({say('word.comma').join(parts)})" if parts else ""
+    parts = [count(len(warnings), "warning")] if warnings else []
+    parts += [say("screen.cached", answers=count(cached, "answer"))] if cached else []
+    return say("word.aside", text=say("word.comma").join(parts)) if parts else ""
 
 
 def breakdown(findings: Findings, kind: str) -> list[Row]:

@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
-from msgspec import to_builtins
 
 from evalsuite import limits
 from evalsuite.documents.files import read_text
@@ -23,6 +22,7 @@ from evalsuite.reports import figures
 from evalsuite.state.context import spoken_language
 from evalsuite.store.format1 import as_record
 from evalsuite.store.runs import Run
+from evalsuite.values.jsonio import as_builtins
 from evalsuite.values.quoting import as_text, printable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -82,10 +82,10 @@ def _for_json(run: Run) -> dict[str, Any]:
         "VERDICTS": {verdict: figures.verdict_word(verdict) for verdict in EXIT_CODES},
         "interval_of": lambda metric, figure: wording.interval_of(metric, as_record(figure, Metric)),
         "limit_of": lambda slo: wording.limit_of(as_record(slo, SloState)),
-        "breakdown": lambda _, kind: to_builtins([row._asdict() for row in figures.breakdown(run.findings, kind)]),
-        "headline_metrics": lambda _: to_builtins(figures.headline_metrics(run.head, run.findings)),
+        "breakdown": lambda _, kind: as_builtins([row._asdict() for row in figures.breakdown(run.findings, kind)]),
+        "headline_metrics": lambda _: as_builtins(figures.headline_metrics(run.head, run.findings)),
         "complaints": lambda trial: figures.complaints(as_record(trial, TrialRecord)),
-        "statuses": lambda metrics: to_builtins(figures.statuses(as_record(metrics, dict[str, Metric]))),
+        "statuses": lambda metrics: as_builtins(figures.statuses(as_record(metrics, dict[str, Metric]))),
     }
 
 

@@ -156,7 +156,7 @@ def comparison_lines(comparison: Comparison) -> Lines:
         (say("report.newly-passing"), comparison.newly_passing),
     ):
         if samples:
-            yield f"  {title}: {_some(samples)}"
+            yield "  " + say("word.labelled", label=title, text=_some(samples))
 
 
 def side_by_side_lines(sides: list[Side]) -> Lines:
@@ -191,7 +191,7 @@ def replay_lines(found: Replay) -> Lines:
     ]
     yield from table(rows)
     for title, diff in ((say("replay.answer"), found.answer_diff), (say("replay.calls"), found.tool_calls_diff)):
-        yield f"{title}:" if diff else say("replay.unchanged", title=title)
+        yield say("word.labelled", label=title, text="").rstrip() if diff else say("replay.unchanged", title=title)
         for line in diff:
             yield (
                 click.style(f"  {line[0]} {line_of(line[1:], 2000)}", {"+": "green", "-": "red"}.get(line[0]))
@@ -201,9 +201,10 @@ def replay_lines(found: Replay) -> Lines:
     after = found.after
     if found.not_run:
         yield say("replay.not-run", names=_some(found.not_run))
-    reasons = [say("replay.dropped", names=", ".join(found.dropped))] * bool(found.dropped)
-    reasons += [say("replay.improved", names=", ".join(found.improved))] * bool(found.improved)
-    reasons += [after.error] if after.error else [say("replay.no-check")] * (after.status == "skipped")
+    reasons = [say("replay.dropped", names=", ".join(found.dropped))] if found.dropped else []
+    reasons += [say("replay.improved", names=", ".join(found.improved))] if found.improved else []
+    if after.error or after.status == "skipped":
+        reasons.append(after.error or say("replay.no-check"))
     yield ""
     yield from _verdict(found.id, found.verdict, reasons, caveats(found.warnings))
 
@@ -233,7 +234,7 @@ def audit_lines(found: Audit) -> Lines:
         if damage.never_fail:
             yield say("audit.never-failed", names=_some(damage.never_fail))
     reason = say("audit.headline", weak=len(found.weak_samples), samples=count(found.samples, "sample"))
-    advice = [say("audit.advice")] * bool(found.weak_samples)
+    advice = [say("audit.advice")] if found.weak_samples else []
     yield from _verdict(
         say("audit.subject", suite=found.suite), found.verdict, [reason, *advice], caveats(found.warnings)
     )
@@ -274,7 +275,14 @@ def calibration_lines(found: Calibration) -> Lines:
 
 def monitor_lines(found: Monitoring) -> Lines:
     for name, group in found.groups.items():
-        yield click.style(f"{line_of(name)}: {count(group.records, 'record')}", bold=True)
+        yield click.style(
+            say(
+                "word.labelled",
+                label=say("word.all") if name == "all" else line_of(name),
+                text=count(group.records, "record"),
+            ),
+            bold=True,
+        )
         windows = group.windows[-48:]
         yield from table(
             [

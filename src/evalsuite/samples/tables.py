@@ -87,7 +87,9 @@ class _UnnamedColumns:
                 self._reported.add(index)
                 key = "unnamed-column.merged" if owner else "unnamed-column"
                 place = origin.place_of_cell(line, raw, index)
-                origin.doubts.append(caution(key, place, say("unnamed-column.fix"), text=quote(cell, 60), owner=owner))
+                origin.doubts.append(
+                    caution(key, place, say("unnamed-column.fix"), instance=quote(cell, 60), owner=owner)
+                )
 
 
 def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "", live: bool = False) -> Iterator[Cells]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
-from evalsuite.state.language import LanguageChoice
+from evalsuite.state.language import choose_language
 from evalsuite.state.user_modules import UserModules
 
 _active: ContextVar["Context"] = ContextVar("evalsuite_context")
@@ -13,7 +13,8 @@ _active: ContextVar["Context"] = ContextVar("evalsuite_context")
 
 class Context:
     def __init__(self, language: str | None = None) -> None:
-        self.language = LanguageChoice(language)
+        self._asked = language
+        self.language = choose_language(language)
         self.secrets: list[str] = []
         """The texts to mask, longest first."""
         self.pattern_timeouts: Counter[str] = Counter()
@@ -35,6 +36,15 @@ class Context:
         finally:
             _active.reset(token)
 
+    @contextmanager
+    def speaking(self, language: str | None) -> Iterator[None]:
+        """For the work on one suite or run, which may name a language of its own."""
+        before, self.language = self.language, choose_language(self._asked, language)
+        try:
+            yield
+        finally:
+            self.language = before
+
     def stop(self) -> None:
         """What Ctrl-C does to a command. Any thread may call it."""
         self.must_stop = True
@@ -55,7 +65,7 @@ def is_active() -> bool:
 
 
 def spoken_language() -> str:
-    return (context.language if (context := _active.get(None)) else LanguageChoice()).spoken
+    return (context.language if (context := _active.get(None)) else choose_language()) or "en"
 
 
 def known_secrets() -> list[str]:

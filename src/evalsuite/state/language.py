@@ -3,7 +3,7 @@
 import os
 import re
 
-LANGUAGES = {"en": "en|english|英文|英语", "zh": "zh|chinese|中文|简体中文|汉语"}
+LANGUAGES = {"en": "en|english|英文|英语", "zh": "zh|cn|chinese|中文|简体中文|汉语"}
 """Each with the names that people give it."""
 VARIABLE = "EVALSUITE_LANGUAGE"
 
@@ -14,15 +14,6 @@ def language_called(name: object) -> str | None:
     return next((language for language, names in LANGUAGES.items() if first_part in names.split("|")), None)
 
 
-class LanguageChoice:
-    """The caller's wish comes first, then the suite's, then the environment's."""
-
-    def __init__(self, asked: str | None = None) -> None:
-        self._asked = asked
-        self.follow(None)
-
-    def follow(self, suites: str | None) -> None:
-        """Takes up the language of the suite, or of the stored run, that is being worked on now."""
-        self.named = self._asked or suites or language_called(os.environ.get(VARIABLE))
-        """None where nobody has named one."""
-        self.spoken = self.named or "en"
+def choose_language(asked: str | None = None, of_subject: str | None = None) -> str | None:
+    """The caller's wish comes first, then the suite's or the run's, then the environment's."""
+    return asked or of_subject or language_called(os.environ.get(VARIABLE))

@@ -9,7 +9,7 @@ from evalsuite.i18n import say
 from evalsuite.templating.sandbox import Missing, present
 from evalsuite.text.structures import is_number
 from evalsuite.values import paths
-from evalsuite.values.quoting import as_text
+from evalsuite.values.quoting import as_text, quote, quote_all
 
 
 def pick(data: Any, *alternatives: str) -> Any:
@@ -66,8 +66,12 @@ def excess(amount: float, allowed: float) -> float:
 def translate(word: Any, table: dict[str, Any]) -> Any:
     """The table's entry for a word, whatever its case: `risk | translate({'low': 1, 'high': 0})`."""
     wanted = as_text(present(word)).strip().casefold()
-    entries = (entry for key, entry in table.items() if str(key).casefold() == wanted)
-    return next(entries, Missing(name=say("error.not-in-table", table=" or ".join(map(str, table)), word=word)))
+    for key, entry in table.items():
+        if str(key).casefold() == wanted:
+            return entry
+    return Missing(
+        hint=say("error.not-in-table", table=quote_all(map(str, table)), word=quote(word)), name=as_text(word)
+    )
 
 
 FILTERS = (pick, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)

@@ -25,9 +25,9 @@ _WIDE_FORMAT = re.compile(r"[%:][^a-zA-Z}]{0,9}(\d{5}|\*|\{)")
 class Absent(Exception):
     """A template used a value that is not there."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, why: str | None = None) -> None:
         super().__init__(name)
-        self.name = name
+        self.name, self.why = name, why
 
 
 def _too_much() -> NoReturn:
@@ -41,7 +41,9 @@ class Missing(StrictUndefined):
 
     def _fail_with_undefined_error(self, *args: Any, **kwargs: Any) -> NoReturn:
         name = self._undefined_name
-        raise Absent(say("error.such-item") if name is None else f"[{name}]" if isinstance(name, int) else str(name))
+        shown = say("error.such-item") if name is None else f"[{name}]" if isinstance(name, int) else str(name)
+        # Jinja's own hints, which come with no name, are in its words and not ours.
+        raise Absent(shown, None if name is None else self._undefined_hint)
 
 
 # Jinja binds its operators to its own method, so each is pointed at ours.

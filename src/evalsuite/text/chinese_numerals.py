@@ -28,6 +28,8 @@ _AS_DIGITS = str.maketrans(f"{_DIGIT}拾佰仟", "001223456789123456789十百千
 _BELOW_WAN = "(?=0?[1-9])(?:0?[1-9]千)?(?:0?[1-9]百)?(?:0?[1-9]十)?(?:0?[1-9])?"
 _BELOW_YI = f"(?=0?[1-9])(?:{_BELOW_WAN}万)?(?:{_BELOW_WAN})?"
 _WELL_FORMED = re.compile(f"(?=[1-9])(?:{_BELOW_YI}亿)?(?:{_BELOW_YI})?")
+_WITHOUT_ITS_PLACE = re.compile("([千百])[1-9](?=[万亿])")
+"""一百五万 is short for 一百五十万."""
 _LOOK_AROUND = 8
 
 
@@ -69,6 +71,7 @@ def _value_of(numeral: str) -> Decimal | None:
     fraction = decimals.rstrip("万亿")
     if not whole.isdecimal():
         whole = re.sub("(?<![1-9])十", "1十", whole.rstrip("0"))
+        whole = _WITHOUT_ITS_PLACE.sub(lambda short: short[0] + {"千": "百", "百": "十"}[short[1]], whole)
         if not _WELL_FORMED.fullmatch(whole):
             return None
         whole = str(with_places(Decimal(whole[0]), whole[1:].replace("0", "零")))

@@ -53,6 +53,11 @@ def _encode_other(value: Any) -> Any:
     return float(value) if isinstance(value, float) else plain(value)
 
 
+def as_builtins(value: Any) -> Any:
+    """Records as dicts and lists."""
+    return msgspec.to_builtins(value, enc_hook=_encode_other)
+
+
 def _as_written(value: Any) -> Any:
     if isinstance(value, WrittenFloat) and NUMBER.fullmatch(value.text):
         return msgspec.Raw(value.text.encode())

@@ -165,7 +165,7 @@ def read_rate(value: Any) -> float:
 def read_duration(value: Any, unit_seconds: float = 1.0) -> float:
     """A length of time, in the unit that a bare number stands for."""
     if type(value) is str and (parts := _DURATION.fullmatch(value.strip().lower())) and parts[2]:
-        if parts[2] not in _SECONDS_IN or not parts[1]:
+        if parts[2] not in _SECONDS_IN or not parts[1] or re.search(r"\d\s*(?:[dhms]|天|小时|分钟?|秒)\s*\d", parts[1]):
             raise BadValue("not-a-duration", value=quote(value))
         return read_amount(parts[1]) * (_SECONDS_IN[parts[2]] / unit_seconds)
     return read_amount(value)

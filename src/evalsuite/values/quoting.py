@@ -46,11 +46,14 @@ def quote(value: Any, width: int = 120, from_end: bool = False) -> str:
 
 
 def quote_all(values: Iterable[Any]) -> str:
-    return shorten(", ".join([quote(value) for value in values]), 400)
+    return shorten(say("word.list-comma").join([quote(value) for value in values]), 400)
 
 
 def first_few(names: list[str], most: int = 5) -> str:
-    shown, more = ", ".join(shorten(secrets.hide(name), 40) for name in names[:most]), len(names) - most
+    shown, more = (
+        say("word.list-comma").join(shorten(secrets.hide(name), 40) for name in names[:most]),
+        len(names) - most,
+    )
     return say("word.and-more", shown=shown, more=more) if more > 0 else shown
 
 

@@ -1,6 +1,7 @@
 """How people may spell a number, a rate or a word, as patterns for a JSON Schema.
 
-They let an editor judge a value as its reader in `kinds` does. A schema's patterns can have no flags.
+An editor must accept every value that the reader in `kinds` does. It may accept a few more, such as `1.2.3`, which
+`validate` then explains. A schema's patterns can have no flags.
 """
 
 import re
@@ -10,9 +11,10 @@ _NUMERAL = "[零〇一二两三四五六七八九十百千万亿]"
 _SCALE = "(?: (?:hundred|thousand|million|billion|trillion))"
 _FRACTION = rf"\d+ ?/ ?\d+|{_NUMERAL}+分之{_NUMERAL}+"
 _DIGIT = f"(?:[0-9０-９]|{_NUMERAL})"
-_UNSIGNED = rf"\+?\$?(?:\.?{_DIGIT}(?:[.,，．' 点]?{_DIGIT})*(?:[eE][-+]?\d+|{_SCALE}*)\.?|{_FRACTION})"
+_UNSIGNED = rf"\+?\$?(?:[.．]?{_DIGIT}(?:[.,，．' 点]?{_DIGIT})*(?:[eE][-+]?\d+|{_SCALE}*)\.?|{_FRACTION})"
 _WHOLE = (
-    rf"\+?(?:[0-9０-９]+(?:[, ]\d{{3}})*(?:\.0{{0,2}})?|[\d.]*{_NUMERAL}(?:\d|{_NUMERAL})*|[\d.]+{_SCALE}+|\d+[eE]\d+)"
+    rf"\+?(?:[0-9０-９]+(?:[, ]\d{{3}})*(?:\.0{{0,2}})?|"
+    rf"[\d.]*{_NUMERAL}(?:\d|{_NUMERAL})*|[\d.]+{_SCALE}+|[\d.]+[eE]\+?\d+)"
 )
 
 
@@ -45,6 +47,8 @@ LIST = r"^\s*\["
 NUMBER = _whole(f"[-−负]?{_UNSIGNED}")
 AMOUNT = _whole(_UNSIGNED)
 INTEGER = _whole(f"[-−负]?{_WHOLE}")
-RATE = _whole(rf"(?:100(?:\.0*)?|[0-9０-９]{{1,2}}(?:[.,]\d*)?|\.\d+) ?[%％]|0?[.,]\d+|0\.?|1(?:\.0*)?|{_FRACTION}")
+_PERCENT = r"(?:[1１][0０]{2}(?:[.．][0０]*)?|[0-9０-９]{1,2}(?:[.,．][0-9０-９]*)?|\.\d+) ?[%％]"
+_SHARE = rf"[0０零]?[.,．点]{_DIGIT}+|[0０零]\.?|[1１一](?:[.．][0０]*)?|[\d.]+[eE]-\d+"
+RATE = _whole(rf"\+?(?:{_PERCENT}|{_SHARE}|{_FRACTION})")
 ZERO = r"^\s*[-+]?0*\.?0+\.?\s*[^\d\s.,]*\s*$"
 NEGATIVE = r"^\s*[-−负]"

@@ -5,12 +5,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.net.transport import Request, Stopwatch, Transport
 from evalsuite.problems import Unmeasurable, os_reason, refuse
+from evalsuite.values.jsonio import as_builtins
 from evalsuite.workflows.follow import States
 from evalsuite.workflows.monitor import ALL
 
@@ -54,7 +53,7 @@ class Changes:
                 if (was := self._colours.get((group, key), "green")) != slo.status:
                     where = self._suite if group == ALL else f"{self._suite}, {group}"
                     text = f"{where}: {was} → {slo.status}. {describe_slo(key, slo)}"
-                    changes.append({"text": text, "group": group, "slo": key, "was": was, **msgspec.to_builtins(slo)})
+                    changes.append({"text": text, "group": group, "slo": key, "was": was, **as_builtins(slo)})
                 self._colours[group, key] = slo.status
         return changes
 

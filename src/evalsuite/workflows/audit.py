@@ -13,7 +13,7 @@ from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.config.suite import Job, Step
 from evalsuite.documents.files import write_file
 from evalsuite.engine.attempts import Attempt
-from evalsuite.engine.driver import run_each
+from evalsuite.engine.driver import Work, run_each
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
 from evalsuite.metrics.series import rate
@@ -60,7 +60,7 @@ class _Grader:
         """In order."""
         jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
         records: dict[int, TrialRecord] = {}
-        work = ((job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
+        work = (Work(job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
         run_each(self._prepared, work, lambda record, job: records.__setitem__(id(job), record))
         return [
             self._with_judges_left_out(records[id(job)], whole) for job, (whole, _) in zip(jobs, answers, strict=True)
@@ -218,7 +218,8 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> Damage:
         if record.status in ("pass", "fail"):
             made[kind] += 1
             caught[kind] += record.status == "fail"
-            missed += [MissedDamage(record.id, kind)] * (record.status == "pass")
+            if record.status == "pass":
+                missed.append(MissedDamage(record.id, kind))
     return Damage(
         caught=rate(caught.total(), made.total()),
         by_kind={kind: rate(caught[kind], made[kind]) for kind in made},

@@ -57,15 +57,18 @@ class Batch:
         _refuse_clashes(sources, options)
         self._sources, self._options, self._watcher, self._template = sources, options, watcher, template
         self._spent = 0.0
+        self._firsts: dict[Path, Snapshot] = {}
+        self._sides: dict[Path, list[Side]] = {}
         if (root := options.resume) and was_stopped_while_clearing(root):
             self._options = replace(options, resume=None, out=root)
         self._in_order, self.has_several = self._runners()
 
     def _load(self, source: SuiteSource) -> Suite:
-        self._watcher.loaded(suite := source.load())
-        if self._template and not self._template.is_file():
-            suite.problems.add("missing-file.template", template=self._template)
-        return suite
+        with source.speaking():
+            self._watcher.loaded(suite := source.load())
+            if self._template and not self._template.is_file():
+                suite.problems.add("missing-file.template", template=self._template)
+            return replace(suite, language=current().language)
 
     def _runners(self) -> tuple[Iterator[Runner], bool]:
         """The runners, each made just before its turn, and whether there are several."""
@@ -101,7 +104,8 @@ class Batch:
         # Loaded afresh, so that no Python file of another suite or target is taken for this one's.
         suite = self._load(plan.source)
         config = next(config for config in suite.targets if config.label == plan.label)
-        return Runner(suite, config, plan.options, validate_first)
+        with current().speaking(suite.language):
+            return Runner(suite, config, plan.options, validate_first)
 
     def _options_within(self, name: str, before: list[_Planned], is_first_target: bool) -> Options:
         """For one of several runs, each in a subfolder."""
@@ -142,27 +146,31 @@ class Batch:
         if current().must_stop:
             raise KeyboardInterrupt  # it came during validation, and `out` still holds the run before
         runs: list[Run] = []
-        firsts: dict[Path, Snapshot] = {}
-        sides: dict[Path, list[Side]] = {}
         for runner in self._in_order:
-            suite, label = runner.prepared.suite, runner.prepared.config.label
-            report = partial(write_reports, registry=suite.registry, template=self._template)
-            with self._watcher.during(runner.prepared) as on_results:
-                runs.append(run := runner.run(on_results, report, against=firsts.get(suite.path) if label else None))
-            if label:
-                if suite.path not in firsts:
-                    firsts[suite.path] = Snapshot.of(runner.tally)
-                sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
-            self._spent += runner.spent
-            self._watcher.finished(run, suite)
-            if run.head.state == "interrupted":
+            with current().speaking(runner.prepared.suite.language):
+                runs.append(self._run_one(runner))
+            if runs[-1].head.state == "interrupted":
                 break
-        for group in sides.values():
+        for group in self._sides.values():
             if len(group) > 1 and (first := group[0].run):
                 name = "compare.html" if len(self._sources) == 1 else f"compare-{first.folder.name}.html"
-                write_file(page := first.folder.parent / name, sides_page(group))
-                self._watcher.compared(group, page)
+                with current().speaking(first.head.language):
+                    write_file(page := first.folder.parent / name, sides_page(group))
+                    self._watcher.compared(group, page)
         return runs
+
+    def _run_one(self, runner: Runner) -> Run:
+        suite, label = runner.prepared.suite, runner.prepared.config.label
+        report = partial(write_reports, registry=suite.registry, template=self._template)
+        with self._watcher.during(runner.prepared) as on_results:
+            run = runner.run(on_results, report, against=self._firsts.get(suite.path) if label else None)
+        if label:
+            if suite.path not in self._firsts:
+                self._firsts[suite.path] = Snapshot.of(runner.tally)
+            self._sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
+        self._spent += runner.spent
+        self._watcher.finished(run, suite)
+        return run
 
 
 def _refuse_clashes(sources: list[SuiteSource], options: Options) -> None:

@@ -25,7 +25,7 @@ from evalsuite.values.quoting import as_text, is_blank, quote, shorten
 
 _LABELS = dict.fromkeys(("pass", "passed", "1", "y", "good", "correct", "通过", "对", "正确", "合格"), True)
 _LABELS |= dict.fromkeys(
-    ("fail", "failed", "0", "n", "bad", "incorrect", "wrong", "不通过", "错", "错误", "不合格"), False
+    ("fail", "failed", "0", "n", "bad", "incorrect", "wrong", "不通过", "未通过", "失败", "错", "错误", "不合格"), False
 )
 
 

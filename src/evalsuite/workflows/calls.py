@@ -9,34 +9,40 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import closing
 from contextvars import copy_context
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from evalsuite.engine.exits import exits_guarded
 from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.state.context import Context
 from evalsuite.state.language import language_called
+from evalsuite.workflows.languages import language_of
 
 _Result = TypeVar("_Result")
 
 
 def masked(problems: Iterable[Problem]) -> list[Problem]:
     """For the caller, who reads them once the secrets are no longer known."""
-    return [Problem.from_record(problem.to_record(), problem.is_warning) for problem in problems]
+    return [replace(Problem.from_record(one.to_record(), one.is_warning), language=one.language) for one in problems]
 
 
 class Call(Generic[_Result]):
-    def __init__(self, work: Callable[[], _Result], language: str | None = None) -> None:
+    def __init__(
+        self, work: Callable[[], _Result], language: str | None = None, subjects: Iterable[object] = ()
+    ) -> None:
+        """`subjects` are the suites or runs that the call is about."""
         if language is not None and not language_called(language):
             raise refuse("unknown-language", name=language)
         self._context, self._future = Context(language_called(language)), Future[_Result]()
         self._future.set_running_or_notify_cancel()
-        threading.Thread(target=copy_context().run, args=(self._do, work), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._do, work, subjects), daemon=True).start()
 
-    def _do(self, work: Callable[[], _Result]) -> None:
+    def _do(self, work: Callable[[], _Result], subjects: Iterable[object]) -> None:
         try:
             with closing(self._context), self._context.entered(), exits_guarded():
                 try:
-                    result = work()
+                    with self._context.speaking(language_of(subjects)):
+                        result = work()
                 except SuiteError as error:
                     raise SuiteError(*masked(error.problems)) from None
         except BaseException as error:

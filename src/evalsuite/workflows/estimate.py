@@ -63,7 +63,8 @@ def estimate(prepared: Prepared, earlier: Run | None, rescoring: bool) -> Estima
             costs *= times - done
             calls[who] += len(costs)
             dollars[who] += sum(cost or 0 for cost in costs)
-            unknown.update([who] * (None in costs))
+            if None in costs:
+                unknown.update([who])
     return Estimate(
         suite=prepared.suite.name,
         label=prepared.config.label,

@@ -1,6 +1,8 @@
 """Loading suites for a command or a call."""
 
+import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,9 +18,9 @@ from evalsuite.plugins.registry import Registry
 from evalsuite.problems import BadValue, Place, SuiteError, refuse, suggest
 from evalsuite.records.run_head import Selection
 from evalsuite.state.context import current
-from evalsuite.state.language import language_called
 from evalsuite.targets.given import given_target
 from evalsuite.values.jsonio import plain
+from evalsuite.workflows.languages import language_of, suite_file
 
 _UNNAMED = "suite"
 
@@ -41,12 +43,15 @@ class SuiteSource:
     """An agent in place of the suite's target."""
     concurrency: int | None = None
 
+    def speaking(self) -> AbstractContextManager[None]:
+        """Several suites in one call each keep their own language."""
+        is_missing = isinstance(self.suite, Path) and not os.path.exists(self.suite)
+        return current().speaking(current().language if is_missing else language_of([self.suite]))
+
     def load(self) -> Suite:
         target = None if self.agent is None else given_target(self.agent)
         if isinstance(path := self.suite, Path):
-            suite = load_suite(
-                path / "suite.yaml" if (path / "suite.yaml").is_file() else path, registry(), target=target
-            )
+            suite = load_suite(suite_file(path), registry(), target=target)
         else:
             suite = load_suite(Path(_UNNAMED), registry(), content=_as_node(path), target=target)
         sources = replaced_by(self.samples, suite.sources) if self.samples else suite.sources
@@ -72,8 +77,6 @@ def registry_with_plugins(suite: Path | None) -> Registry:
 
     known, problems = registry(), Problems()
     root = load_yaml(suite, Problems()) if suite else None
-    if root and (language := language_called(root["language"].value)):
-        current().language.follow(language)
     load_plugins(known, root["plugins"].items() if root else [], problems)
     problems.raise_if_any()
     return known

@@ -71,7 +71,6 @@ def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], Trial
 
 def merge(folders: Iterable[Path], out: Path) -> Run:
     shards = list(map(Run.open, folders))
-    current().language.follow(shards[0].head.language)
     _validate(shards, out)
     first = shards[0].head
     selection = replace(first.selection, shard=None)
@@ -90,6 +89,7 @@ def merge(folders: Iterable[Path], out: Path) -> Run:
         known = dict.fromkeys(warning for run in shards for warning in known_before(run.findings))
         seconds = max(run.head.seconds or 0 for run in shards)
         head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
+        head = replace(head, language=current().language)
         findings = decide(first.rules, tally, comparison=comparison, known=known)
         writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
         write_reports(run := writer.finish(head, findings), registry())

@@ -52,7 +52,8 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
     for record in run.records():
         complaint, status = _complaint(record, rules), comparable(record.transcript.status or "")
         missing.discard(record.id)
-        known += [record.id] * (len(known) < 5000)
+        if len(known) < 5000:
+            known.append(record.id)
         if (record.id in ids or status in map(comparable, statuses)) if ids or statuses else complaint:
             yield record, complaint
     for name in missing:

@@ -9,7 +9,7 @@ from evalsuite.config.loader import load_suite
 from evalsuite.config.suite import Job
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.engine.attempts import Attempt
-from evalsuite.engine.driver import run_each
+from evalsuite.engine.driver import Work, run_each
 from evalsuite.engine.prepared import Prepared, built_ins
 from evalsuite.engine.stored import question_of
 from evalsuite.planning.planner import Planner
@@ -102,7 +102,7 @@ def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: 
     records: list[TrialRecord] = []
     # A log has no grades, so today's checks grade its answer too.
     for answer in (logged, None) if logged else (None,):
-        run_each(prepared, [(job, before.trial, answer)], lambda record, _: records.append(record))
+        run_each(prepared, [Work(job, before.trial, answer)], lambda record, _: records.append(record))
     return _differences(records[0] if logged else before, records[-1], prepared.suite.problems.warning_records())
 
 
