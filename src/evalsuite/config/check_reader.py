@@ -9,7 +9,7 @@ from evalsuite.documents.conform import conform, read_template, shape_fix
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
-from evalsuite.plugins.trial import ANSWER_NAMES
+from evalsuite.plugins.trial import ANSWER_NAMES, YIELDING_NAMES
 from evalsuite.problems import BadValue, Problems, suggest
 from evalsuite.records.slo import MEASURES, is_metric
 from evalsuite.templating.templates import is_template
@@ -97,7 +97,7 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
         check.from_field = entry.from_sample[1]
     if entry.takes("_judge"):
         _attach_judge(check, given, suite)
-    if check.named and (is_metric(check.name) or check.name in MEASURES):
+    if check.named and (is_metric(check.name) or check.name in set(MEASURES) - YIELDING_NAMES):
         problems.add("name-is-a-metric.check", given["name"].place, name=check.name)
     if problems.errors == before and entry.validate and not (check.per_sample or check.per_trial or check.from_field):
         try:

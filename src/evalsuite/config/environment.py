@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from evalsuite.documents.files import reading
@@ -15,8 +15,27 @@ from evalsuite.state import secrets
 WEB_ADDRESS = r"^https?://[^\s/]"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
-_PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version")
-_VENDORS = {"OPENAI": "https://api.openai.com/v1", "ANTHROPIC": "https://api.anthropic.com"}
+_PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version", "origin", "referer")
+
+
+class _Vendor(NamedTuple):
+    address: str
+    address_variable: str
+    key_variables: tuple[str, ...]
+
+
+_VENDORS = {
+    "openai": _Vendor("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
+    "anthropic": _Vendor("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
+    "gemini": _Vendor(
+        "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    ),
+    "bedrock": _Vendor(
+        "https://bedrock-runtime.{region}.amazonaws.com",
+        "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+        ("AWS_BEARER_TOKEN_BEDROCK",),
+    ),
+}
 
 
 class Environment:
@@ -32,8 +51,8 @@ class Environment:
             with reading(file):
                 self._values = {k: v for k, v in dotenv_values(file, encoding="utf-8-sig").items() if v}
         self._values |= {name: value for name, value in os.environ.items() if value} | (given or {})
-        for vendor in _VENDORS:
-            secrets.register(self._values.get(f"{vendor}_API_KEY", ""))
+        for name in (name for vendor in _VENDORS.values() for name in vendor.key_variables):
+            secrets.register(self._values.get(name, ""))
 
     def get(self, name: str) -> str:
         self.used[name] = self._values.get(name, "").strip()
@@ -58,13 +77,14 @@ class Environment:
 
     def model(self, settings: dict[str, Any]) -> ModelConfig:
         api = settings.get("api", "openai")
-        vendor = "ANTHROPIC" if api == "anthropic" else "OPENAI"
-        address = settings.get("base_url") or self.get(f"{vendor}_BASE_URL") or _VENDORS[vendor]
+        vendor = _VENDORS[api.removesuffix("-responses")]
+        usual = vendor.address.format(region=self.get("AWS_REGION") or self.get("AWS_DEFAULT_REGION") or "us-east-1")
+        address = settings.get("base_url") or self.get(vendor.address_variable) or usual
         check_address(address)
-        key = settings.get("api_key", self.get(f"{vendor}_API_KEY")).strip()
+        key = settings.get("api_key", next(filter(None, map(self.get, vendor.key_variables)), "")).strip()
         if not (key.isascii() and key.isprintable()):
             raise BadValue("bad-key")
-        lacks_key = f"{vendor}_API_KEY" if not key and address.startswith(_VENDORS[vendor]) else ""
+        lacks_key = vendor.key_variables[0] if not key and address.startswith(usual) else ""
         chosen = {"api": api, "base_url": address, "api_key": key, "lacks_key": lacks_key}
         return ModelConfig(**settings | chosen)
 

@@ -84,15 +84,20 @@ COMMON_OPTIONS = {
 _MODEL = section(
     {
         "name": about(kinds.FILLED_TEXT, "The model's name (on Azure, the deployment's).", "gpt-5.4-mini"),
-        "api": about(choice("openai", "openai-responses", "anthropic"), "The protocol.", "anthropic", default="openai"),
+        "api": about(
+            choice("openai", "openai-responses", "anthropic", "gemini", "bedrock"),
+            "The protocol.",
+            "anthropic",
+            default="openai",
+        ),
         "base_url": about(
             _ADDRESS_OR_BLANK,
-            "The address. Default: OPENAI_BASE_URL or ANTHROPIC_BASE_URL, else the vendor's.",
+            "The address. Default: OPENAI_BASE_URL, ANTHROPIC_BASE_URL or the like, else the vendor's.",
             "${MODEL_URL}",
         ),
         "api_key": about(
             {**kinds.TEXT, "pattern": r"^[ -~\s]*$"},
-            "The key. Default: OPENAI_API_KEY or ANTHROPIC_API_KEY.",
+            "The key. Default: OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or AWS_BEARER_TOKEN_BEDROCK.",
             "${MY_KEY}",
         ),
         "params": about(kinds.MAPPING, "Sent with each request, as written.", {"temperature": 0}),
@@ -216,7 +221,7 @@ def slo(limit: Schema) -> Schema:
 RATE_SLO = slo(kinds.RATE)
 OTHER_SLOS = {
     "^error_rate$": with_rules(RATE_SLO, forbidding("min-on-errors", "min")),
-    rf"^latency_ms\.{FIGURE}$": slo(kinds.MILLISECONDS),
+    rf"^(latency|ttft)_ms\.{FIGURE}$": slo(kinds.MILLISECONDS),
     rf"^(cost_usd|tokens)\.{FIGURE}$": slo(kinds.AMOUNT),
 }
 """By the pattern of their metrics' names."""

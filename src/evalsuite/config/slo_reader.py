@@ -39,7 +39,9 @@ def is_off(node: Node) -> bool:
 def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
     metric = metric_of(key)
     signal = SIGNAL_METRIC.fullmatch(metric)
-    about_a_signal = key.startswith(("latency", "cost", "tokens.")) and not key.endswith(("pass_rate", "score"))
+    about_a_signal = key.startswith(("latency", "cost", "tokens.", "ttft.", "ttft_ms.")) and not key.endswith(
+        ("pass_rate", "score")
+    )
     if about_a_signal and not signal and ("." in key or node["max"].value is not None):
         problems.add("unknown-metric", node.place, fix=suggest(key, _USUAL), key=key)
         return None

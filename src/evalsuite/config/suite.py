@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalsuite.config.environment import Environment
 from evalsuite.documents.node import Node
@@ -16,6 +16,13 @@ from evalsuite.records.sample import Sample
 from evalsuite.records.slo import Role, Slo, Strictness
 from evalsuite.samples.source import Source
 from evalsuite.templating.templates import Template
+
+
+class TargetTemplate(NamedTuple):
+    template: Template
+    place: Place
+    own_names: frozenset[str] = frozenset()
+    """Names that this target fills in, beside those that every target does."""
 
 
 @dataclass

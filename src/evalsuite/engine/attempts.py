@@ -13,7 +13,7 @@ from evalsuite.i18n import say
 from evalsuite.net.prices import ANSWER_TOKENS
 from evalsuite.net.script import Script
 from evalsuite.net.services import Services
-from evalsuite.net.transport import Stopwatch
+from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.plugins.trial import Trial
 from evalsuite.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.records.messages import as_messages

@@ -61,7 +61,7 @@ def of_grading(suite: Suite) -> str:
 def request(setup: Setup, agent: Agent, job: Job, script: Any) -> Any:
     """What the target is given of a sample."""
     sample = job.sample
-    names = sorted({"input", "vars", *(name for template, _ in setup.templates for name in template.names)})
+    names = sorted({"input", "vars", *(name for template, *_ in setup.templates for name in template.names)})
     seen = [list(map(part.get, names)) for part in job.turns or [sample]]
     # A Python agent can read the sample, and a command is told its id.
     more = None if agent.uses_http else [sample.id, sample.get("context"), sample.get("ground_truth"), sample.columns]

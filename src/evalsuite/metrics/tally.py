@@ -118,6 +118,8 @@ class Tally:
             self._unknown_status += 1
         if transcript.latency_ms is not None:
             self.signals["latency_ms"].append(transcript.latency_ms)
+        if transcript.ttft_ms is not None:
+            self.signals["ttft_ms"].append(transcript.ttft_ms)
         if transcript.cost_usd is not None:
             self.signals["cost_usd"].append(transcript.cost_usd)
         if (tokens := transcript.tokens) is not None:
@@ -244,6 +246,8 @@ class Tally:
             # Kept in order, so that whoever sorts them next has nothing to do.
             self.signals[signal] = array("d", ordered)
             asked = [match[2] for match in map(SIGNAL_METRIC.fullmatch, also) if match and match[1] == signal]
+            if signal == "ttft_ms" and not (ordered or asked):
+                continue  # most targets do not stream
             total = math.fsum(ordered)
             for name in (*_SIGNAL_FIGURES, *asked):
                 if not ordered:

@@ -25,7 +25,7 @@ def points(change: float) -> str:
 def value_of(metric: str, value: float | None) -> str:
     if value is None:
         return say("word.no-data")
-    if metric.startswith("latency_ms."):
+    if metric.startswith(("latency_ms.", "ttft_ms.")):
         return (
             f"{round(value / 1000, 2):,g} s"
             if value >= 1000

@@ -1,21 +1,40 @@
 """What a server's refusal means: try again, give up on this trial, or stop the run."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from evalsuite.i18n import say
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.text.structures import structure_or_text
+from evalsuite.values import paths
 from evalsuite.values.quoting import as_text, quote, shorten
 
-_OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "credit balance is too low")
+_OUT_OF_CREDIT = re.compile(
+    "insufficient_quota|billing_hard_limit_reached|credit balance is too low"
+    r'|"code": ?"?1113\b'  # Zhipu
+    "|provider_quota_exceeded"  # Dify
+    '|"quotaId": ?"[^"]*PerDay'  # Gemini
+)
+_LIMITS_BY_THE_MINUTE = re.compile(r"dashscope[\w-]*\.aliyuncs\.com")
+"""This host says `insufficient_quota` of its limit on tokens a minute."""
+_RETRY_DELAY = re.compile(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"')
 
 
 class Retryable(Unmeasurable):
-    def __init__(self, message: str, wait: float | None = None, rate_limited: bool = False) -> None:
+    def __init__(
+        self, message: str, wait: float | None = None, rate_limited: bool = False, was_turned_away: bool = False
+    ) -> None:
         super().__init__(message)
         self.wait, self.rate_limited = wait, rate_limited
+        self.was_turned_away = was_turned_away or rate_limited
+        """The server surely did nothing with the request."""
+
+
+class ConnectionLost(Retryable):
+    pass
 
 
 class UnknownModel(Hopeless):
@@ -32,6 +51,8 @@ def server_message(body: Any) -> str:
     error = error[0] if isinstance(error, list) and error else error
     if isinstance(error, dict):
         error = error.get("error") or error.get("detail") or error
+    if isinstance(error, dict) and error.get("msg"):
+        error = error["msg"]
     if isinstance(error, dict) and error.get("message"):
         upstream = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
         error = f"{error['message']}: {upstream}" if upstream else error["message"]
@@ -51,16 +72,21 @@ def requested_wait(headers: Mapping[str, str]) -> float | None:
     return max(0.0, mktime_tz(date) - time.time()) if date else None
 
 
-def failure(status: int, body: Any, headers: Mapping[str, str], has_succeeded: bool = True) -> Unmeasurable:
+def failure(
+    status: int, body: Any, headers: Mapping[str, str], has_succeeded: bool = True, url: str = ""
+) -> Unmeasurable:
     message, text = say("error.server", status=status, why=server_message(body)), as_text(body)
-    if status == 402 or any(sign in text for sign in _OUT_OF_CREDIT):
+    is_a_rate_limit = status == 429 and _LIMITS_BY_THE_MINUTE.fullmatch(urlsplit(url).hostname or "")
+    if status == 402 or (_OUT_OF_CREDIT.search(text) and not is_a_rate_limit):
         return Hopeless(say("error.out-of-credit", message=message))
-    # Once other requests have worked, a 403 is about this one.
-    if status == 401 or (status == 403 and not has_succeeded):
+    # Once other requests have worked, a 403 is about this one. So is OpenRouter's, where it flags the input.
+    is_flagged = paths.lookup(body, "error.metadata.reasons") is not paths.MISSING
+    if status == 401 or (status == 403 and not (has_succeeded or is_flagged)) or "API_KEY_INVALID" in text:
         return Hopeless(say("error.check-key", message=message))
     if status == 404 and "model_not_found" in text:
         return UnknownModel(say("error.check-model", message=message))
     advice = headers.get("x-should-retry")
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
-        return Retryable(message, requested_wait(headers), status == 429)
+        wait = float(delay[1]) if (delay := _RETRY_DELAY.search(text)) else requested_wait(headers)
+        return Retryable(message, wait, status == 429, was_turned_away=status == 503 and wait is not None)
     return Unmeasurable(message)

@@ -10,13 +10,17 @@ from evalsuite.net.apis import APIS, build_request, read_reply
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.cache import Cache
 from evalsuite.net.failures import broke_off
+from evalsuite.net.incoming import Incoming
 from evalsuite.net.prices import VERDICT_TOKENS, cost_of, likely_output, likely_tokens
-from evalsuite.net.transport import Stopwatch, Transport
+from evalsuite.net.stopwatch import Stopwatch
+from evalsuite.net.transport import Transport
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
 
-_ABOUT_THE_SCHEMA = re.compile(r"response_format|json_schema|output_config|text\.format|structured output", re.I)
+_ABOUT_THE_SCHEMA = re.compile(
+    r"response_format|json_?schema|json mode|output_config|text\.format|structured output", re.I
+)
 
 
 class BrokenOff(Unmeasurable):
@@ -65,8 +69,11 @@ class Services:
             raise Hopeless(say("error.no-key", name=model.name, variable=model.lacks_key))
         broken: list[Reply] = []
 
-        def read(text: str) -> Reply:
-            reply = read_reply(model.api, text)
+        request = build_request(model, history, tools, schema)
+
+        async def read(incoming: Incoming) -> Reply:
+            await incoming.follow(lambda event: event.is_done)
+            reply = read_reply(model.api, incoming.text, incoming.events if incoming.is_stream else None, request.url)
             tokens = reply.input_tokens, reply.output_tokens, reply.cache_read_tokens, reply.cache_write_tokens
             reply.cost_usd = cost_of(model, *tokens)
             if reply.finish == "failed":
@@ -78,7 +85,7 @@ class Services:
         # A call that is cancelled, as one that times out is, stays on the tab.
         tab.unanswered.append(call := (model, [*history, *tools]))
         try:
-            reply: Reply = await self.transport.send(build_request(model, history, tools, schema), read, watch)
+            reply = await self.transport.send(request, read, watch)
         except Unmeasurable as error:
             tab.unanswered.remove(call)
             if broken and not isinstance(error, Hopeless):

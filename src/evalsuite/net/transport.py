@@ -4,44 +4,26 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-from evalsuite import limits
 from evalsuite.i18n import count, say
-from evalsuite.net.failures import Retryable, UnknownModel, failure
+from evalsuite.net.failures import ConnectionLost, Retryable, UnknownModel, failure
+from evalsuite.net.incoming import Incoming
+from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.problems import Hopeless, Unmeasurable, describe_exception
 from evalsuite.values.jsonio import dumps
 
 if TYPE_CHECKING:
+    from http.cookies import BaseCookie
+
     import aiohttp
 
 LONGEST_WAIT = 120
-
-
-@dataclass
-class Stopwatch:
-    """A trial's time. Waiting to retry is neither the agent's latency nor part of its time limit."""
-
-    deadline: asyncio.Timeout | None = None
-    started: float = field(default_factory=time.perf_counter)
-    waited: float = 0
-    retries: int = 0
-
-    def elapsed_ms(self) -> float:
-        return round((time.perf_counter() - self.started - self.waited) * 1000, 3)
-
-    async def pause(self, until: Callable[[], Any]) -> None:
-        began = time.perf_counter()
-        due = self.deadline.when() if self.deadline else None
-        if self.deadline and due is not None:
-            self.deadline.reschedule(None)
-        await until()
-        self.waited += (spent := time.perf_counter() - began)
-        if self.deadline and due is not None:
-            self.deadline.reschedule(due + spent)
+Read = TypeVar("Read")
 
 
 class _Host:
@@ -73,12 +55,16 @@ class Request:
     headers: dict[str, str]
     retries: int
     method: str = "POST"
+    cookies: "aiohttp.CookieJar | None" = None
+    """Those of one trial. The reply's are added to them."""
 
 
 class Transport:
     def __init__(self) -> None:
         self._session: aiohttp.ClientSession | None = None
         self._hosts: dict[Any, _Host] = {}
+        self.overhear: Callable[[str], None] | None = None
+        """Is given each reply as it came, however it ended."""
 
     def open(self) -> "aiohttp.ClientSession":
         import aiohttp
@@ -98,7 +84,7 @@ class Transport:
 
     def _host(self, request: Request) -> _Host:
         address = urlsplit(request.url)
-        key = (address.netloc, *map(request.headers.get, ("Authorization", "x-api-key")))
+        key = (address.netloc, *map(request.headers.get, ("Authorization", "x-api-key", "x-goog-api-key")))
         if key not in self._hosts:
             # Looked up once for each host: aiohttp's own `trust_env` costs a thread switch on every request.
             from urllib.request import getproxies, proxy_bypass
@@ -107,8 +93,17 @@ class Transport:
             self._hosts[key] = _Host(proxies.get(address.scheme) or proxies.get("all"))
         return self._hosts[key]
 
-    async def send(self, request: Request, read: Callable[[str], Any], watch: Stopwatch) -> Any:
-        """What `read` makes of a successful reply. It too may raise Retryable."""
+    async def send(
+        self,
+        request: Request,
+        read: Callable[[Incoming], Awaitable[Read]],
+        watch: Stopwatch,
+        renew: Callable[[], Request | None] | None = None,
+    ) -> Read:
+        """What `read` makes of a successful reply. It too may raise Retryable.
+
+        After a failure that the server may have acted on, `renew` gives the request to send next, or None for none.
+        """
         host = self._host(request)
         for attempt in range(request.retries + 1):
             if not host.is_open():
@@ -116,7 +111,7 @@ class Transport:
             if host.hopeless:
                 raise Hopeless(host.hopeless)
             try:
-                return read(await self._once(request, host))
+                return await self._once(request, host, read, watch)
             except Hopeless as error:
                 host.hopeless = "" if isinstance(error, UnknownModel) else str(error)
                 raise
@@ -128,6 +123,10 @@ class Transport:
             if last.rate_limited:
                 host.slow_down(wait)
             if attempt < request.retries:
+                if renew and not last.was_turned_away:
+                    if (renewed := renew()) is None:
+                        raise Unmeasurable(say("error.not-resent", why=last))
+                    request = renewed
                 watch.retries += 1
                 await watch.pause(lambda: asyncio.sleep(wait))  # noqa: B023 (awaited at once)
         message = say("error.tried", why=last, times=count(request.retries + 1, "try"))
@@ -136,39 +135,82 @@ class Transport:
             raise Hopeless(host.hopeless)
         raise Unmeasurable(message)
 
-    async def _once(self, request: Request, host: _Host) -> str:
-        import aiohttp
+    async def _once(
+        self, request: Request, host: _Host, read: Callable[[Incoming], Awaitable[Read]], watch: Stopwatch
+    ) -> Read:
+        host.in_flight += 1
+        try:
+            async with await self._begin(request, host) as response:
+                host.has_answered = True
+                incoming = Incoming(partial(_next_bytes, response), response.charset, watch)
+                try:
+                    if response.status >= 300:
+                        raise await _refusal(request, response, incoming, host)
+                    host.has_succeeded = True
+                    host.room += 1 / host.room
+                    return await read(incoming)
+                finally:
+                    if self.overhear:
+                        self.overhear(incoming.received.decode(errors="replace"))
+        finally:
+            host.in_flight -= 1
 
-        body, headers = request.body, request.headers
+    async def _begin(self, request: Request, host: _Host) -> "aiohttp.ClientResponse":
+        import aiohttp
+        from yarl import URL
+
+        body, headers, jar = request.body, request.headers, request.cookies
         if body is not None and not any(name.lower() == "content-type" for name in headers):
             headers = {"Content-Type": "application/json", **headers}
         data = body if body is None or isinstance(body, bytes) else dumps(body)
-        host.in_flight += 1
         try:
+            if jar:
+                headers = _with_cookies(headers, jar.filter_cookies(URL(request.url)))
             # A redirect is not followed: it would hand the keys to another address.
-            async with self.open().request(
+            response = await self.open().request(
                 request.method, request.url, data=data, headers=headers, proxy=host.proxy, allow_redirects=False
-            ) as response:
-                host.has_answered = True
-                received = bytearray()
-                while chunk := await response.content.readany():
-                    received += chunk
-                    if len(received) > limits.REPLY_BYTES:
-                        raise Unmeasurable(say("error.reply-too-large", megabytes=limits.REPLY_BYTES // 10**6))
+            )
         except (aiohttp.InvalidURL, ValueError) as error:
             raise Unmeasurable(say("error.cannot-send", why=describe_exception(error))) from None
         except (aiohttp.ClientError, OSError) as error:
-            host.has_answered |= not isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-            raise Retryable(say("error.connection", why=describe_exception(error))) from None
-        finally:
-            host.in_flight -= 1
-        try:
-            text = received.decode(response.charset or "utf-8-sig", errors="replace")
-        except LookupError:
-            raise Retryable(say("error.reply-encoding", charset=response.charset)) from None
-        if response.status >= 300:
-            moved = say("error.moved", address=response.headers.get("Location")) if response.status < 400 else text
-            raise failure(response.status, moved, response.headers, host.has_succeeded)
-        host.has_succeeded = True
-        host.room += 1 / host.room
-        return text
+            never_arrived = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+            host.has_answered |= not never_arrived
+            why = say("error.connection", why=describe_exception(error))
+            raise ConnectionLost(why, was_turned_away=never_arrived) from None
+        if jar is not None:
+            jar.update_cookies(response.cookies, response.url)
+        return response
+
+
+def cookie_jar() -> "aiohttp.CookieJar":
+    import aiohttp
+
+    # Unsafe here means only that an address in numbers, such as 10.0.0.5, may set cookies too.
+    return aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+
+
+def _with_cookies(headers: dict[str, str], kept: "BaseCookie[str]") -> dict[str, str]:
+    """Those that the suite wrote stay as they were written, unless the server has replaced them."""
+    written = [pair.strip() for name, value in headers.items() if name.lower() == "cookie" for pair in value.split(";")]
+    pairs = [pair for pair in written if pair.partition("=")[0] not in kept]
+    pairs += [f"{name}={cookie.coded_value}" for name, cookie in kept.items()]
+    others = {name: value for name, value in headers.items() if name.lower() != "cookie"}
+    return others | {"Cookie": "; ".join(pairs)} if pairs else others
+
+
+async def _next_bytes(response: "aiohttp.ClientResponse") -> bytes:
+    import aiohttp
+
+    try:
+        return await response.content.readany()
+    except (aiohttp.ClientError, OSError) as error:
+        raise ConnectionLost(say("error.connection", why=describe_exception(error))) from None
+
+
+async def _refusal(
+    request: Request, response: "aiohttp.ClientResponse", incoming: Incoming, host: _Host
+) -> Unmeasurable:
+    text = await incoming.whole_text()
+    if response.status < 400:
+        text = say("error.moved", address=response.headers.get("Location"))
+    return failure(response.status, text or response.reason, response.headers, host.has_succeeded, request.url)

@@ -7,15 +7,14 @@ from itertools import chain, islice
 from typing import Literal
 
 from evalsuite.config.keys import HOMES
-from evalsuite.config.suite import Check, Job, Step, Suite
+from evalsuite.config.suite import Check, Job, Step, Suite, TargetTemplate
 from evalsuite.planning.sample_checks import OWN_CHECKS, SampleChecks, has_own_checks
 from evalsuite.planning.sample_problems import SampleProblems
 from evalsuite.planning.steps import in_share, prepare, shared_step
 from evalsuite.planning.vocabulary import TARGET_NAMES, Vocabulary
-from evalsuite.problems import BadValue, Place
+from evalsuite.problems import BadValue
 from evalsuite.records.sample import Sample
 from evalsuite.samples.stream import Ids, SampleStream
-from evalsuite.templating.templates import Template
 from evalsuite.values.batches import read_ahead
 
 OnUnusable = Literal["refuse", "skip", "error"]
@@ -30,7 +29,7 @@ class Planner:
         self,
         suite: Suite,
         recorded: bool,
-        target_templates: list[tuple[Template, Place]] | None = None,
+        target_templates: list[TargetTemplate] | None = None,
         on_unusable: OnUnusable = "refuse",
         signals_only: bool | None = None,
     ) -> None:
@@ -42,8 +41,8 @@ class Planner:
         self._sample_problems = SampleProblems(
             suite, self._sample_checks, recorded, target_templates, on_unusable == "refuse"
         )
-        for template, place in target_templates or ():
-            self._vocabulary.note(template, place, TARGET_NAMES)
+        for template, place, own_names in target_templates or ():
+            self._vocabulary.note(template, place, TARGET_NAMES | own_names)
         self.check_roles = self._sample_checks.roles
         self.tags: set[str] = set()
         self._repeats: Counter[str] = Counter()

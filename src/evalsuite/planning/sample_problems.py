@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from evalsuite.config import slo_reader
-from evalsuite.config.suite import Check, Job, Suite
+from evalsuite.config.suite import Check, Job, Suite, TargetTemplate
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
-from evalsuite.problems import BadValue, Place, Problem, mistake, suggest
+from evalsuite.problems import BadValue, Problem, mistake, suggest
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
-from evalsuite.templating.templates import Template
 
 _SAME_FAULT_SHOWN = 5
 _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_call_args_match"}
@@ -40,7 +39,7 @@ class SampleProblems:
         suite: Suite,
         checks: SampleChecks,
         recorded: bool,
-        target_templates: list[tuple[Template, Place]] | None,
+        target_templates: list[TargetTemplate] | None,
         strict: bool,
     ) -> None:
         """Without `target_templates`, no agent will be asked. Unless `strict`, no single sample is refused."""
@@ -115,17 +114,17 @@ class SampleProblems:
         elif is_typed and needs_answer:
             self._report("unanswered", mistake("no-output", sample.place(), id=sample.id))
 
-    def _validate_input(self, job: Job, templates: list[tuple[Template, Place]]) -> None:
+    def _validate_input(self, job: Job, templates: list[TargetTemplate]) -> None:
         sample, has_input = job.sample, "input" in job.sample.fields
         if job.turns and has_input:
             self._report("both", mistake("input-and-turns", sample.place(), id=sample.id))
-        if not (job.turns or has_input) and (not templates or any("input" in t.names for t, _ in templates)):
+        if not (job.turns or has_input) and (not templates or any("input" in t.names for t, *_ in templates)):
             fix = say("no-input.add") if isinstance(sample.raw, Node) else _how_to_map("input", sample)
             self._report("no input", mistake("no-input", sample.place("input"), fix=fix, id=sample.id))
             return
-        for template, where in templates:
+        for template, where, own_names in templates:
             for part in job.turns or [sample]:
-                if name := template.first_lacking(part.lookup, TARGET_NAMES):
+                if name := template.first_lacking(part.lookup, TARGET_NAMES | own_names):
                     self._report(
                         name,
                         mistake(

@@ -50,7 +50,7 @@ class Vocabulary:
             self._truth_words.update(re.findall(r"\w{6,}", str(template.source)))
         for chain in template.chains:
             chain = chain if whole_chains else chain[:1]
-            if chain[0] not in ANSWER_NAMES | TARGET_NAMES and not (len(chain) == 1 and chain[0] in FIELDS):
+            if chain[0] not in ANSWER_NAMES | TARGET_NAMES | ours and not (len(chain) == 1 and chain[0] in FIELDS):
                 self.unseen.setdefault(chain, place)
 
     def note_check(self, check: Check, for_all_samples: bool) -> None:

@@ -16,7 +16,7 @@ from evalsuite.text.thinking import names_a_tag
 from evalsuite.values.paths import MISSING
 from evalsuite.values.quoting import as_text
 
-YIELDING_NAMES = frozenset(("thinking",))
+YIELDING_NAMES = frozenset(("thinking", "ttft_ms"))
 """Parts of an answer that got their names after suites could use them. A column or variable of that name wins."""
 ANSWER_NAMES = frozenset((*ANSWER_PARTS, "data", "trial", *SIGNALS, *YIELDING_NAMES))
 """Names in a template whose values are known only once the agent has answered."""
@@ -127,6 +127,10 @@ class Trial:
     @property
     def latency_ms(self) -> float | None:
         return self._transcript.latency_ms
+
+    @property
+    def ttft_ms(self) -> float | None:
+        return self._transcript.ttft_ms
 
     @property
     def cost_usd(self) -> float | None:

@@ -8,7 +8,7 @@ from evalsuite.problems import Place
 TOLERANCE = 1e-9
 OVERALL = ("pass_rate", "score", "error_rate", "success_rate")
 SUCCESS = "success"
-MEASURES = ("latency_ms", "cost_usd", "tokens")
+MEASURES = ("latency_ms", "cost_usd", "tokens", "ttft_ms")
 FIGURE = r"(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))"
 SIGNAL_METRIC = re.compile(rf"({'|'.join(MEASURES)})\.{FIGURE}")
 REPEAT_METRIC = re.compile(r"pass([\^@])([1-9]\d{0,3})")

@@ -18,6 +18,8 @@ from evalsuite.text.thinking import split_thinking
 from evalsuite.values.jsonio import plain, readable
 from evalsuite.values.quoting import as_text
 
+WAITING = "waiting"
+"""The status of an agent that has stopped for a person."""
 SPENDING = ("cost_usd", "input_tokens", "output_tokens")
 
 
@@ -43,11 +45,15 @@ class Transcript(Struct, frozen=True, omit_defaults=True):
     """What the agent said before its answer, in a trace, which has no `messages` to hold that."""
     unknown_finish: str | None = None
     """A finish reason of the model's that we do not know to be a success or a failure."""
+    ttft_ms: int | float | None = None
+    """The time to the first text of a streamed answer."""
+    unsplit_tokens: int | float | None = None
+    """The total, from a platform that does not tell input from output."""
 
     @property
     def tokens(self) -> float | None:
         if self.input_tokens is None and self.output_tokens is None:
-            return None
+            return self.unsplit_tokens
         return (self.input_tokens or 0) + (self.output_tokens or 0)
 
 
@@ -160,6 +166,13 @@ def conversation(prompt: Any, transcript: Transcript) -> list[Message]:
     return [*as_messages(prompt), *(said or [])]
 
 
+def left_waiting(transcript: Transcript) -> Transcript:
+    """The calls that have no result were asked for, and have not succeeded."""
+    why, calls = say("calls.waiting"), transcript.tool_calls
+    calls = calls and [replace(call, error=call.error or why) if call.result is None else call for call in calls]
+    return replace(transcript, status=WAITING, tool_calls=calls)
+
+
 def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
     """A conversation as one transcript: the last answer, and every call, message and cost."""
     last = turns[-1]
@@ -177,8 +190,12 @@ def join_turns(prompts: list[Any], turns: list[Transcript]) -> Transcript:
         thinking=thinking_of([turn.thinking or "" for turn in turns]),
         reply=last.reply,
         unknown_finish=unknown_finish,
+        ttft_ms=max((turn.ttft_ms for turn in turns if turn.ttft_ms is not None), default=None),
     )
-    return with_totals(whole, turns, ("latency_ms", *SPENDING))
+    whole = with_totals(whole, turns, ("latency_ms", *SPENDING))
+    if whole.tokens is None and None not in (tokens := [turn.tokens for turn in turns]):
+        return replace(whole, unsplit_tokens=sum(filter(None, tokens)))
+    return whole
 
 
 def with_totals(transcript: Transcript, parts: Sequence[Any], names: tuple[str, ...] = SPENDING) -> Transcript:

@@ -9,7 +9,7 @@ from evalsuite.reports.html import page
 from evalsuite.store.runs import Run
 
 _MOST_FLIPPED = 200
-_FIGURES = ("latency_ms.p50", "latency_ms.p95", "cost_usd.total", "tokens.total")
+_FIGURES = ("latency_ms.p50", "latency_ms.p95", "ttft_ms.p50", "cost_usd.total", "tokens.total")
 
 
 class Side(NamedTuple):

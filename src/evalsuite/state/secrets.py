@@ -24,7 +24,7 @@ _OUR_TEXTS = {
 }
 """Keys whose values we write. Whatever these quote of the user's was masked when it was put in."""
 _OUR_WORDS = {
-    *("skipped", "success", "truncated", "refused", "yellow", "no_data"),
+    *("skipped", "success", "truncated", "refused", "waiting", "yellow", "no_data"),
     *("regressed", "unclear", "improved", "unchanged"),
 }
 _THEIR_DATA = {"expected", "vars", "context", "data", "arguments", "result", "details", "description"}

@@ -1,19 +1,21 @@
 """What every target is built from, and what it is asked."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from evalsuite import limits
-from evalsuite.config.suite import Job, Suite, TargetConfig
+from evalsuite.config.suite import Job, Suite, TargetConfig, TargetTemplate
 from evalsuite.documents.files import read_text
 from evalsuite.i18n import say
 from evalsuite.net.apis.reply import Json, Reply
+from evalsuite.net.incoming import Incoming
 from evalsuite.net.script import Script
 from evalsuite.net.services import Services, Tab
-from evalsuite.net.transport import Stopwatch
+from evalsuite.net.stopwatch import Stopwatch
+from evalsuite.net.transport import Read, Request
 from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
@@ -22,6 +24,10 @@ from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Template
+
+
+def new_id() -> str:
+    return os.urandom(16).hex()
 
 
 @dataclass
@@ -33,7 +39,7 @@ class Conversation:
     services: Services
     script: Script | None
     watch: Stopwatch
-    id: str = field(default_factory=lambda: os.urandom(16).hex())
+    id: str = field(default_factory=new_id)
     history: list[Message] = field(default_factory=list)
     memory: Any = None
     """Whatever the agent needs to carry on, such as a framework's session."""
@@ -44,6 +50,19 @@ class Conversation:
     async def ask(self, model: ModelConfig, history: list[Json], tools: list[Json]) -> Reply:
         return await self.services.ask(model, history, tools, self.watch, self.tab)
 
+    async def send(
+        self, build: Callable[[], Request], read: Callable[[Incoming], Awaitable[Read]], server_remembers: bool = True
+    ) -> Read:
+        """A turn that the server may have acted on is never sent twice into one conversation."""
+
+        def start_again() -> Request | None:
+            if self.history:
+                return None
+            self.id, self.memory = new_id(), None
+            return build()
+
+        return await self.services.transport.send(build(), read, self.watch, start_again if server_remembers else None)
+
     def script_address(self) -> str | None:
         if self.script is None:
             return None
@@ -51,8 +70,8 @@ class Conversation:
 
         return address_of(self.script, self.id)
 
-    def render(self, template: Template, turn: Sample) -> Any:
-        own = {"history": self.history, "conversation_id": self.id, "trial": self.trial}
+    def render(self, template: Template, turn: Sample, **own: Any) -> Any:
+        own |= {"history": self.history, "conversation_id": self.id, "trial": self.trial}
 
         def scope(name: str) -> Any:
             return self.script_address() if name == "llm_base_url" else own[name] if name in own else turn.lookup(name)
@@ -87,7 +106,7 @@ class Setup:
 
     suite: Suite
     config: TargetConfig
-    templates: list[tuple[Template, Place]] = field(default_factory=list)
+    templates: list[TargetTemplate] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     """The files that the suite names for it."""
     further_files: set[Path] = field(default_factory=set)
@@ -100,13 +119,13 @@ class Setup:
     def place(self, *path: str | int) -> Place:
         return self.config.node.below(path).place
 
-    def template(self, source: Any, *path: str | int) -> Template:
+    def template(self, source: Any, *path: str | int, own_names: Iterable[str] = ()) -> Template:
         try:
             template = Template(source)
         except BadValue as error:
             raise SuiteError(error.problem.at(self.place(*path))) from None
         if template.names:
-            self.templates.append((template, self.place(*path)))
+            self.templates.append(TargetTemplate(template, self.place(*path), frozenset(own_names)))
         return template
 
     def text(self, key: str, inline: str | None, file: str | None) -> Template | None:

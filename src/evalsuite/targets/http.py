@@ -1,6 +1,8 @@
-"""Any service that takes and gives JSON."""
+"""Any service that takes JSON, and gives JSON or a stream."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
@@ -11,18 +13,23 @@ from evalsuite.config import keys
 from evalsuite.i18n import say
 from evalsuite.net.failures import Retryable, broke_off
 from evalsuite.net.finishes import meaning_of
-from evalsuite.net.transport import Request
+from evalsuite.net.incoming import Incoming
+from evalsuite.net.transport import Request, cookie_jar
 from evalsuite.plugins.registry import target
-from evalsuite.problems import Unmeasurable
-from evalsuite.records.messages import as_messages
+from evalsuite.problems import Unmeasurable, refuse
+from evalsuite.records.messages import as_messages, read_call
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.sample import ANSWER_PARTS, Sample
 from evalsuite.records.transcript import Transcript, from_answer, from_text
 from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.targets.streams.advice import as_line, not_understood, sessions_in
+from evalsuite.targets.streams.chunks import Chunks, is_chunk
+from evalsuite.targets.streams.described import STREAM, Described, value_at
+from evalsuite.targets.streams.translation import follow, reported
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values import kinds, paths
 from evalsuite.values.kinds import about
-from evalsuite.values.quoting import as_text, quote
+from evalsuite.values.quoting import as_text, is_blank, quote
 
 _SERVICE = kinds.section(
     {
@@ -37,6 +44,13 @@ _SERVICE = kinds.section(
         "tool_calls": about(kinds.FILLED_TEXT, "The path of the tool calls.", "trace.calls"),
         "context": about(kinds.FILLED_TEXT, "The path of the retrieved text.", "sources[*].text"),
         "thinking": about(kinds.FILLED_TEXT, "The path of the agent's thinking, where it has one.", "trace.reasoning"),
+        "stream": about(
+            STREAM, "How to read a reply that is a stream.", {"text": "delta.text", "done": {"type": "end"}}
+        ),
+        "session": about(
+            kinds.FILLED_TEXT, "The path of the id that later turns send as `session_id`.", "data.session"
+        ),
+        "cookies": about(kinds.BOOLEAN, "Keep the server's cookies within each trial.", True, default=False),
         "retries": keys.MODEL["properties"]["retries"],
     },
     "url",
@@ -49,35 +63,108 @@ def http(service: Annotated[dict[str, Any], _SERVICE], *, _setup: Setup) -> Agen
 
     service: Its address, the request, and the paths into its reply. Example: {url: "${AGENT_URL}", output: reply}
     """
-    return _Service(service, _setup)
+    return Service(service, _setup)
 
 
-class _Service(Agent):
+@dataclass
+class _Memory:
+    """What a trial's earlier turns were given."""
+
+    cookies: Any
+    session: Any = None
+    likely_paths: list[str] = field(default_factory=list)
+    """Where the last reply seemed to have an id, for the message when `session` finds none."""
+
+
+class Service(Agent):
     uses_http = True
 
     def __init__(self, settings: dict[str, Any], setup: Setup) -> None:
         self._method, self._retries = settings.get("method", "POST"), settings.get("retries", ModelConfig.retries)
+        self._stream, self._session = settings.get("stream"), settings.get("session")
+        self._keeps_cookies = settings.get("cookies", False)
+        # Without `session`, a sample's own column may have this name.
+        template = partial(setup.template, own_names=["session_id"] if self._session else [])
         url = settings["url"].replace("{{", "{{ (").replace("}}", ") | urlencode | replace('/', '%2F') }}")
-        self._url = setup.template(url, "http", "url")
-        self._headers = setup.template(settings.get("headers", {}), "http", "headers")
+        self._url = template(url, "http", "url")
+        self._headers = template(settings.get("headers", {}), "http", "headers")
         usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
-        self._body = setup.template(structure_or_text(settings.get("body", usual)), "http", "body")
+        self._body = template(structure_or_text(settings.get("body", usual)), "http", "body")
         self._paths = {part: path for part, path in settings.items() if part in (*ANSWER_PARTS, "thinking")}
+        names = {*self._url.names, *self._headers.names, *self._body.names}
+        if self._session and "session_id" not in names:
+            raise refuse("session-unused", setup.place("http", "session"))
+        if self._stream is not None and (clash := next((k for k in ("output", "messages") if k in settings), None)):
+            raise refuse("path-beside-stream", setup.place("http", clash), key=clash)
+        self._server_remembers = bool(self._session or self._keeps_cookies or "conversation_id" in names)
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
-        url, headers, body = (conversation.render(part, turn) for part in (self._url, self._headers, self._body))
-        headers = {name: as_text(value) for name, value in headers.items()}
+        if self._session and conversation.history and conversation.memory.session is None:
+            lines = [as_line("session", path) for path in conversation.memory.likely_paths]
+            advice = say("advice.instead", line=lines[0]) if lines else ""
+            raise Unmeasurable(say("error.no-session", path=self._session, advice=advice).strip())
+        prompt, began = [*conversation.history, *as_messages(turn.input)], conversation.watch.elapsed_ms()
+
+        async def read(incoming: Incoming) -> Transcript:
+            transcript = await self._read_reply(incoming, prompt, conversation, began)
+            if self._session:
+                given = (value_at(event, self._session) for event in reversed(incoming.events))
+                memory = conversation.memory
+                memory.session = next((value for value in given if not is_blank(value)), memory.session)
+                memory.likely_paths = [] if memory.session else list(sessions_in(incoming.events))
+            return transcript
+
+        return await conversation.send(partial(self._request, turn, conversation), read, self._server_remembers)
+
+    def _request(self, turn: Sample, conversation: Conversation) -> Request:
+        memory = conversation.memory = conversation.memory or _Memory(cookie_jar() if self._keeps_cookies else None)
+        own = {"session_id": memory.session} if self._session else {}
+        # An address and a header have no way to say null.
+        in_text = {name: "" if value is None else value for name, value in own.items()}
+        url, headers = (conversation.render(part, turn, **in_text) for part in (self._url, self._headers))
+        headers = {name: as_text(value) for name, value in headers.items() if value != "" or not own}
+        body = conversation.render(self._body, turn, **own)
         form = any("x-www-form-urlencoded" in value for value in headers.values())
         if isinstance(body, dict) and (form or self._method == "GET"):
-            query = urlencode({key: as_text(value) for key, value in body.items()}, quote_via=url_quote)
+            pairs = {key: as_text(value) for key, value in body.items() if value is not None or not own}
+            query = urlencode(pairs, quote_via=url_quote)
             url, body = (url, query.encode()) if form else (f"{url}{'&' if '?' in url else '?'}{query}", None)
         elif isinstance(body, str) and isinstance(self._body.source, str) and self._body.source.lstrip()[:2] != "{{":
             body = body.encode()  # the author wrote the whole body out as text
-        prompt = [*conversation.history, *as_messages(turn.input)]
-        request = Request(url, body, headers, self._retries, self._method)
-        transcript: Transcript = await conversation.services.transport.send(
-            request, lambda text: self._read_with_finish(text, prompt, conversation), conversation.watch
-        )
+        return Request(url, body, headers, self._retries, self._method, memory.cookies)
+
+    async def _read_reply(
+        self, incoming: Incoming, prompt: list[Any], conversation: Conversation, began: float
+    ) -> Transcript:
+        if self._stream is not None:
+            return self._with_parts(await follow(incoming, Described(self._stream), conversation, began), incoming)
+        if await incoming.starts_with(is_chunk):
+            return self._with_parts(await follow(incoming, Chunks(), conversation, began), incoming)
+        await incoming.follow(lambda event: event.is_done)
+        if not incoming.is_stream:
+            return self._read_with_finish(incoming.text, prompt, conversation)
+        events = [event for event in incoming.events if not event.is_done]
+        if failed := next((event for event in events if event.name == "error" or event.fields.get("error")), None):
+            raise reported(failed.data)
+        if len(events) != 1 or not isinstance(events[0].data, dict | list):
+            raise not_understood(incoming)
+        return self._read_with_finish(events[0].text, prompt, conversation)
+
+    def _with_parts(self, transcript: Transcript, incoming: Incoming) -> Transcript:
+        """In a stream, what a path finds is gathered from every event."""
+        found = {
+            part: [value for event in incoming.events if (value := value_at(event, path)) is not None]
+            for part, path in self._paths.items()
+        }
+        items = {
+            part: [i for v in values for i in (v if isinstance(v, list) else [v])] for part, values in found.items()
+        }
+        if items.get("thinking"):
+            transcript = replace(transcript, thinking="".join(map(as_text, items["thinking"])))
+        if found.get("context"):
+            transcript = replace(transcript, context=items["context"])
+        if "tool_calls" in items and transcript.tool_calls is None:
+            transcript = replace(transcript, tool_calls=list(map(read_call, items["tool_calls"])))
         return transcript
 
     def _read_with_finish(self, text: str, prompt: list[Any], conversation: Conversation) -> Transcript:

@@ -13,6 +13,7 @@ from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
 from evalsuite.net.services import BrokenOff
+from evalsuite.net.tool_names import ToolNames
 from evalsuite.plugins.registry import register
 from evalsuite.problems import Unmeasurable, refuse, suggest
 from evalsuite.records.messages import Message, as_messages, images_in, read_call, text_of
@@ -106,6 +107,7 @@ class ModelAgent(Agent):
             }
             for i, t in enumerate(tools)
         ]
+        self._names = ToolNames(self.tools, APIS[self.model.api].TAKES_ANY_ARGUMENT_NAME)
         self._results = {
             tool["name"]: read_template(setup.config.node["tools"][i]["returns"], setup.suite.problems)
             if "returns" in tool
@@ -132,7 +134,8 @@ class ModelAgent(Agent):
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         assert self.model
         api, script = APIS["openai" if conversation.script else self.model.api], conversation.script
-        history = conversation.memory = [*(conversation.memory or ()), *api.encode(self.opening(turn, conversation))]
+        opening, began = self._names.sent(self.opening(turn, conversation)), conversation.watch.elapsed_ms()
+        history = conversation.memory = [*(conversation.memory or ()), *api.encode(opening)]
         said: list[Message] = []
         replies: list[Reply] = []
         for _ in range(self.max_steps):
@@ -141,22 +144,24 @@ class ModelAgent(Agent):
                 reply = Reply([message], [message])
             else:
                 try:
-                    reply = await conversation.ask(self.model, history, self.tools)
+                    reply = await conversation.ask(self.model, history, self._names.tools)
                 except BrokenOff as error:
-                    conversation.partial = with_totals(from_parts({"messages": said + error.reply.messages}), replies)
+                    said += self._names.received(error.reply.messages)
+                    conversation.partial = with_totals(from_parts({"messages": said}), replies)
                     raise
             replies.append(reply)
             history += reply.native
+            as_called = reply.open_calls()
+            reply.messages = self._names.received(reply.messages)
             said += reply.messages
-            transcript = conversation.partial = _transcript(said, replies)
+            transcript = conversation.partial = _transcript(said, replies, began)
             if reply.cut_short == "truncated" and not (transcript.output or "").strip():
                 raise Unmeasurable(say("error.truncated"))
-            calls = reply.open_calls()
-            results = [self._run_tool(call, turn) for call in calls]
-            history += api.encode([result or _unanswered(call) for call, result in zip(calls, results, strict=True)])
+            results = [self._run_tool(call, turn) for call in reply.open_calls()]
+            history += api.encode(list(map(_in_answer_to, as_called, results)))
             said += filter(None, results)
-            if reply.cut_short or not (calls or reply.paused) or None in results:
-                return _transcript(said, replies) if any(results) else transcript
+            if reply.cut_short or not (results or reply.paused) or None in results:
+                return _transcript(said, replies, began) if any(results) else transcript
         raise Unmeasurable(say("error.max-steps", max_steps=self.max_steps))
 
     def _run_tool(self, entry: Json, turn: Sample) -> Message | None:
@@ -179,18 +184,21 @@ class ModelAgent(Agent):
         return result | {"content": error, "error": error}
 
 
-def _unanswered(call: Json) -> Message:
-    """Vendors refuse a later turn while a call has no result."""
-    return {"role": "tool", "tool_call_id": call["id"], "content": "Done."}
+def _in_answer_to(call: Json, result: Message | None) -> Message:
+    """Vendors refuse a later turn while a call has no result. Gemini pairs them by the tool's name."""
+    result = result or {"role": "tool", "tool_call_id": call["id"], "content": "Done."}
+    return result | {"tool_name": call["function"]["name"]}
 
 
-def _transcript(said: list[Message], replies: list[Reply]) -> Transcript:
+def _transcript(said: list[Message], replies: list[Reply], began: float) -> Transcript:
     cut_short, unknown = replies[-1].cut_short, unknown_finish(replies)
     status = cut_short or unknown or "success"
     transcript = structs.replace(
         from_parts({"messages": said}), status=status, cut_short=cut_short, unknown_finish=unknown
     )
-    return with_totals(transcript, replies)
+    first_text = replies[-1].first_text_ms
+    ttft = None if first_text is None else round(first_text - began, 3)
+    return with_totals(structs.replace(transcript, ttft_ms=ttft), replies)
 
 
 def _embedded(address: str, folder: Path) -> str:

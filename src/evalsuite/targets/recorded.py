@@ -1,17 +1,19 @@
 """Answers that are already in the samples."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from evalsuite.config.suite import Job
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
-from evalsuite.problems import Unmeasurable
+from evalsuite.problems import BadValue, Unmeasurable
 from evalsuite.records.results import Answer
 from evalsuite.records.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
 from evalsuite.records.transcript import Transcript, ends_in_silence, from_parts, join_turns
 from evalsuite.targets.agent import Agent
+from evalsuite.values.kinds import read_milliseconds
 from evalsuite.values.quoting import as_text
 
 _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
@@ -71,6 +73,10 @@ def _transcript_in(sample: Sample) -> Transcript:
 def _with_signals(transcript: Transcript, sample: Sample) -> Transcript:
     """With the status, latency and so on that the sample records."""
     fields = sample.fields
+    if "ttft_ms" in sample.columns:
+        # Suites had columns of this name before it was a signal, so any other value stays a plain column.
+        with suppress(BadValue):
+            transcript = replace(transcript, ttft_ms=read_milliseconds(sample.columns["ttft_ms"]))
     if _SIGNALS.isdisjoint(fields):
         return transcript
     return replace(transcript, **{name: fields[name] for name in SIGNALS if name in fields})

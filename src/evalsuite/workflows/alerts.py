@@ -7,7 +7,9 @@ from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
-from evalsuite.net.transport import Request, Stopwatch, Transport
+from evalsuite.net.incoming import Incoming
+from evalsuite.net.stopwatch import Stopwatch
+from evalsuite.net.transport import Request, Transport
 from evalsuite.problems import Unmeasurable, os_reason, refuse
 from evalsuite.values.jsonio import as_builtins
 from evalsuite.workflows.follow import States
@@ -66,7 +68,9 @@ def post(url: str, text: str) -> None:
     async def send() -> None:
         transport = Transport()
         try:
-            await asyncio.wait_for(transport.send(Request(url, body, {}, retries=0), str, Stopwatch()), 10)
+            await asyncio.wait_for(
+                transport.send(Request(url, body, {}, retries=0), Incoming.whole_text, Stopwatch()), 10
+            )
         except TimeoutError:
             raise Unmeasurable(say("error.webhook-timeout")) from None
         finally:

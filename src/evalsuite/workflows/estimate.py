@@ -7,7 +7,7 @@ from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
 from evalsuite.net.prices import ANSWER_TOKENS, VERDICT_TOKENS, cost_of, likely_output, likely_tokens
 from evalsuite.net.services import Services
-from evalsuite.net.transport import Stopwatch
+from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.previews import Estimate, Size
 from evalsuite.store.runs import Run

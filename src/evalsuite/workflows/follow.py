@@ -36,7 +36,7 @@ def _counted_part(record: TrialRecord) -> TrialRecord:
         score=record.score,
         checks=[structs.replace(check, reason="", warning=None, details=None) for check in record.checks],
         tags=record.tags,
-        transcript=Transcript(**{name: getattr(record.transcript, name) for name in SIGNALS}),
+        transcript=Transcript(**{name: getattr(record.transcript, name) for name in (*SIGNALS, "ttft_ms")}),
         source="",
     )
 

@@ -1,12 +1,14 @@
-"""The three model protocols. Each module builds requests and reads replies, and nothing else."""
+"""The models' protocols. Each module builds requests and reads replies, and nothing else."""
 
 import json
 from typing import Any, Protocol
 
 from evalsuite.i18n import say
-from evalsuite.net.apis import anthropic, chat, responses
+from evalsuite.net.apis import anthropic, bedrock, chat, gemini, responses
 from evalsuite.net.apis.reply import Json, Reply
+from evalsuite.net.events import Event
 from evalsuite.net.failures import Retryable, failure
+from evalsuite.net.timed_text import TimedText
 from evalsuite.net.transport import Request
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages import Message
@@ -15,52 +17,61 @@ from evalsuite.values.quoting import quote
 
 
 class Api(Protocol):
-    def path(self, base: str) -> str: ...
+    TAKES_ANY_ARGUMENT_NAME: bool
+
+    def address(self, base: str, model: ModelConfig) -> str: ...
     def headers(self, model: ModelConfig) -> dict[str, str]: ...
     def encode(self, messages: list[Message]) -> list[Json]: ...
-    def body(self, history: list[Json], tools: list[Json], schema: Json | None) -> Json: ...
+    def body(self, model: ModelConfig, history: list[Json], tools: list[Json], schema: Json | None) -> Json: ...
+    def text_in(self, event: Json) -> str: ...
     def assemble(self, events: list[Json]) -> Json: ...
     def read(self, body: Json) -> Reply: ...
 
 
-APIS: dict[str, Api] = {"openai": chat, "openai-responses": responses, "anthropic": anthropic}
+APIS: dict[str, Api] = {
+    "openai": chat,
+    "openai-responses": responses,
+    "anthropic": anthropic,
+    "gemini": gemini,
+    "bedrock": bedrock,
+}
 
 
 def build_request(model: ModelConfig, history: list[Json], tools: list[Json], schema: Json | None = None) -> Request:
     api = APIS[model.api]
-    base, mark, query = model.base_url.partition("?")
-    body = {"model": model.name, **api.body(history, tools, schema), **model.params}
-    if model.api == "openai" and body.get("stream"):
-        body.setdefault("stream_options", {"include_usage": True})
-    return Request(api.path(base.rstrip("/")) + mark + query, body, api.headers(model) | model.headers, model.retries)
+    base, _, query = model.base_url.partition("?")
+    address = api.address(base.rstrip("/"), model)
+    address += f"{'&' if '?' in address else '?'}{query}" if query else ""
+    return Request(address, api.body(model, history, tools, schema), api.headers(model) | model.headers, model.retries)
 
 
-def _events(stream: str) -> list[Json]:
-    blocks = (block.split("\n") for block in stream.replace("\r\n", "\n").split("\n\n"))
-    payloads = ("\n".join(line[5:] for line in lines if line.startswith("data:")).strip() for lines in blocks)
-    return [json.loads(payload) for payload in payloads if payload and payload != "[DONE]"]
-
-
-def _raise_if_error(body: Json) -> None:
+def raise_if_error(body: Json, url: str = "") -> None:
     """Some servers answer 200, and put the error in the body or in the middle of a stream."""
     if error := body.get("error") or (body.get("type") == "error" and body):
         code: Any = error.get("code") if isinstance(error, dict) else None
         passing = any(word in str(error) for word in ("overloaded", "server_error", "api_error", "rate_limit"))
-        raise failure(code if isinstance(code, int) and code >= 400 else 500 if passing else 200, {"error": error}, {})
+        status = code if isinstance(code, int) and 400 <= code < 600 else 500 if passing else 200
+        raise failure(status, {"error": error}, {}, url=url)
 
 
-def read_reply(api_name: str, text: str) -> Reply:
-    api = APIS[api_name]
+def read_reply(api_name: str, text: str, events: list[Event] | None = None, url: str = "") -> Reply:
+    """`events` are those of a reply that came as a stream."""
+    api, said = APIS[api_name], TimedText()
     try:
-        if text.lstrip().startswith(("data:", "event:", ":")):
-            for event in (events := _events(text)):
-                _raise_if_error(event)
-            body = api.assemble(events)
-        else:
+        if events is None:
             body = json.loads(text)
-        _raise_if_error(body)
-        return api.read(body)
+            body = body[0] if isinstance(body, list) and "error" in body[0] else body
+        else:
+            events = [event for event in events if event.text.strip() and not event.is_done]
+            for event in events:
+                raise_if_error(event.data, url)
+                said.add(api.text_in(event.data), event.at_ms)
+            body = api.assemble([event.data for event in events])
+        raise_if_error(body, url)
+        reply = api.read(body)
     except Unmeasurable:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise Retryable(say("error.partial-reply", api=api_name, text=quote(text, 200))) from None
+    reply.first_text_ms = said.first_ms
+    return reply

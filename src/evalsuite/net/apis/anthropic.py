@@ -5,10 +5,11 @@ from evalsuite.records.messages import Message, images_in, read_call, read_messa
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.text.structures import structure_or_text
 
+TAKES_ANY_ARGUMENT_NAME = False
 _DEFAULT_TOKEN_CAP = 4096  # the API requires one; `params` overrides it
 
 
-def path(base: str) -> str:
+def address(base: str, model: ModelConfig) -> str:
     return base.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
 
 
@@ -41,7 +42,7 @@ def encode(messages: list[Message]) -> list[Json]:
     return turns
 
 
-def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
+def body(model: ModelConfig, history: list[Json], tools: list[Json], schema: Json | None) -> Json:
     request: Json = {
         "max_tokens": _DEFAULT_TOKEN_CAP,
         "messages": [turn for turn in history if turn["role"] != "system"],
@@ -54,7 +55,11 @@ def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
         ]
     if schema:
         request["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-    return request
+    return {"model": model.name} | request | model.params
+
+
+def text_in(event: Json) -> str:
+    return str((event.get("delta") or {}).get("text") or "")
 
 
 def assemble(events: list[Json]) -> Json:
@@ -93,4 +98,5 @@ def read(body: Json) -> Reply:
         to_cache,
         finish_reason=body.get("stop_reason"),
         paused=body.get("stop_reason") == "pause_turn",
+        hosted={block.get("id") for block in body["content"] if block.get("type") != "tool_use"},
     )

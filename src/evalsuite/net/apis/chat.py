@@ -3,15 +3,17 @@
 import os
 from typing import Any
 
+from evalsuite.net.apis import gemini
 from evalsuite.net.apis.reply import Json, Reply, count_in
 from evalsuite.records.messages import Message, read_messages
 from evalsuite.records.messages.shapes import THINKING_KEYS
 from evalsuite.records.model_config import ModelConfig
 
+TAKES_ANY_ARGUMENT_NAME = True
 _SAID = ("role", "content", "refusal", "tool_calls", "function_call", *THINKING_KEYS)
 
 
-def path(base: str) -> str:
+def address(base: str, model: ModelConfig) -> str:
     return base.removesuffix("/chat/completions") + "/chat/completions"
 
 
@@ -21,10 +23,13 @@ def headers(model: ModelConfig) -> dict[str, str]:
 
 
 def encode(messages: list[Message]) -> list[Json]:
-    return [{key: value for key, value in message.items() if key not in ("error", "thinking")} for message in messages]
+    return [
+        {key: value for key, value in message.items() if key not in ("error", "thinking", "tool_name")}
+        for message in messages
+    ]
 
 
-def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
+def body(model: ModelConfig, history: list[Json], tools: list[Json], schema: Json | None) -> Json:
     request: Json = {"messages": history}
     if tools:
         request["tools"] = [{"type": "function", "function": tool} for tool in tools]
@@ -33,45 +38,77 @@ def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
             "type": "json_schema",
             "json_schema": {"name": "verdict", "strict": True, "schema": schema},
         }
-    return request
+    if model.params.get("stream"):
+        request["stream_options"] = {"include_usage": True}
+    return {"model": model.name} | request | model.params
+
+
+def _first_choices(event: Json) -> list[Json]:
+    return [choice for choice in event.get("choices") or () if not choice.get("index")]
+
+
+def text_in(event: Json) -> str:
+    return "".join((choice.get("delta") or {}).get("content") or "" for choice in _first_choices(event))
+
+
+def _add_piece(piece: Json, calls: list[Json], by_index: dict[Any, Json]) -> None:
+    """Gemini leaves `index` out or repeats it, so a new `id` starts a new call too."""
+    index, named = piece.get("index"), piece.get("function") or {}
+    call = by_index.get(index)
+    has_new_id = call is not None and piece.get("id") and call["id"] not in (None, "", piece["id"])
+    if call is None or (named.get("name") and (has_new_id or (index is None and not piece.get("id")))):
+        calls.append(call := {"id": piece.get("id"), "type": "function", "function": {"name": "", "arguments": ""}})
+        by_index[index] = call
+    call["function"]["name"] = call["function"]["name"] or named.get("name") or ""
+    call["function"]["arguments"] += named.get("arguments") or ""
+    # Such as Gemini's `extra_content`, which holds a signature that it wants back.
+    call |= {key: value for key, value in piece.items() if value and key not in ("id", "index", "type", "function")}
+
+
+def message_in(events: list[Json]) -> Json:
+    """As far as these chunks go."""
+    texts: dict[str, list[str]] = {"content": []}
+    calls: list[Json] = []
+    by_index: dict[Any, Json] = {}
+    details: list[Json] = []
+    for delta in (choice.get("delta") or {} for event in events for choice in _first_choices(event)):
+        for key in ("content", "refusal", "reasoning_content", "reasoning"):
+            if delta.get(key) is not None:
+                texts.setdefault(key, []).append(delta[key])
+        for piece in delta.get("tool_calls") or ():
+            _add_piece(piece, calls, by_index)
+        details += delta.get("reasoning_details") or ()
+    joined = {key: "".join(pieces) for key, pieces in texts.items()}
+    return {"role": "assistant", **joined, "tool_calls": calls, "reasoning_details": details}
+
+
+def finish_in(events: list[Json]) -> Any:
+    reasons = (choice.get("finish_reason") for event in reversed(events) for choice in _first_choices(event))
+    return next(filter(None, reasons), None)
 
 
 def assemble(events: list[Json]) -> Json:
-    message: Json = {"role": "assistant", "content": ""}
-    calls: dict[Any, Json] = {}
-    finish = usage = None
-    for event in events:
-        usage = event.get("usage") or usage
-        for choice in (choice for choice in event.get("choices") or () if not choice.get("index")):
-            delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
-            for key in ("content", "refusal", "reasoning_content", "reasoning"):
-                message[key] = message.get(key, "") + (delta.get(key) or "")
-            for piece in delta.get("tool_calls") or ():
-                empty = {"id": piece.get("id"), "type": "function", "function": {"name": "", "arguments": ""}}
-                function = calls.setdefault(piece.get("index", len(calls)), empty)["function"]
-                function["name"] = function["name"] or piece.get("function", {}).get("name") or ""
-                function["arguments"] += piece.get("function", {}).get("arguments") or ""
-    if finish is None:
+    if (finish := finish_in(events)) is None:
         raise ValueError("the stream ended early")
-    return {
-        "choices": [{"message": message | {"tool_calls": list(calls.values())}, "finish_reason": finish}],
-        "usage": usage,
-    }
+    usage = next(filter(None, (event.get("usage") for event in reversed(events))), None)
+    return {"choices": [{"message": message_in(events), "finish_reason": finish}], "usage": usage}
 
 
-def _from_gemini(body: Json) -> Json:
-    """Gateways sometimes pass Gemini's own reply through."""
-    candidate, usage = body["candidates"][0], body.get("usageMetadata", {})
-    message = read_messages([candidate["content"]])[0]
-    tokens = {"prompt_tokens": usage.get("promptTokenCount"), "completion_tokens": usage.get("candidatesTokenCount")}
-    return {"choices": [{"message": message, "finish_reason": candidate.get("finishReason")}], "usage": tokens}
+def _from_gemini(body: Json) -> Reply:
+    """Gateways sometimes pass Gemini's own reply through, and still want the next request in OpenAI's shape."""
+    reply = gemini.read(body)
+    reply.native = encode(reply.messages)
+    return reply
 
 
 def read(body: Json) -> Reply:
-    body = _from_gemini(body) if "candidates" in body else body
+    if "candidates" in body:
+        return _from_gemini(body)
     choice, usage = body["choices"][0], body.get("usage")
     message: Json = {"role": "assistant", "content": None}
-    message |= {key: value for key, value in choice["message"].items() if value}
+    message |= {
+        key: value for key, value in choice["message"].items() if value or (key, value) == ("reasoning_content", "")
+    }
     seen = set()
     for call in message.get("tool_calls", ()):
         if not call.get("id") or call["id"] in seen:
@@ -90,5 +127,6 @@ def read(body: Json) -> Reply:
         written,
         cached,
         cut_short=cut_short,
+        hosted=("",),  # the old `function_call` has no id to answer
         finish_reason=choice.get("finish_reason"),
     )

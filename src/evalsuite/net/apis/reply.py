@@ -1,5 +1,6 @@
 """A model's reply, whichever protocol carried it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,10 @@ class Reply:
     paused: bool = False
     cost_usd: float | None = None
     finish_reason: str | None = None
+    hosted: Collection[str] = ()
+    """The ids of the calls that the vendor ran itself."""
+    first_text_ms: float | None = None
+    """When a stream's first text came, by the trial's stopwatch."""
 
     def __post_init__(self) -> None:
         if self.cut_short is None and self.finish in ("truncated", "refused"):
@@ -36,13 +41,10 @@ class Reply:
         return "\n".join(text for m in self.messages if m["role"] == "assistant" and (text := text_of(m)))
 
     def open_calls(self) -> list[Json]:
-        """The calls that are ours to answer; the vendor's own tools come with their results."""
-        ours = {item.get("call_id") for item in self.native if item.get("type") == "function_call"}
-        for item in self.native:
-            blocks = item["content"] if isinstance(item.get("content"), list) else []
-            ours.update(call["id"] for call in item.get("tool_calls") or ())
-            ours.update(block["id"] for block in blocks if block.get("type") == "tool_use")
-        return [call for message in self.messages for call in message.get("tool_calls", ()) if call["id"] in ours]
+        """The calls that are ours to answer."""
+        return [
+            call for message in self.messages for call in message.get("tool_calls", ()) if call["id"] not in self.hosted
+        ]
 
     def usage(self) -> Json:
         return {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens, "cost_usd": self.cost_usd}

@@ -3,9 +3,12 @@
 from evalsuite.net.apis.chat import headers as headers
 from evalsuite.net.apis.reply import Json, Reply, count_in
 from evalsuite.records.messages import Message, images_in, read_messages, text_of
+from evalsuite.records.model_config import ModelConfig
+
+TAKES_ANY_ARGUMENT_NAME = True
 
 
-def path(base: str) -> str:
+def address(base: str, model: ModelConfig) -> str:
     return base.removesuffix("/responses") + "/responses"
 
 
@@ -22,22 +25,27 @@ def encode(messages: list[Message]) -> list[Json]:
             ]
             items.append({"role": message["role"], "content": parts})
         elif message["role"] == "assistant":
-            items += [
-                {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-            ] * bool(text)
+            if text:
+                items.append(
+                    {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+                )
         else:
             items.append({"role": message["role"], "content": text})
         items += [{"type": "function_call", "call_id": c["id"], **c["function"]} for c in message.get("tool_calls", ())]
     return items
 
 
-def body(history: list[Json], tools: list[Json], schema: Json | None) -> Json:
+def body(model: ModelConfig, history: list[Json], tools: list[Json], schema: Json | None) -> Json:
     request: Json = {"input": history}
     if tools:
         request["tools"] = [{"type": "function", "strict": False, **tool} for tool in tools]
     if schema:
         request["text"] = {"format": {"type": "json_schema", "name": "verdict", "strict": True, "schema": schema}}
-    return request
+    return {"model": model.name} | request | model.params
+
+
+def text_in(event: Json) -> str:
+    return str(event["delta"]) if event.get("type") == "response.output_text.delta" else ""
 
 
 def assemble(events: list[Json]) -> Json:
@@ -62,4 +70,5 @@ def read(body: Json) -> Reply:
         count_in(usage, "output_tokens"),
         count_in(usage, "input_tokens_details", "cached_tokens") or 0,
         cut_short="refused" if refused else "truncated" if body.get("status") == "incomplete" else None,
+        hosted={item.get("call_id") or item.get("id") or "" for item in items if item["type"] != "function_call"},
     )

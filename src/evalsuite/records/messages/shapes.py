@@ -88,8 +88,12 @@ def _typed_part(part: Raw, out: MessageBuilder) -> None:
 
 
 def _gemini_part(part: Raw, out: MessageBuilder) -> None:
-    if call := first_of(part, "functionCall", "function_call"):
-        out.call(call.get("id"), call)
+    """Bedrock's parts, which have no `type` either, are read here too."""
+    if call := first_of(part, "functionCall", "function_call", "toolUse"):
+        out.call(first_of(call, "id", "toolUseId"), call)
+    elif result := part.get("toolResult"):
+        content = "".join(as_text(first_of(block, "text", "json") or "") for block in result["content"])
+        out.result(result.get("toolUseId"), content, result.get("status") == "error")
     elif result := first_of(part, "functionResponse", "function_response"):
         out.result(result.get("id"), result.get("response"))
     elif media := first_of(part, "inlineData", "inline_data"):

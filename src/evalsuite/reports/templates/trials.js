@@ -55,10 +55,11 @@ function outcome(trial) {
   return logged ? badge(unsuccessful(trial) ? "fail" : "pass", unsuccessful(trial) ? say("failed") : say("ok")) : badge(trial.status);
 }
 
-function signals({ status, latency_ms: ms, cost_usd: cost, input_tokens: sent, output_tokens: written, cut_short: cut }) {
-  const time = ms != null && (ms < 1000 ? `${+ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
-  const tokens = (sent ?? written) != null && say("tokens", { tokens: (sent || 0) + (written || 0) });
-  return [cut || status, time, cost != null && `$${+cost.toPrecision(3)}`, tokens].filter(Boolean).join(" · ");
+function signals({ status, ttft_ms: first, unsplit_tokens: unsplit, latency_ms: ms, cost_usd: cost, input_tokens: sent, output_tokens: written, cut_short: cut }) {
+  const time = (ms) => (ms < 1000 ? `${+ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
+  const tokens = (sent ?? written ?? unsplit) != null && say("tokens", { tokens: unsplit ?? (sent || 0) + (written || 0) });
+  const wait = first != null && say("first-text", { time: time(first) });
+  return [cut || status, ms != null && time(ms), wait, cost != null && `$${+cost.toPrecision(3)}`, tokens].filter(Boolean).join(" · ");
 }
 
 function drawRows() {

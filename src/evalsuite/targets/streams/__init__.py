@@ -1,0 +1,1 @@
+"""What the targets that read a stream of events have in common."""
