@@ -111,7 +111,7 @@ class LocalExecutor:
             attempt = Attempt(
                 Transcript(), None, shorten(message, 2000), getattr(error, "traceback", ""), isinstance(error, Hopeless)
             )
-            turns += [talk.partial] if talk.partial else []
+            turns += filter(None, [talk.broken_off_turn()])
         if turns:
             attempt.transcript = join_turns([turn.input for turn in job.turns], turns) if job.turns else turns[0]
             attempt.turns = turns if job.turns else None
@@ -130,7 +130,7 @@ class LocalExecutor:
             if transcript.latency_ms is None:
                 transcript = replace(transcript, latency_ms=round(talk.watch.elapsed_ms() - began, 3))
             turns.append(transcript)
-            talk.partial = None
+            talk.partial, talk.calls_so_far = None, list
             if job.turns:
                 said = conversation(None, transcript)
                 talk.history += [*as_messages(turn.input), *(message for message in said if message["role"] != "user")]

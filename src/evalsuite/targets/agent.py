@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite import limits
 from evalsuite.config.suite import Job, Suite, TargetConfig, TargetTemplate
 from evalsuite.documents.files import read_text
@@ -17,7 +19,7 @@ from evalsuite.net.services import Services, Tab
 from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.net.transport import Read, Request
 from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable
-from evalsuite.records.messages import Message
+from evalsuite.records.messages import Message, ToolCall
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import Answer
 from evalsuite.records.sample import Sample
@@ -45,7 +47,13 @@ class Conversation:
     """Whatever the agent needs to carry on, such as a framework's session."""
     partial: Transcript | None = None
     """What had happened when the turn broke off."""
+    calls_so_far: Callable[[], list[ToolCall]] = list
+    """Those of this turn, from an agent that is still running or has crashed."""
     tab: Tab = field(default_factory=Tab)
+
+    def broken_off_turn(self) -> Transcript | None:
+        calls = self.calls_so_far()
+        return replace(self.partial or Transcript(), tool_calls=calls) if calls else self.partial
 
     async def ask(self, model: ModelConfig, history: list[Json], tools: list[Json]) -> Reply:
         return await self.services.ask(model, history, tools, self.watch, self.tab)

@@ -27,6 +27,7 @@ from evalsuite.records.transcript import Transcript, from_answer, with_totals
 from evalsuite.state.context import current
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.frameworks import adapter_for
+from evalsuite.targets.frameworks.vendor_tracing import keep_traces_here
 from evalsuite.targets.own_files import with_imports
 from evalsuite.targets.threads import AgentLoop, in_thread
 from evalsuite.values import kinds
@@ -108,6 +109,7 @@ class PythonAgent(Agent):
         self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
         self.takes_harness = self._harness_name is not None
         self._loop = AgentLoop()
+        keep_traces_here()
 
     def _harness(self, conversation: Conversation, costs: list[Any]) -> Harness:
         our_loop, model, sample = asyncio.get_running_loop(), self.real_model, conversation.sample
