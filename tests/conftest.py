@@ -10,10 +10,12 @@ import tempfile
 import textwrap
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 from hypothesis import settings
@@ -29,6 +31,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no public data sets; 
 _FOREIGN = (
     "OPENAI_",
     "ANTHROPIC_",
+    *("GEMINI_", "GOOGLE_", "AWS_"),
     "GITHUB_",
     "EVALSUITE_LANGUAGE",
     "LANGSMITH_",
@@ -170,8 +173,18 @@ def chat(content=None, calls=(), finish="stop", **more):
     }
 
 
+def sse(*events):
+    """Each is text, JSON, or a name and one of those."""
+    named = (event if isinstance(event, tuple) else ("", event) for event in events)
+    texts = ((name, data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)) for name, data in named)
+    return "".join((f"event: {name}\n" if name else "") + f"data: {text}\n\n" for name, text in texts).encode()
+
+
 class Server(ThreadingHTTPServer):
-    """`reply` maps a request's body to text, a JSON body, raw bytes, (status, body, headers), or None to hang up."""
+    """`reply` maps a request's body to text, a JSON body, raw bytes, (status, body, headers), or None to hang up.
+
+    A body that is an iterator is streamed: its bytes are sent, and its floats are pauses.
+    """
 
     request_queue_size = 256
 
@@ -192,13 +205,26 @@ class Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = (
+            dict(parse_qsl(sent.decode()))
+            if "form" in self.headers.get("Content-Type", "")
+            else json.loads(sent or "{}")
+        )
         with self.server.lock:
             self.server.requests.append(body)
             self.server.heads.append((self.path, self.headers))
         if (reply := self.server.reply(body)) is None:
             return
         status, content, headers = (*reply, {})[:3] if isinstance(reply, tuple) else (200, reply, {})
+        if isinstance(content, Iterator):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            for piece in content:
+                time.sleep(piece) if isinstance(piece, float) else self.wfile.write(piece)
+            return
         content = chat(content) if isinstance(content, str) else content
         content = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)

@@ -7,6 +7,7 @@ import pytest
 from conftest import DATA, needs_data
 
 from evalsuite.net.apis import read_reply
+from evalsuite.net.events import events_in
 from evalsuite.net.failures import failure
 from evalsuite.records.messages import calls_in
 
@@ -91,7 +92,8 @@ def test_every_recorded_api_reply():
         if case["status"] != 200:
             assert case["body"]["error"]["message"] in str(failure(case["status"], json.dumps(case["body"]), {}))
             continue
-        reply = read_reply(case["api"], case.get("stream") or json.dumps(case["body"]))
+        events, is_stream = events_in(text := case.get("stream") or json.dumps(case["body"]))
+        reply = read_reply(case["api"], text, events if is_stream else None)
         assert (reply.text or reply.open_calls()) and reply.input_tokens and reply.output_tokens, case["case"]
         assert all(call["id"] for call in reply.open_calls()) and not reply.cut_short
         assert all(isinstance(call.arguments, dict) for call in calls_in(reply.messages))

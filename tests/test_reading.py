@@ -7,6 +7,7 @@ import pytest
 from conftest import MODEL, Project, chat
 
 from evalsuite.net.apis import read_reply
+from evalsuite.net.events import events_in
 from evalsuite.records.transcript import Transcript, as_read_today, from_answer
 from evalsuite.values.jsonio import dumps
 
@@ -199,7 +200,7 @@ def test_an_answer_stored_with_its_thinking_is_read_without_it():
 def test_streamed_reasoning_is_thinking():
     deltas = [{"reasoning_content": "H"}, {"reasoning_content": "m."}, {"content": "Yes."}]
     stream = "".join(f"data: {json.dumps({'choices': [{'delta': d, 'finish_reason': 'stop'}]})}\n\n" for d in deltas)
-    assert from_answer(read_reply("openai", stream).messages).thinking == "Hm."
+    assert from_answer(read_reply("openai", stream, events_in(stream)[0]).messages).thinking == "Hm."
 
 
 def test_an_empty_last_message_is_not_replaced_by_the_other_data():

@@ -15,6 +15,7 @@ from evalsuite.config import keys
 from evalsuite.documents.conform import read_value
 from evalsuite.problems import BadValue, SuiteError
 from evalsuite.samples.fields import SCHEMAS
+from evalsuite.targets.streams.described import STREAM
 from evalsuite.values import kinds
 from evalsuite.workflows.loading import SuiteSource, registry
 from evalsuite.workflows.validate import validate_suites
@@ -27,7 +28,15 @@ BEYOND_A_SCHEMA = {
     # What one value means beside another, or beside the samples.
     *("min-above-max", "bad-scale", "bad-pass-mark", "unknown-level", "negated-all", "not-inherited", "no-judge-model"),
     *("unknown-judge", "unknown-metric", "unknown-tag", "unknown-name", "sample-lacks-field", "sample-cannot-fail"),
-    *("no-input", "no-output", "input-and-turns", "repeats-of-recorded", "fallback-needs-model", "constant-prompt"),
+    *(
+        "workflow-without-inputs",
+        "no-input",
+        "no-output",
+        "input-and-turns",
+        "repeats-of-recorded",
+        "fallback-needs-model",
+        "constant-prompt",
+    ),
     # What a text says in a language of its own: a template, a pattern, a time, or a schema.
     *("bad-template", "bad-pattern", "cannot-fail", "never-matches-anything", "no-number", "not-a-time"),
     *("bad-json-schema", "unknown-schema-word", "unknown-type"),
@@ -97,6 +106,9 @@ def good_suites():
         {"python": "agent.py:answer"},
         {"command": ["sh", "-c", "true"]},
         {"http": {"url": "http://127.0.0.1:9", "method": "POST", "headers": {}, "output": "a", "retries": 0}},
+        {"http": {"url": "http://127.0.0.1:9", "stream": examples(STREAM), "cookies": True}},
+        {"dify": {"url": "http://127.0.0.1:9", "api_key": "k", "app": "chat", "inputs": {}, "output": "a"}},
+        {"ag_ui": "http://127.0.0.1:9"},
         {"model": MODEL, "system": "s", "tools": [tool], "max_steps": 2},
     ):
         yield BASE | {"target": target}, ("target",)

@@ -1,16 +1,23 @@
 """Compares expected tool calls with those that were made."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Sequence
 from functools import partial
 from typing import Any
 
 from evalsuite.checks.matching import value_key
 from evalsuite.i18n import say
+from evalsuite.plugins.trial import unrecorded_arguments
 from evalsuite.records.messages import ToolCall
+from evalsuite.records.messages.chat import BARE_ARGUMENT
 from evalsuite.text.looks import comparable
 from evalsuite.values.quoting import quote
 
 Expected = dict[str, Any]
+
+
+def _named(given: Any, keys: Sequence[str]) -> Any:
+    is_bare = isinstance(given, dict) and BARE_ARGUMENT in given and len(keys) == 1
+    return {keys[0]: given[BARE_ARGUMENT]} if is_bare else given
 
 
 class CallComparer:
@@ -32,7 +39,9 @@ class CallComparer:
         if (name, keys) not in self._by_values:
             by_values = self._by_values[name, keys] = {}
             for index in self._by_name.get(name, ()):
-                given = self._calls[index].arguments
+                given = _named(self._calls[index].arguments, keys)
+                if self._calls[index].lacks_arguments and not self._extra_arguments:
+                    continue
                 if isinstance(given, dict) and given.keys() >= set(keys) and not self._extra(given, keys):
                     by_values.setdefault(self._key_of([given[key] for key in keys]), []).append(index)
         return self._by_values[name, keys].get(self._key_of([wanted["arguments"][key] for key in keys]), [])
@@ -40,6 +49,8 @@ class CallComparer:
     def complaint(self, wanted: Expected, spare: Container[int]) -> str:
         """Why it has no call of its own, told by the spare call that comes closest."""
         namesakes = self._by_name.get(comparable(wanted["name"]), [])
+        if any(self._may_fit(wanted, self._calls[i]) for i in namesakes if i in spare):
+            raise unrecorded_arguments(wanted["name"])
         closest = min(
             (self._differences(wanted, self._calls[i]) for i in namesakes if i in spare), key=len, default=None
         )
@@ -48,6 +59,13 @@ class CallComparer:
                 say("calls.too-few", name=wanted["name"]) if namesakes else say("calls.not-called", name=wanted["name"])
             )
         return f"{wanted['name']}: {', '.join(closest) or say('calls.out-of-order')}"
+
+    def _may_fit(self, wanted: Expected, call: ToolCall) -> bool:
+        """Whether nothing that was recorded of it says otherwise."""
+        if not (call.lacks_arguments and self._compares_arguments(wanted)):
+            return False
+        known = {key: value for key, value in wanted["arguments"].items() if key in call.arguments}
+        return not self._differences({"arguments": known}, call)
 
     def _compares_arguments(self, wanted: Expected) -> bool:
         return "arguments" in wanted and self._ignored != ["true"]
@@ -58,7 +76,7 @@ class CallComparer:
     def _differences(self, wanted: Expected, call: ToolCall) -> list[str]:
         if not self._compares_arguments(wanted):
             return []
-        if not isinstance(given := call.arguments, dict):
+        if not isinstance(given := _named(call.arguments, list(wanted["arguments"])), dict):
             return [say("calls.not-json", given=quote(given))]
         found = [
             say("calls.argument-differs", key=key, value=quote(value), given=quote(given[key]))

@@ -44,7 +44,7 @@ def _evidence(trial: Trial, messages: list[Message]) -> dict[str, str]:
     if spoken and spoken[-1] == ("assistant", trial.output):
         spoken.pop()
     calls = [
-        f"{call.name}({as_text(call.arguments)})"
+        f"{call.name}({as_text(call.arguments)}{', others not recorded' if call.lacks_arguments else ''})"
         + (
             f" failed: {call.error}"
             if call.error

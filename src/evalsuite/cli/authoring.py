@@ -36,15 +36,30 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
 @click.option(
     "--starter", type=click.Choice(STARTERS), default="chatbot", show_default=True, help="What to start from."
 )
+@click.option(
+    "--from-curl",
+    "curl",
+    type=PATH,
+    metavar="FILE",
+    help="Test the agent that this cURL command asks; - is standard input.",
+)
 @click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow.")
 @click.option("--pre-commit", is_flag=True, help="Also write a pre-commit hook that validates the suite.")
 @format_option
-def init(folder: Path, starter: str, github: bool, pre_commit: bool, output_format: str) -> None:
+def init(folder: Path, starter: str, curl: Path | None, github: bool, pre_commit: bool, output_format: str) -> None:
     """Write a suite to start from, in FOLDER (default: evals). It runs at once, with no key."""
-    from evalsuite.workflows.init import write_starter
+    from evalsuite.workflows.init import starter_files, write_starter
 
-    written = write_starter(folder, starter, github, pre_commit)
-    lines = [*(say("screen.wrote", path=path) for path in written), "", say("init.next", suite=folder / "suite.yaml")]
+    suite = folder / "suite.yaml"
+    if curl:
+        from evalsuite.workflows.from_curl import init_from_curl
+
+        written, notes = init_from_curl(curl, folder, github, pre_commit)
+        notes.append(say("init.try", suite=suite))
+    else:
+        written = write_starter(folder, starter_files(starter), github, pre_commit)
+        notes = [say("init.next", suite=suite)]
+    lines = [*(say("screen.wrote", path=path) for path in written), "", *notes]
     if github:
         lines.append(say("init.github"))
     console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)

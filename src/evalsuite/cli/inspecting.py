@@ -1,4 +1,4 @@
-"""`replay`, `audit` and `calibrate`: testing one input, the suite, and the judge."""
+"""`try`, `replay`, `audit` and `calibrate`: testing one input, the suite, and the judge."""
 
 from pathlib import Path
 
@@ -9,8 +9,31 @@ from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option
 from evalsuite.i18n import say
 from evalsuite.problems import as_problems, refuse
+from evalsuite.values.jsonio import stored
 
 _page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
+
+
+@cli.command("try")
+@click.argument("suite", type=PATH)
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.option("--target", "label", metavar="NAME", help="Which of the suite's `targets`. Default: the first.")
+@format_option
+def try_(suite: Path, texts: tuple[str, ...], label: str | None, output_format: str) -> int:
+    """Send each TEXT to a suite's agent as a turn, and show the raw reply beside what was read from it."""
+    from msgspec.structs import asdict
+
+    from evalsuite.records.findings import EXIT_CODES
+    from evalsuite.reports.tried import tried_lines
+    from evalsuite.workflows.trying import try_turns
+
+    tried = try_turns(suite, list(texts), label)
+    if output_format == "json":
+        more = {"turns": tried.turns, "error": tried.error or None, "advice": tried.advice}
+        console.put_bytes(stored(asdict(tried.transcript) | more, indent=True))
+    else:
+        console.show(output_format, tried, tried_lines)
+    return EXIT_CODES["incomplete" if tried.error else "pass"]
 
 
 @cli.command()

@@ -124,6 +124,13 @@ class EventReader:
         return [Event(name, text, text, at_ms)]
 
 
+def events_in(text: str) -> tuple[list[Event], bool]:
+    """Those of a whole reply, and whether it is a stream."""
+    reader = EventReader()
+    events = [*reader.feed(text.encode(errors="replace")), *reader.close()]
+    return events, is_stream(reader, events)
+
+
 def is_stream(reader: EventReader, events: list[Event]) -> bool:
     """One JSON object is an ordinary reply, and so is one with prose after it."""
     return reader.framing == "sse" or (len(events) > 1 and not _is_prose(events[1]))

@@ -39,6 +39,27 @@ class Doubted(Result):
     warning: Problem | None = None
 
 
+def unrecorded_arguments(tool: str) -> Unmeasurable:
+    return Unmeasurable(say("error.arguments-unrecorded", tool=tool))
+
+
+class _KnownArguments(dict[str, Any]):
+    """Asking for any other makes the check an error, since that argument may have been there."""
+
+    def __init__(self, known: Any, tool: str = "") -> None:
+        super().__init__(known)
+        self._tool = tool
+
+    def __missing__(self, key: str) -> Any:
+        raise unrecorded_arguments(self._tool)
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(key) or bool(self.__missing__(str(key)))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key]
+
+
 @dataclass(slots=True)
 class CallView:
     """A tool call as templates and plugins see it: `call.name` or `call["name"]`."""
@@ -114,7 +135,15 @@ class Trial:
 
     @property
     def tool_calls(self) -> list[CallView]:
-        return [CallView(call.name, call.arguments, call.result, call.error) for call in calls_of(self)]
+        return [
+            CallView(
+                call.name,
+                _KnownArguments(call.arguments, call.name) if call.lacks_arguments else call.arguments,
+                call.result,
+                call.error,
+            )
+            for call in calls_of(self)
+        ]
 
     @property
     def context(self) -> Any:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from evalsuite.problems import WarningRecord
 from evalsuite.records.findings import Metric, Verdict
 from evalsuite.records.results import Status, TrialRecord
+from evalsuite.records.transcript import Transcript
 
 
 class Weakness(Struct, frozen=True):
@@ -110,3 +111,18 @@ class Replay(Struct, frozen=True, kw_only=True):
     before: TrialRecord
     after: TrialRecord
     warnings: list[WarningRecord]
+
+
+class TriedTurn(Struct, frozen=True):
+    input: str
+    replies: list[str]
+    """As they came from a server."""
+    transcript: Transcript | None
+
+
+class Tried(Struct, frozen=True):
+    transcript: Transcript
+    turns: list[TriedTurn]
+    error: str
+    advice: list[str]
+    """What the suite seems to lack."""

@@ -129,7 +129,10 @@ def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin)
             yield from table_rows(cells, known, origin)
         else:
             lines = bounded_lines(stream, origin.name)
-            yield from _with_traces(json_rows(stream, origin.name) if kind == "json" else jsonl_rows(lines))
+            rows = json_rows(stream, origin.name) if kind == "json" else jsonl_rows(lines)
+            yield from _with_traces(
+                rows, is_mapped=not source.fields.keys().isdisjoint(("input", "output", "messages"))
+            )
 
 
 def _by_content(start: str, named: str | None) -> str:
@@ -146,11 +149,11 @@ def _by_content(start: str, named: str | None) -> str:
     return named or ("jsonl" if lines[0][0] == "{" else "csv")
 
 
-def _with_traces(rows: Rows) -> Rows:
+def _with_traces(rows: Rows, is_mapped: bool) -> Rows:
     head = []
     for row in rows:
         head.append(row)
         if isinstance(row[0], dict):
             break
-    is_export = bool(head) and traces.is_export(head[-1][0])
+    is_export = bool(head) and traces.is_export(head[-1][0], is_mapped)
     return traces.trace_rows(chain(head, rows)) if is_export else chain(head, rows)

@@ -1,7 +1,7 @@
 """What every target is built from, and what it is asked."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -106,6 +106,10 @@ class Agent:
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         raise NotImplementedError
+
+    def advice_on(self, reply: str, conversation_id: str) -> Iterator[str]:
+        """For `try`: what its first reply suggests that the suite lacks."""
+        yield from ()
 
 
 @dataclass

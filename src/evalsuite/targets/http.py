@@ -1,35 +1,30 @@
 """Any service that takes JSON, and gives JSON or a stream."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
 
-from msgspec.structs import replace
-
 from evalsuite.config import keys
 from evalsuite.i18n import say
-from evalsuite.net.failures import Retryable, broke_off
-from evalsuite.net.finishes import meaning_of
 from evalsuite.net.incoming import Incoming
 from evalsuite.net.transport import Request, cookie_jar
 from evalsuite.plugins.registry import target
 from evalsuite.problems import Unmeasurable, refuse
-from evalsuite.records.messages import as_messages, read_call
+from evalsuite.records.messages import as_messages
 from evalsuite.records.model_config import ModelConfig
-from evalsuite.records.sample import ANSWER_PARTS, Sample
-from evalsuite.records.transcript import Transcript, from_answer, from_text
+from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript
 from evalsuite.targets.agent import Agent, Conversation, Setup
-from evalsuite.targets.streams.advice import as_line, not_understood, sessions_in
-from evalsuite.targets.streams.chunks import Chunks, is_chunk
-from evalsuite.targets.streams.described import STREAM, Described, value_at
-from evalsuite.targets.streams.translation import follow, reported
+from evalsuite.targets.http_replies import Replies
+from evalsuite.targets.streams.advice import as_line, sessions_in
+from evalsuite.targets.streams.described import STREAM, value_at
 from evalsuite.text.structures import structure_or_text
-from evalsuite.values import kinds, paths
+from evalsuite.values import kinds
 from evalsuite.values.kinds import about
-from evalsuite.values.quoting import as_text, is_blank, quote
+from evalsuite.values.quoting import as_text, is_blank
 
 _SERVICE = kinds.section(
     {
@@ -63,7 +58,7 @@ def http(service: Annotated[dict[str, Any], _SERVICE], *, _setup: Setup) -> Agen
 
     service: Its address, the request, and the paths into its reply. Example: {url: "${AGENT_URL}", output: reply}
     """
-    return Service(service, _setup)
+    return _Service(service, _setup)
 
 
 @dataclass
@@ -76,12 +71,12 @@ class _Memory:
     """Where the last reply seemed to have an id, for the message when `session` finds none."""
 
 
-class Service(Agent):
+class _Service(Agent):
     uses_http = True
 
     def __init__(self, settings: dict[str, Any], setup: Setup) -> None:
         self._method, self._retries = settings.get("method", "POST"), settings.get("retries", ModelConfig.retries)
-        self._stream, self._session = settings.get("stream"), settings.get("session")
+        self._replies, self._session = Replies(settings), settings.get("session")
         self._keeps_cookies = settings.get("cookies", False)
         # Without `session`, a sample's own column may have this name.
         template = partial(setup.template, own_names=["session_id"] if self._session else [])
@@ -90,11 +85,10 @@ class Service(Agent):
         self._headers = template(settings.get("headers", {}), "http", "headers")
         usual = None if self._method == "GET" and self._url.names else {"input": "{{ input }}"}
         self._body = template(structure_or_text(settings.get("body", usual)), "http", "body")
-        self._paths = {part: path for part, path in settings.items() if part in (*ANSWER_PARTS, "thinking")}
         names = {*self._url.names, *self._headers.names, *self._body.names}
         if self._session and "session_id" not in names:
             raise refuse("session-unused", setup.place("http", "session"))
-        if self._stream is not None and (clash := next((k for k in ("output", "messages") if k in settings), None)):
+        if "stream" in settings and (clash := next((k for k in ("output", "messages") if k in settings), None)):
             raise refuse("path-beside-stream", setup.place("http", clash), key=clash)
         self._server_remembers = bool(self._session or self._keeps_cookies or "conversation_id" in names)
 
@@ -106,7 +100,7 @@ class Service(Agent):
         prompt, began = [*conversation.history, *as_messages(turn.input)], conversation.watch.elapsed_ms()
 
         async def read(incoming: Incoming) -> Transcript:
-            transcript = await self._read_reply(incoming, prompt, conversation, began)
+            transcript = await self._replies.read(incoming, prompt, conversation, began)
             if self._session:
                 given = (value_at(event, self._session) for event in reversed(incoming.events))
                 memory = conversation.memory
@@ -115,6 +109,9 @@ class Service(Agent):
             return transcript
 
         return await conversation.send(partial(self._request, turn, conversation), read, self._server_remembers)
+
+    def advice_on(self, reply: str, conversation_id: str) -> Iterator[str]:
+        return self._replies.advice_on(reply, conversation_id)
 
     def _request(self, turn: Sample, conversation: Conversation) -> Request:
         memory = conversation.memory = conversation.memory or _Memory(cookie_jar() if self._keeps_cookies else None)
@@ -132,72 +129,3 @@ class Service(Agent):
         elif isinstance(body, str) and isinstance(self._body.source, str) and self._body.source.lstrip()[:2] != "{{":
             body = body.encode()  # the author wrote the whole body out as text
         return Request(url, body, headers, self._retries, self._method, memory.cookies)
-
-    async def _read_reply(
-        self, incoming: Incoming, prompt: list[Any], conversation: Conversation, began: float
-    ) -> Transcript:
-        if self._stream is not None:
-            return self._with_parts(await follow(incoming, Described(self._stream), conversation, began), incoming)
-        if await incoming.starts_with(is_chunk):
-            return self._with_parts(await follow(incoming, Chunks(), conversation, began), incoming)
-        await incoming.follow(lambda event: event.is_done)
-        if not incoming.is_stream:
-            return self._read_with_finish(incoming.text, prompt, conversation)
-        events = [event for event in incoming.events if not event.is_done]
-        if failed := next((event for event in events if event.name == "error" or event.fields.get("error")), None):
-            raise reported(failed.data)
-        if len(events) != 1 or not isinstance(events[0].data, dict | list):
-            raise not_understood(incoming)
-        return self._read_with_finish(events[0].text, prompt, conversation)
-
-    def _with_parts(self, transcript: Transcript, incoming: Incoming) -> Transcript:
-        """In a stream, what a path finds is gathered from every event."""
-        found = {
-            part: [value for event in incoming.events if (value := value_at(event, path)) is not None]
-            for part, path in self._paths.items()
-        }
-        items = {
-            part: [i for v in values for i in (v if isinstance(v, list) else [v])] for part, values in found.items()
-        }
-        if items.get("thinking"):
-            transcript = replace(transcript, thinking="".join(map(as_text, items["thinking"])))
-        if found.get("context"):
-            transcript = replace(transcript, context=items["context"])
-        if "tool_calls" in items and transcript.tool_calls is None:
-            transcript = replace(transcript, tool_calls=list(map(read_call, items["tool_calls"])))
-        return transcript
-
-    def _read_with_finish(self, text: str, prompt: list[Any], conversation: Conversation) -> Transcript:
-        """A service that answers in OpenAI's shape says how its model finished, as a model's own API does."""
-        reason = paths.lookup(text, "choices[0].finish_reason") if "finish_reason" in text else None
-        finish = meaning_of(None if reason is paths.MISSING else reason)
-        if finish == "failed":
-            with suppress(Unmeasurable):
-                conversation.partial = self._read(text, prompt)
-            raise broke_off(reason)
-        transcript = self._read(text, prompt)
-        if finish == "unknown":
-            return replace(transcript, status=str(reason), unknown_finish=str(reason))
-        return transcript
-
-    def _read(self, text: str, prompt: list[Any]) -> Transcript:
-        if not self._paths:
-            return from_text(text, prompt)
-        if isinstance(reply := structure_or_text(text), str):
-            raise Retryable(say("error.reply-not-json", text=quote(text, 200)))
-        parts = {part: paths.lookup(reply, path) for part, path in self._paths.items()}
-        for part, value in parts.items():
-            # OpenAI-shaped services leave `tool_calls` out when there are none. Any other gap may be a typo.
-            *above, last = paths.parse(self._paths[part])
-            holder = paths.follow(reply, tuple(above))
-            if value is paths.MISSING and last == "tool_calls" and isinstance(holder, dict) and "role" in holder:
-                value = None
-            if value is paths.MISSING and part == "thinking":
-                value = parts[part] = None
-            if value is paths.MISSING:
-                raise Unmeasurable(say("error.reply-lacks", path=self._paths[part], reply=quote(reply, 300)))
-            if value is None and part in ("output", "tool_calls"):
-                parts[part] = "" if part == "output" else []
-        kept = () if "output" in parts else ANSWER_PARTS
-        whole = reply if isinstance(reply, dict) else {}
-        return from_answer({k: v for k, v in whole.items() if k not in ANSWER_PARTS or k in kept} | parts, prompt)

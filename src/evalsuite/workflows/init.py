@@ -31,14 +31,18 @@ def _filled(name: str, suite: Path) -> bytes:
     return text.replace("SUITE_PATH", quoted).replace("INSTALL_SOURCE", _install_source()).encode()
 
 
-def write_starter(folder: Path, starter: str, github: bool, pre_commit: bool) -> list[Path]:
-    """Beside an existing suite, --github and --pre-commit add only their own files."""
+def starter_files(starter: str) -> dict[str, bytes]:
+    # A language's folder holds the files that differ in that language.
+    sources = sorted((_STARTERS / starter).glob("*")) + sorted((_STARTERS / starter / spoken_language()).glob("*"))
+    return {path.name: path.read_bytes() for path in sources if path.is_file()}
+
+
+def write_starter(folder: Path, own: dict[str, bytes], github: bool, pre_commit: bool) -> list[Path]:
+    """`own` are the suite's files. Beside an existing suite, --github and --pre-commit add only their own."""
     files: dict[Path, bytes] = {}
     suite = folder / "suite.yaml"
     if not (suite.exists() and (github or pre_commit)):
-        # A language's folder holds the files that differ in that language.
-        sources = sorted((_STARTERS / starter).glob("*")) + sorted((_STARTERS / starter / spoken_language()).glob("*"))
-        files = {folder / path.name: path.read_bytes() for path in sources if path.is_file()}
+        files = {folder / name: content for name, content in own.items()}
         files[suite] = _SCHEMA_LINE + files[suite]
         files[folder / "suite.schema.json"] = stored(suite_schema(loading.registry()), indent=True)
         if not (folder / ".gitignore").exists():

@@ -85,8 +85,11 @@ def registry_with_plugins(suite: Path | None) -> Registry:
 def prepare(
     path: Path, label: str | None = None, samples: str | None = None, *, calls_agent: bool, no_mocks: bool = False
 ) -> Prepared:
+    return with_target(load(path, samples), label, calls_agent=calls_agent, no_mocks=no_mocks)
+
+
+def with_target(suite: Suite, label: str | None, *, calls_agent: bool, no_mocks: bool) -> Prepared:
     """A suite with one of its targets: the first, unless one is named."""
-    suite = load(path, samples)
     configs = [config for config in targets_of(suite) if label in (None, config.label)]
     if not configs:
         raise refuse("unknown-variant", fix=suggest(str(label), [t.label for t in suite.targets]), label=label)

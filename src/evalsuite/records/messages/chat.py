@@ -20,6 +20,8 @@ from evalsuite.values.quoting import as_text, quote
 Message = dict[str, Any]
 _PLAIN_CALL = {"name", "arguments"}
 TOOL_NAME = re.compile(r"\w[\w .:/-]*")
+BARE_ARGUMENT = "(unnamed)"
+"""The name of a tool's only argument, where a trace has just its value."""
 ARGUMENT_KEYS = ("arguments", "args", "kwargs", "input", "parameters")
 
 
@@ -31,6 +33,8 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     error: str | None
     with_previous: bool = False
     """It was made in the same message as the call before it, so the two have no order."""
+    lacks_arguments: bool = False
+    """Some or all of them were not recorded, so `arguments` has only those that were."""
 
 
 def says_error(mapping: dict[str, Any]) -> bool:
@@ -68,8 +72,9 @@ def read_call(call: Any) -> ToolCall:
             arguments = inner.get("arguments") or first_of(inner, *ARGUMENT_KEYS)
             result = first_of(call, "result", "output")
             error = call.get("error") or (says_error(call) and (result or "failed")) or error_in(result)
+            lacks = call.get("lacks_arguments") is True
             together = call.get("with_previous") is True
-            return ToolCall(str(name), _parsed(arguments), result, as_text(error) if error else None, together)
+            return ToolCall(str(name), _parsed(arguments), result, as_text(error) if error else None, together, lacks)
     raise Unmeasurable(say("error.not-a-call", call=quote(call)))
 
 

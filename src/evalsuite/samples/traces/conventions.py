@@ -8,20 +8,22 @@ from evalsuite.records.messages import Message, read_messages
 from evalsuite.records.messages.chat import first_of
 from evalsuite.records.messages.shapes import THINKING_KEYS
 from evalsuite.records.messages.thinking import thoughts_in
-from evalsuite.samples.traces.spans import Span
+from evalsuite.samples.traces.payloads import messages_in, passages_in, reply_in
+from evalsuite.samples.traces.span import Span
 from evalsuite.text.structures import structure_or_text
-from evalsuite.values.jsonio import structure_or_literal
+from evalsuite.values.quoting import as_text
 
 REDACTED = "__REDACTED__"
 _THINKING = ("thinking", "reasoning")
-_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content")
+_MODEL_OPERATIONS = ("chat", "text_completion", "generate_content", "call_llm")
 _MODEL_KEYS = ("gen_ai.request.model", "gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gen_ai.usage.input_tokens")
 
 
 def role_of(span: Span) -> Literal["agent", "model", "tool"] | None:
     attributes = span.attributes
     operation, kind = attributes.get("gen_ai.operation.name"), attributes.get("openinference.span.kind")
-    if operation == "execute_tool" or kind == "TOOL" or attributes.get("traceloop.span.kind") == "tool":
+    names_a_tool = not (operation or kind) and ("gen_ai.tool.name" in attributes or "ai.toolCall.name" in attributes)
+    if operation == "execute_tool" or kind == "TOOL" or attributes.get("traceloop.span.kind") == "tool" or names_a_tool:
         # Google ADK adds one span that merges parallel calls, beside each call's own.
         return None if "(merged" in span.name else "tool"
     if operation in ("invoke_agent", "invoke_workflow") or kind in ("AGENT", "CHAIN"):
@@ -55,11 +57,12 @@ def _flattened(message: dict[str, Any], role: str) -> dict[str, Any]:
         {
             "id": call.get("id"),
             "name": first_of(call, "name", "function.name"),
-            "arguments": content(call, "arguments", "function.arguments"),
+            "arguments": first_of(call, "arguments", "function.arguments"),
         }
         for call in _numbered(message, "tool_calls.")
     ]
-    text = content(message, "content") or "".join(parts[False])
+    pieces = [as_text(content(piece, "") or "") for piece in _numbered(message, "content.")]
+    text = content(message, "content") or "".join([*parts[False], *pieces])
     thinking = content(message, *THINKING_KEYS) or "\n\n".join(parts[True])
     if message.get("role") in _THINKING:  # OpenLLMetry gives thinking a message of its own
         return {"role": "assistant", "content": "", "tool_calls": calls, "thinking": text}
@@ -71,7 +74,11 @@ def messages_of(span: Span, side: Literal["input", "output"]) -> list[Message] |
     """What went into or came out of a span; None when the content was not recorded."""
     attributes, role = span.attributes, "user" if side == "input" else "assistant"
     if listed := content(attributes, f"gen_ai.{side}.messages"):
-        return read_messages([{"role": role, **structure_or_text(m)} for m in structure_or_text(listed)])
+        written = [{"role": role, **structure_or_text(m)} for m in structure_or_text(listed)]
+        # Of what went in, only the question is wanted, so the rest may be in any shape.
+        return messages_in(written) if side == "input" else read_messages(written)
+    if side == "output" and role_of(span) == "model" and (reply := reply_in(attributes.get("gen_ai.output"))):
+        return reply
     old = "gen_ai.prompt." if side == "input" else "gen_ai.completion."
     flat = [_flattened(m, role) for m in _numbered(attributes, old) or _numbered(attributes, f"llm.{side}_messages.")]
     if any(message["content"] or message["tool_calls"] or message["thinking"] for message in flat):
@@ -99,15 +106,26 @@ def value_of(span: Span, side: Literal["input", "output"]) -> Any:
     return inner if isinstance(inner, str) else value
 
 
-def tool_call_of(span: Span) -> dict[str, Any]:
+def passages_of(span: Span) -> list[str] | None:
+    """None for a span that is no retriever's, or whose documents were not recorded."""
     attributes = span.attributes
-    written = content(attributes, "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
-    return {
-        "name": first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name.removeprefix("execute_tool "),
-        "arguments": structure_or_literal(written),
-        "result": content(attributes, "gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value"),
-        "error": span.error,
-    }
+    if (
+        attributes.get("openinference.span.kind") != "RETRIEVER"
+        and attributes.get("gen_ai.operation.name") != "retrieval"
+    ):
+        return None
+    if documents := _numbered(attributes, "retrieval.documents."):
+        return [as_text(text) for one in documents if (text := content(one, "document.content"))] or None
+    found = content(attributes, "gen_ai.retrieval.documents", "output.value")
+    return None if found is None else passages_in(found)
+
+
+def usage_of(span: Span, name: str) -> float | None:
+    amount = first_of(span.attributes, *USAGE_KEYS[name])
+    if amount is None and name == "cost_usd":
+        halves = [span.attributes.get(f"gen_ai.usage.{side}_cost") for side in ("input", "output")]
+        return sum(float(half) for half in halves if half) if any(halves) else None
+    return None if amount is None else float(amount)
 
 
 USAGE_KEYS = {

@@ -9,12 +9,13 @@ from typing import Any
 from msgspec.structs import asdict
 
 from evalsuite.problems import Unmeasurable
-from evalsuite.records.messages import Message, calls_in, last_answer, text_of
+from evalsuite.records.messages import Message, ToolCall, calls_in, last_answer, text_of
 from evalsuite.records.messages.chat import first_of
 from evalsuite.records.messages.thinking import as_spoken, thinking_of, thoughts_in
 from evalsuite.records.sample import INTERIM
-from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, role_of, tool_call_of, value_of
-from evalsuite.samples.traces.spans import Span
+from evalsuite.samples.traces.conventions import USAGE_KEYS, messages_of, passages_of, role_of, usage_of, value_of
+from evalsuite.samples.traces.span import FINAL_OUTPUT, Span
+from evalsuite.samples.traces.tool_spans import name_of, tool_call_of, with_known_arguments
 
 
 def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
@@ -38,32 +39,47 @@ def _counted_once(candidates: list[Span], spans: dict[str, Span]) -> list[Span]:
 def _work(span: Span) -> Any:
     if role_of(span) == "tool":
         return [tool_call_of(span)[key] for key in ("name", "arguments")]
-    return [first_of(span.attributes, *USAGE_KEYS[key]) for key in ("input_tokens", "output_tokens")]
+    return [usage_of(span, key) for key in ("input_tokens", "output_tokens")]
 
 
-def _tool_calls(tools: list[Span], models: list[Span], spans: dict[str, Span]) -> list[Any] | None:
+def _tool_calls(tools: list[Span], agents: list[Span], models: list[Span], spans: dict[str, Span]) -> list[Any] | None:
     if tools:
         # A span inside another for the same tool is the same call.
-        calls = {span.id: tool_call_of(span) for span in tools}
+        names = {span.id: name_of(span) for span in tools}
         distinct = [
             span
             for span in tools
-            if not any(
-                calls.get(outer.id, {}).get("name") == calls[span.id]["name"] for outer in _ancestors(span, spans)
-            )
+            if not any(names.get(outer.id) == names[span.id] for outer in _ancestors(span, spans))
         ]
+        requests = _requests(distinct, _counted_once(models, spans))
+        calls = {span.id: tool_call_of(span, requests.get(span.id)) for span in distinct}
         by_end = sorted(models, key=lambda model: model.end_ns)
         for earlier, later in pairwise(distinct):
             calls[later.id]["with_previous"] = _asked_for_together(earlier, later, by_end)
         return [calls[span.id] for span in distinct]
     replies = [messages_of(span, "output") for span in _counted_once(models, spans)]
+    if not models and any(span.may_hide_calls for span in agents):
+        replies = [messages_of(span, "output") for span in agents]
+        # Its answer alone does not show that it called nothing.
+        if not any(calls_in(reply or []) for reply in replies):
+            return None
     if not any(replies) and any("tool" in str(s.attributes.get("gen_ai.response.finish_reasons")) for s in models):
         return None
     return [
-        {key: value for key, value in asdict(call).items() if key != "with_previous" or value}
+        with_known_arguments({key: v for key, v in asdict(call).items() if v is not False}, call.arguments)
         for reply in replies
         for call in calls_in(reply or [])
     ]
+
+
+def _requests(tools: list[Span], models: list[Span]) -> dict[str, ToolCall]:
+    """The model's request for each tool's span, where the two are as many and so can be paired in order."""
+    asked = [call for model in models for call in calls_in([m for m in _said_by(model) if m["role"] == "assistant"])]
+    requests: dict[str, ToolCall] = {}
+    for name in {call.name for call in asked}:
+        own, ran = [call for call in asked if call.name == name], [span.id for span in tools if name_of(span) == name]
+        requests |= dict(zip(ran, own, strict=True)) if len(ran) == len(own) else {}
+    return requests
 
 
 def _asked_for_together(earlier: Span, later: Span, models_by_end: list[Span]) -> bool:
@@ -71,7 +87,7 @@ def _asked_for_together(earlier: Span, later: Span, models_by_end: list[Span]) -
     first, second = (bisect_right(models_by_end, s.start_ns, key=lambda m: m.end_ns) for s in (earlier, later))
     if first and first == second and (reply := _said_by(models_by_end[first - 1])):
         asked = Counter(call.name for call in calls_in(reply))
-        return Counter(tool_call_of(span)["name"] for span in (earlier, later)) <= asked
+        return Counter(name_of(span) for span in (earlier, later)) <= asked
     return later.start_ns < earlier.end_ns and later.parent == earlier.parent
 
 
@@ -104,7 +120,7 @@ def _question(agents: list[Span], models: list[Span]) -> Any:
 def _answer(agents: list[Span], models: list[Span]) -> Any:
     for span in agents[:1]:
         if answer := last_answer(messages_of(span, "output") or []) or value_of(span, "output"):
-            if isinstance(answer, str) or not models:
+            if isinstance(answer, str) or not models or span.attributes.get(FINAL_OUTPUT):
                 return answer
     replies = [reply for span in sorted(models, key=lambda s: s.end_ns) if (reply := messages_of(span, "output"))]
     if replies:
@@ -127,7 +143,7 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
     failed = any(span.error for last in deciding for span in (last, *_ancestors(last, spans)))
     try:
         said = {"input": _question(agents, models), "output": _answer(agents[::-1], models)}
-        said["tool_calls"] = _tool_calls(tools, models, spans)
+        said["tool_calls"] = _tool_calls(tools, agents, models, spans)
         if thinking := _thinking(agents, models):
             said["thinking"] = thinking
         if interim := _interim(models, said["output"]):
@@ -141,7 +157,10 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
         for key, value in (span.resource | span.attributes).items()
         if len(str(value)) < 200
     }
+    if retrieved := [found for span in ordered if (found := passages_of(span)) is not None]:
+        said["context"] = list(dict.fromkeys(passage for passages in retrieved for passage in passages))
     row = {
+        **outermost[0].columns,
         "id": trace_id,
         **said,
         "status": "error" if failed else "success",
@@ -151,7 +170,7 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
         "service": attributes.get("service.name"),
         "attributes": attributes,
     }
-    for name, keys in USAGE_KEYS.items():
-        counting = _counted_once([span for span in ours if first_of(span.attributes, *keys) is not None], spans)
-        row[name] = sum(float(first_of(span.attributes, *keys)) for span in counting) if counting else None
+    for name in USAGE_KEYS:
+        counting = _counted_once([span for span in ours if usage_of(span, name) is not None], spans)
+        row[name] = sum(usage_of(span, name) or 0 for span in counting) if counting else None
     return row

@@ -1,0 +1,1 @@
+"""What people have from other tools, turned into suites."""

@@ -1,0 +1,55 @@
+"""The one shape that every export's spans take."""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalsuite.samples.timestamps import read_timestamp
+
+Raw = dict[str, Any]
+FINAL_OUTPUT = "output.is_final"
+"""Marks an `output.value` that is the answer whatever its shape, and not the agent's state."""
+_HEX = re.compile(r"[0-9a-fA-F]*")
+
+
+@dataclass(slots=True)
+class Span:
+    trace_id: str
+    id: str
+    parent: str
+    name: str
+    start_ns: int
+    end_ns: int
+    attributes: Raw
+    resource: Raw
+    error: str | None
+    columns: Raw = field(default_factory=dict)
+    """What a platform says of the whole trace, such as its user."""
+    may_hide_calls: bool = False
+    """It was exported without the spans inside it."""
+
+
+@dataclass(slots=True)
+class Note:
+    """An event of a span, or a log record that names one. Either may hold messages."""
+
+    trace_id: str
+    span_id: str
+    name: str
+    at_ns: int
+    attributes: Raw
+    body: Any = None
+
+
+def read_id(written: str | int | None, digits: int = 16) -> str:
+    if isinstance(written, int):
+        return f"{written:0{digits}x}" if written else ""
+    text = (written or "").removeprefix("0x")
+    return text.lower() if _HEX.fullmatch(text) else base64.b64decode(text, b"-_").hex()
+
+
+def read_ns(written: Any) -> int:
+    if str(written).isdecimal() and int(written) > 10**17:
+        return int(written)
+    return round(read_timestamp(written) * 1e6) * 1000
