@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ import textwrap
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -249,6 +250,20 @@ def server(project):
 
 
 MODEL = {"name": "any", "base_url": "${URL}"}
+
+
+@contextmanager
+def serving(make_app):
+    import uvicorn
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        running = uvicorn.Server(uvicorn.Config(make_app(url), log_level="error"))
+        (thread := threading.Thread(target=running.run, args=([listener],), daemon=True)).start()
+        wait_for(lambda: running.started)
+        yield url
+        running.should_exit = True
+        thread.join()
 
 
 def wait_for(condition, seconds=60):

@@ -251,3 +251,8 @@ def test_traces_leave_only_when_the_users_code_asks(project, server, code, is_ex
     redirect = f"from agents.tracing.processors import default_exporter\ndefault_exporter().endpoint = {server.url!r}\n"
     ask(project, "openai", redirect + code, exit_code=0, checks=["non_empty"])
     assert bool(server.requests) == is_exported
+
+
+def test_an_answer_that_the_graph_withdraws_is_no_answer(project):
+    code = 'agent = make("a", "30 days", after=lambda state: {"messages": [RemoveMessage(state["messages"][-1].id)]})'
+    assert ask(project, "langgraph", code, checks=["non_empty"])[0]["transcript"]["output"] == ""

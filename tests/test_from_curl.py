@@ -180,3 +180,29 @@ def test_try_borrows_the_columns_of_the_first_sample(project, server):
         {"target": {"http": {"url": "${URL}", "body": ["{{ input }}", "{{ city }}"]}}, "samples": "rows.csv"},
     )
     assert (project.call("try", "suite.yaml", "mine").code, server.requests) == (0, [["mine", "Oslo"]])
+
+
+def test_credentials_are_found_wherever_they_are_and_are_sent_as_they_were(project, server):
+    server.play({"output": "ok"})
+    body = {
+        "q": "hi",
+        "auth": {"value": "one-1234567"},
+        "extra": '{"token": "two-1234567"}',
+        "design": "compact",
+        "max_token": "2048",
+    }
+    suite = init(project, f"curl '{server.url}?code=three%2B1234567890123%3D&v=1' -d '{json.dumps(body)}'")
+    assert "1234567" not in str(suite)
+    assert [suite["target"]["http"]["body"][key] for key in ("design", "max_token")] == ["compact", "2048"]
+    project.call("try", "evals", "hi")
+    assert (server.heads[0][0], server.requests) == ("/v1?code=three%2B1234567890123%3D&v=1", [body])
+
+
+def test_an_apps_own_fields_and_query_are_kept(project):
+    body = {"id": "c", "model": "fast", "messages": [{"role": "user", "parts": [{"type": "text", "text": "hi"}]}]}
+    suite = init(project, f"curl 'https://a.example/api/chat?agent=sales' -d '{json.dumps(body)}'")
+    assert suite["target"] == {"vercel": {"url": "https://a.example/api/chat?agent=sales", "body": {"model": "fast"}}}
+
+
+def test_doubled_quotes_are_read():
+    assert json.loads(read_command('curl "https://a.example" --data-raw "{""q"":""a b""}"').body) == {"q": "a b"}

@@ -1,13 +1,9 @@
 """The platforms' targets: on recorded and documented replies, and on servers made with the official SDKs."""
 
 import json
-import socket
-import threading
-from contextlib import contextmanager
 
 import pytest
-import uvicorn
-from conftest import DATA, needs_data, sse, wait_for
+from conftest import DATA, needs_data, serving, sse
 
 KEYED = {"url": "${URL}", "api_key": "app-secret-123", "retries": 1}
 TARGETS = {
@@ -297,18 +293,6 @@ def test_vercel_is_sent_its_history_without_a_discarded_step(project, server):
     assert [message["parts"][-1]["text"] for message in server.requests[1]["messages"]] == ["q0", "ok", "q1"]
 
 
-@contextmanager
-def serving(make_app):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        running = uvicorn.Server(uvicorn.Config(make_app(url), log_level="error"))
-        (thread := threading.Thread(target=running.run, args=([listener],), daemon=True)).start()
-        wait_for(lambda: running.started)
-        yield url
-        running.should_exit = True
-        thread.join()
-
-
 def test_a_server_made_with_the_ag_ui_sdk(project):
     from ag_ui import core
     from ag_ui.encoder import EventEncoder
@@ -395,3 +379,31 @@ def test_headers_are_not_sent_to_another_host_that_a_card_names(project, server)
         "another host"
         in ask(project, {"a2a": {"url": "${URL}", "headers": {"Authorization": "Bearer abcdefg"}}})["error"]
     )
+
+
+def test_a_chatflow_that_fails_long_after_its_message_is_an_error(project, server):
+    failed = dify("workflow_finished", data={"status": "failed", "error": "node died"})
+    server.play(
+        iter([sse(dify("workflow_started"), dify("message", answer="a"), dify("message_end")), 1.2, sse(failed)])
+    )
+    assert "node died" in ask(project, "dify")["error"]
+
+
+def test_a_resumed_task_is_heard_to_its_end(project, server):
+    def status(state, **more):
+        return sse({"result": {"id": "t", "status": {"state": state}, **more}})
+
+    done = status("completed", artifacts=[{"parts": [{"text": "ok"}]}])
+    server.play({"url": server.url}, iter([status("input-required"), 0.05, status("working"), 1.2, done]))
+    assert ask(project, "a2a")["transcript"]["output"] == "ok"
+
+
+def test_a_server_that_greets_and_then_fails_is_given_up_on(project, server):
+    server.reply = lambda body: (500, {}, {"Retry-After": 0}) if "session_id" in body else ragflow("Hi!", id=None)
+    assert "only its greeting" in ask(project, "ragflow")["error"]
+    assert len(server.requests) == 3
+
+
+def test_a_rate_limit_inside_a_stream_does_not_repeat_a_later_turn(project, server):
+    server.play(sse(dify("message", answer="a"), dify("message_end")), sse(dify("error", status=429, message="slow")))
+    assert "not sent again" in ask(project, "dify", turns=2)["error"]

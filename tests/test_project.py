@@ -66,6 +66,7 @@ def test_a_yaml_example_in_the_docs_is_valid(project, name):
     text += "".join(f"{key}: {value}\n" for key, value in rest.items() if not re.search(f"^{key}:", text, re.M))
     project.write("suite.yaml", text)
     project.write("agent.py", "def answer(text): return text")
+    project.write("system.py", "def create(harness): pass\ndef read(harness): return {}")
     project.write("answers.txt", "Be brief.")
     project.write("cases/a.csv", "Question,关键词,lang\na,b,zh\n")
     project.write("mine.py", re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.S)[1])
@@ -92,6 +93,8 @@ def test_links_in_the_docs_lead_somewhere():
         ("coding/suite", 2),
         ("production/suite", 0),
         ("retrieval/suite", 1),
+        ("support-desk/suite", 0),
+        ("support-desk/zh/suite", 0),
         ("targets/command", 0),
         ("targets/http", 0),
         ("targets/model", 0),

@@ -127,6 +127,18 @@ class TestRealModel:
             > 20
         )
 
+    def test_a_simulated_conversation(self, project):
+        # The grammar keeps the model to one short sentence, which it would not do by itself.
+        params = {"max_tokens": 80, "temperature": 0, "grammar": 'root ::= [A-Z] [a-zA-Z ,]{8,60} "."'}
+        model = {"name": "local", "base_url": LOCAL_MODEL, "params": params}
+        sample = {"id": "a", "simulated_user": {"goal": "You want to know when the shop opens.", "max_turns": 2}}
+        outcome = project.run(
+            {"target": {"model": model}, "user_model": model, "samples": [sample], "checks": ["non_empty"]}, code=1
+        )
+        transcript = outcome.trials["a"]["transcript"]
+        assert [message["role"] for message in transcript["messages"]] == ["user", "assistant"] * 2
+        assert transcript["simulation"]["ran_out"] and outcome.json["user_usage"]["calls"] == 3
+
     def test_a_judge_with_structured_output(self, project):
         model = {
             "name": "local",

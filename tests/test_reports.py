@@ -198,3 +198,14 @@ def test_the_page_in_chinese(project, page):
     page.locator("#rows a", has_text="wrong/city").click()
     expect(page.locator("dialog h3")).to_have_text(["检查项", "工具调用", "对话"])
     assert page.locator("html").get_attribute("lang") == "zh-Hans"
+
+
+def test_the_states_changes_and_the_simulated_user_are_shown(project, page):
+    project.call("init", ".", "--starter", "support-desk")
+    outcome = project.run(code=0)
+    refunded = next(record for record in outcome.records if record["transcript"]["state"]["changes"])
+    page.goto((outcome.folder / "report.html").as_uri() + f"#trial={refunded['id']}/0")
+    expect(page.locator("dialog tr", has_text=".status").last).to_contain_text('"delivered""refunded"')
+    simulated = next(record for record in outcome.records if "simulation" in record["transcript"])
+    page.goto((outcome.folder / "report.html").as_uri() + f"#trial={simulated['id']}/0")
+    expect(page.locator("dialog")).to_contain_text("You are a customer who is talking to an assistant.")

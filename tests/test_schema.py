@@ -30,6 +30,8 @@ BEYOND_A_SCHEMA = {
     *("unknown-judge", "unknown-metric", "unknown-tag", "unknown-name", "sample-lacks-field", "sample-cannot-fail"),
     *(
         "workflow-without-inputs",
+        "no-environment",
+        "no-user-model",
         "no-input",
         "no-output",
         "input-and-turns",
@@ -55,6 +57,7 @@ MODEL = {
 }
 SAMPLE = {"id": "a", "input": "q", "output": "1", "expected": "1", "tool_calls": [], "expected_tool_calls": ["t"]}
 BASE = {"target": "recorded", "samples": [SAMPLE], "checks": ["non_empty"], "judge_model": "m"}
+BASE |= {"environment": {}, "user_model": "m"}
 
 
 def examples(schema):
@@ -69,6 +72,12 @@ def good_suites():
         yield BASE | {key: value}, (key,)
     parts = {
         "judge_model": MODEL | {"api_key": "k", "params": {}, "headers": {"A": "b"}},
+        "environment": {
+            "state": {},
+            "tools": [{"name": "t", "sets": {"a": 1}}],
+            "setup": "agent.py:answer",
+            "teardown": ["true"],
+        },
         "scorer": {"weights": {"non_empty": 2}, "pass_score": 0.5},
         "baseline": examples(keys.BASELINE),
         "judges": {

@@ -199,3 +199,49 @@ def test_a_first_turn_is_sent_again_in_a_new_conversation(project, server):
     ask(project, "ab", 0, body={"q": "{{ input }}", "id": "{{ conversation_id }}"})
     failed, first, second = (body["id"] for body in server.requests)
     assert failed != first == second
+
+
+def chunk(text):
+    return {"choices": [{"delta": {"content": text}}]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "settings"),
+    [
+        (sse(chunk("a"), {"type": "error", "message": "boom"}, "[DONE]"), {}),
+        (sse({"code": 500, "msg": "boom"}), {}),
+        ({"code": 401, "msg": "boom", "data": None}, {}),
+        (sse(said("a"), {"type": "end", "status": "failed", "why": "boom"}), {"stream": STREAM}),
+    ],
+)
+def test_a_failure_is_known_however_it_is_worded(project, server, reply, settings):
+    server.play(reply)
+    assert "boom" in ask(project, code=3, **settings)["error"]
+
+
+def test_plain_pieces_that_look_like_json_stay_text(project, server):
+    pieces = ["See ", "[1]", " or", ' "yes"', " {}"]
+    server.play(sse(*pieces, "[DONE]"), sse(*pieces))
+    assert ask(project, code=0, stream={"done": "[DONE]"})["transcript"]["output"] == "".join(pieces)
+    assert "stopped before its end" in ask(project, code=3, stream={"done": "[DONE]"})["error"]
+
+
+def test_a_plain_answer_may_start_as_an_event_does(project, server):
+    server.play(b"data: 5 rows found")
+    assert ask(project, code=0)["transcript"]["output"] == "data: 5 rows found"
+
+
+def test_a_misspelt_path_does_not_show_that_no_tool_was_called(project, server):
+    server.play(sse({"type": "tool", "call": {"name": "refund"}}, said("ok"), END))
+    ask(project, code=3, suite={"checks": [{"must_not_call": "refund"}]}, stream=STREAM, tool_calls="cal")
+
+
+def test_a_stream_that_breaks_after_any_event_is_not_sent_again(project, server):
+    server.reply = lambda body: (200, iter([sse({"type": "tool", "name": "refund"})]), {"Content-Length": "999"})
+    assert "connection broke" in ask(project, code=3, stream=STREAM)["error"]
+    assert len(server.requests) == 1
+
+
+def test_one_cookies_value_is_masked(project, server):
+    server.play((400, {"message": "session abcdef1234567890 has expired"}))
+    assert "[hidden] has expired" in ask(project, code=3, headers={"Cookie": "sid=abcdef1234567890; a=b"})["error"]

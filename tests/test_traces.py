@@ -194,3 +194,33 @@ def test_a_row_that_the_suite_maps_itself_stays_a_row(project):
     run = {"id": "r", "run_type": "chain", "inputs": {}, "outputs": {"a": "mine"}, "start_time": "2026-03-01T09:30:00"}
     assert read(project, run, output="outputs.a")["transcript"]["output"] == "mine"
     assert read(project, {"output": "mine", "spans": [AGENT]})["transcript"]["output"] == "mine"
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"traces": []},
+        {"traceId": "t", "type": "GENERATION", "startTime": "2026-03-01T09:30:00Z"},
+        {"trace_id": "ab", "span_id": "cd", "name": "n", "start_time": 1},
+    ],
+)
+def test_rows_that_only_resemble_traces_stay_rows(project, extra):
+    project.write(
+        "rows.jsonl",
+        [{"id": name, "input": "q", "output": text} | extra for name, text in zip("ab", ("x", ""), strict=True)],
+    )
+    assert project.run({"target": "recorded", "samples": "rows.jsonl", "checks": ["non_empty"]}).statuses == {
+        "a": "pass",
+        "b": "fail",
+    }
+
+
+def test_a_run_that_never_ended_is_no_success(project):
+    run = {
+        "id": "r",
+        "run_type": "chain",
+        "inputs": {},
+        "outputs": {"generation": "so far"},
+        "start_time": "2026-03-01T09:30:00",
+    }
+    assert [read(project, run)["transcript"][key] for key in ("status", "output")] == ["error", "so far"]

@@ -1,4 +1,4 @@
-"""Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [peers] [scale] [cluster]
+"""Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [peers] [scale] [state] [cluster]
 
 Each tool, this checkout too, is installed into an environment of its own, under the user's cache folder.
 docs/performance.md has the output.
@@ -7,6 +7,7 @@ docs/performance.md has the output.
 import json
 import os
 import random
+import runpy
 import shutil
 import statistics
 import subprocess
@@ -164,6 +165,14 @@ def scale():
     show("validate 10,000 inline samples", [evalsuite(), "validate", "inline.yaml"], times=3)
 
 
+def state():
+    if not (data := os.environ.get("EVALSUITE_TEST_DATA")):
+        print("The state replay is skipped: EVALSUITE_TEST_DATA names the folder that holds tau-bench.")
+        return
+    suite = runpy.run_path(str(HERE.parent / "airline.py"))["suite"](Path(data) / "tau-bench")
+    show("200 tau-bench conversations, replayed", ours(suite), times=3)
+
+
 def cluster():
     Path("agent.py").write_text(CPU_AGENT)
     suite = suite_of(answers(60, live=True), target={"python": "agent.py:answer"}, checks=["non_empty"], concurrency=4)
@@ -175,5 +184,5 @@ def cluster():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in sys.argv[1:] or ("peers", "scale", "cluster"):
-            {"peers": peers, "scale": scale, "cluster": cluster}[part]()
+        for part in sys.argv[1:] or ("peers", "scale", "state", "cluster"):
+            {"peers": peers, "scale": scale, "state": state, "cluster": cluster}[part]()

@@ -9,7 +9,7 @@ from evalsuite.checks.conditions import skipped_for_a_gap
 from evalsuite.config.suite import Check, Step
 from evalsuite.i18n import say
 from evalsuite.planning.steps import fill_in, holds, validate_options
-from evalsuite.plugins.trial import ANSWER_NAMES, Doubted, Result, Trial, examining, scope_value
+from evalsuite.plugins.trial import Doubted, Result, Trial, examining, scope_value
 from evalsuite.problems import Problem, Unmeasurable, caution, describe_exception
 from evalsuite.records.results import CheckRecord, Status, gravest
 from evalsuite.records.slo import TOLERANCE
@@ -39,6 +39,12 @@ def check_record(step: Step, status: Status, score: float | None, reason: str) -
 def unchecked(step: Step, why: str) -> CheckRecord:
     """The result of a check that had no answer to look at."""
     return _skipped(step) if step.options is None else check_record(step, "error", 0.0, why)
+
+
+def out_of_turns(turns: int) -> CheckRecord:
+    """A conversation that does not end fails its trial, whatever the checks say."""
+    reason = say("check.out-of-turns", turns=turns)
+    return CheckRecord("max_turns", "fail", 0.0, reason, required=True)
 
 
 def run_steps(steps: list[Step], trial: Trial) -> list[CheckRecord | None]:
@@ -72,7 +78,7 @@ def _unless_skipped(step: Step, trial: Trial) -> CheckRecord | None:
     if step.options is None:
         return _skipped(step)
     when, scope = step.check.when, partial(scope_value, trial)
-    if not (isinstance(when, Template) and when.names & ANSWER_NAMES) or holds(when, scope):
+    if not (isinstance(when, Template) and when.names & step.check.answer_names) or holds(when, scope):
         return None
     return _with_warning(_skipped(step), skipped_for_a_gap(step.check, when, scope))
 
@@ -153,7 +159,7 @@ def _settle(step: Step, found: Any) -> CheckRecord:
 def _failure(step: Step, trial: Trial, error: BaseException) -> CheckRecord:
     if isinstance(error, Absent):
         chains = [chain for template in step.check.templates for chain in template.chains if error.name in chain]
-        own = [chain for chain in chains if chain[0] not in ANSWER_NAMES]
+        own = [chain for chain in chains if chain[0] not in step.check.answer_names]
         if own == chains and any(paths.follow(trial._sample.lookup(c[0]), c[1:]) is MISSING for c in own):
             return check_record(step, "error", 0.0, say("check.sample-lacks", name=error.name))
         # Not negated: leaving a field out must never be a way to pass.

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.options import CaseSensitive, LiteralText, PassingRate, Terms, needs_items, refuse_negated_all
 from evalsuite.checks.search import Search, has_as_typed, listed, quoted
-from evalsuite.checks.spoken import all_pass, every_answer
+from evalsuite.checks.spoken import all_pass, every_answer, wherever_said
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Doubted, Result, Trial
@@ -85,6 +85,7 @@ def keyword_check(
     """
     if not keywords:
         return Result(True, 1.0, say("mention.none-asked"))
+    trial = wherever_said(trial)
     if not _negated and has_as_typed(trial, keywords):
         return _found_as_typed(keywords)
     search = Search(trial, _edges(whole_word, _negated), case_sensitive, literal)
@@ -130,7 +131,7 @@ def must_not_mention(
         reason = say("mention.forbidden", words=listed(found)) + search.where(found)
         return Result(False, None, reason, search.marks(found))
 
-    return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(trial)
+    return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(wherever_said(trial))
 
 
 @register("check", shorthand=False, from_sample=("", "expected"), reads_answer=True)
@@ -143,6 +144,7 @@ def contains_expected(
     _negated: bool = False,
 ) -> Result:
     """The answer contains the sample's `expected`, or any one text of a list there."""
+    trial = wherever_said(trial)
     texts = acceptable_texts(trial.expected, trial._transcript.output)
     if not _negated and has_as_typed(trial, texts):
         return _found_as_typed(texts)

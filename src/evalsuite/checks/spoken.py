@@ -21,6 +21,13 @@ def every_answer(trial: Trial) -> list[Trial]:
     return [*_said(trial, _agents_words(trial, answers)), trial]
 
 
+def wherever_said(trial: Trial) -> Trial:
+    """In a simulated conversation a thing may be said in any turn, so all its answers count as one."""
+    if not (trial._transcript.simulation and trial._turns):
+        return trial
+    return Trial(trial._sample, Transcript("\n\n".join(turn.output or "" for turn in trial._turns)), trial.number)
+
+
 def everything_said(trial: Trial) -> list[Trial]:
     """Every message of every turn, such as the words beside a tool call."""
     parts = []

@@ -13,7 +13,7 @@ from evalsuite.i18n import say, translated
 from evalsuite.problems import as_problems, refuse, suggest
 from evalsuite.values.jsonio import readable
 
-STARTERS = ("chatbot", "tool-agent", "retrieval", "production")
+STARTERS = ("chatbot", "tool-agent", "retrieval", "support-desk", "production")
 
 
 @cli.command()

@@ -138,14 +138,21 @@ def _announce(
 )
 @click.option("--status", "statuses", multiple=True, help="Take the records with this status. May be repeated.")
 @click.option("--limit", type=click.IntRange(1), help="Take at most this many.")
+@click.option("--turns", is_flag=True, help="Freeze what a simulated user said into scripted turns.")
 @format_option
 def promote(
-    folder: Path, out: Path, ids: tuple[str, ...], statuses: tuple[str, ...], limit: int | None, output_format: str
+    folder: Path,
+    out: Path,
+    ids: tuple[str, ...],
+    statuses: tuple[str, ...],
+    limit: int | None,
+    turns: bool,
+    output_format: str,
 ) -> None:
     """Turn a run's failing records into samples, with the expectations left for you to fill in."""
     from evalsuite.workflows import promote as promoting
 
-    found = promoting.promote(folder, out, list(ids), list(statuses), limit)
+    found = promoting.promote(folder, out, list(ids), list(statuses), limit, turns)
     left_out = say(
         "promote.left-out", duplicates=count(found.duplicates, "duplicate"), without_input=found.without_input
     )

@@ -9,9 +9,10 @@ from evalsuite.documents.conform import conform, read_template, shape_fix
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry
-from evalsuite.plugins.trial import ANSWER_NAMES, YIELDING_NAMES
+from evalsuite.plugins.trial import YIELDING_NAMES
 from evalsuite.problems import BadValue, Problems, suggest
 from evalsuite.records.slo import MEASURES, is_metric
+from evalsuite.samples.fields import lacks_its_key
 from evalsuite.templating.templates import is_template
 from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema
@@ -81,6 +82,9 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
     schema = options_schema(entry)
     options = conform(given, schema, problems, HOMES, templates=True)
     check = Check(entry, node, options.pop("name", entry.name), "name" in given.value)
+    check.answer_names |= suite.state_names
+    if entry.reads_state and not suite.world:
+        problems.extend([lacks_its_key(entry.name).at(node.place)])
     for key in ("weight", "required", "negate", "share", "when", "field"):
         if key in options:
             setattr(check, "examines" if key == "field" else key, options.pop(key))
@@ -117,7 +121,7 @@ def _add_template(check: Check, key: str, node: Node, problems: Problems) -> Non
     elif key == "field":
         check.examines = template
     # A formula is the measurement itself, so one that cannot be worked out is an error of the trial.
-    elif template.names & ANSWER_NAMES or key == check.entry.measurement:
+    elif template.names & check.answer_names or key == check.entry.measurement:
         check.per_trial[key] = template
     else:
         check.per_sample[key] = template

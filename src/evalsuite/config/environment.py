@@ -15,7 +15,7 @@ from evalsuite.state import secrets
 WEB_ADDRESS = r"^https?://[^\s/]"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
-_PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version", "origin", "referer")
+PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version", "origin", "referer")
 
 
 class _Vendor(NamedTuple):
@@ -97,7 +97,10 @@ def check_address(address: str) -> None:
 def _register_secrets(value: Any, key: str = "") -> None:
     if isinstance(value, dict):
         for name, item in value.items():
-            _register_secrets(item, "api_key" if key == "headers" and name.lower() not in _PLAIN_HEADERS else name)
+            if key == "headers" and name.lower() == "cookie":
+                for cookie in re.findall(r"=([^;\s{$]{12,})", str(item)):
+                    secrets.register(cookie)
+            _register_secrets(item, "api_key" if key == "headers" and name.lower() not in PLAIN_HEADERS else name)
     elif key == "api_key" and not re.search(r"\$\{|\{\{", str(value)):
         secrets.register(str(value))
     elif key in ("url", "base_url") and isinstance(value, str) and "[" not in value:

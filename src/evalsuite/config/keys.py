@@ -254,6 +254,8 @@ SUITE = section(
         ),
         "scorer": about(_ANY, "How checks add up to a trial's result.", {"pass_score": 0.8}),
         "judge_model": about(_ANY, "The model for rubrics and judges.", {"name": "gpt-5.4-mini"}),
+        "environment": about(_ANY, "The state that the agent acts on, and its tools.", {"state": "shop.json"}),
+        "user_model": about(_ANY, "The model that plays a sample's `simulated_user`.", {"name": "gpt-5.4-mini"}),
         "judges": about({"type": "object"}, "Judges by name.", {"tone": {"prompt": "Is it polite?"}}),
         "slos": about({"type": "object"}, "Limits on metrics.", {"pass_rate": {"min": "90%"}}),
         "fail_on": about(choice("yellow", "red"), "The SLO colour that fails the run.", "red", default=Suite.fail_on),

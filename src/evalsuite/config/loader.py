@@ -6,6 +6,7 @@ from typing import Any
 from evalsuite.config import keys, slo_reader
 from evalsuite.config.check_reader import read_check
 from evalsuite.config.environment import Environment
+from evalsuite.config.environment_reader import read_environment
 from evalsuite.config.judge_reader import read_judge, read_model
 from evalsuite.config.never_reader import read_never
 from evalsuite.config.source_reader import read_sources
@@ -18,6 +19,7 @@ from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Registry
 from evalsuite.problems import Problems, SuiteError, refuse, suggest
+from evalsuite.records.sample import ACTING_FIELDS
 from evalsuite.records.slo import Strictness
 from evalsuite.state.context import current
 
@@ -55,6 +57,9 @@ def load_suite(
     layers = [*_fragments(root, settings, suite, [path.resolve()]), (root, settings)]
     if root["judge_model"].value is not None:
         suite.judge_model = read_model(root["judge_model"], suite)
+    if root["user_model"].value is not None:
+        suite.user_model = read_model(root["user_model"], suite)
+    suite.world = read_environment(root["environment"], suite)
     for node, layer in layers:
         suite.variables |= layer.get("vars", {})
         suite.variable_places |= {name: value.place for name, value in node["vars"].entries()}
@@ -69,7 +74,8 @@ def load_suite(
         suite.checks += read_never(node, suite)
         suite.grading.append({"never": node.value})
     suite.targets = [target] if target else read_targets(suite)
-    suite.sources = read_sources(root["samples"], problems)
+    acting = frozenset(name for name, needed in ACTING_FIELDS.items() if root[needed].value is not None)
+    suite.sources = read_sources(root["samples"], problems, acting)
     suite.baseline = _read_baseline(root["baseline"], problems)
     return suite
 

@@ -6,6 +6,7 @@ from typing import Any
 from jsonschema import Draft7Validator
 
 from evalsuite.config import keys
+from evalsuite.config.acting_keys import ENVIRONMENT
 from evalsuite.config.as_typed import (
     TEMPLATE,
     VARIABLE,
@@ -20,9 +21,9 @@ from evalsuite.config.check_reader import options_schema
 from evalsuite.config.judge_reader import built_in_judges
 from evalsuite.config.target_reader import target_schema
 from evalsuite.plugins.registry import Entry, Registry
-from evalsuite.records.sample import FIELDS
+from evalsuite.records.sample import ACTING_FIELDS, FIELDS
 from evalsuite.samples import fields
-from evalsuite.samples.mapping import NESTABLE
+from evalsuite.samples.mapping import NESTABLE, NESTED_STATES
 from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema, named, section
 
@@ -35,7 +36,7 @@ _WITH_A_TEMPLATE = either(
     {"type": "array", "contains": {"$ref": "#/definitions/with-a-template"}},
     {"type": "object", "not": {"additionalProperties": {"not": {"$ref": "#/definitions/with-a-template"}}}},
 )
-_NESTED = rf"^({'|'.join(NESTABLE)})\."
+_NESTED = rf"^({'|'.join((*NESTABLE, *NESTED_STATES))})\."
 
 
 def _ref(name: str) -> Schema:
@@ -117,7 +118,7 @@ def _sample() -> Schema:
 
 def _file() -> Schema:
     schema = as_typed(keys.FILE_ENTRY)
-    names = either({"enum": [*FIELDS, "thinking"]}, {"pattern": _NESTED})
+    names = either({"enum": [*FIELDS, *ACTING_FIELDS, "thinking"]}, {"pattern": _NESTED})
     origin = either({"not": {"type": ["array", "object"]}}, _ref("with-a-template"))
     schema["properties"]["fields"] |= {"propertyNames": names, "additionalProperties": origin}
     return schema
@@ -179,6 +180,8 @@ def suite_schema(registry: Registry) -> Schema:
         "never": _one_or_more(_ref("rule")),
         "scorer": as_typed(keys.SCORER),
         "judge_model": as_typed(keys.MODEL, VARIABLE),
+        "user_model": as_typed(keys.MODEL, VARIABLE),
+        "environment": as_typed(ENVIRONMENT, VARIABLE),
         "judges": {**named(_judge(keys.JUDGE)), "patternProperties": {built_in: _judge(keys.BUILT_IN_JUDGE)}},
         "slos": _slos(),
         "baseline": as_typed(keys.BASELINE),

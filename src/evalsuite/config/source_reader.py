@@ -15,7 +15,8 @@ from evalsuite.documents.node import Node
 from evalsuite.documents.typing_slips import FULL_WIDTH_COLON
 from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Place, Problems, nearest, suggest
-from evalsuite.records.sample import FIELDS
+from evalsuite.records.sample import ACTING_FIELDS, FIELDS
+from evalsuite.samples.fields import lacks_its_key
 from evalsuite.samples.mapping import NESTABLE
 from evalsuite.samples.source import Source
 from evalsuite.samples.timestamps import read_timestamp
@@ -27,7 +28,7 @@ from evalsuite.values.quoting import as_text
 Value = TypeVar("Value")
 
 
-def read_sources(samples: Node, problems: Problems) -> list[Source]:
+def read_sources(samples: Node, problems: Problems, acting: frozenset[str] = frozenset()) -> list[Source]:
     sources: list[Source] = []
     for node in samples.items():
         if isinstance(node.value, str) and FULL_WIDTH_COLON.match(node.value):
@@ -35,27 +36,31 @@ def read_sources(samples: Node, problems: Problems) -> list[Source]:
         elif isinstance(node.value, str) and node.value:
             sources.append(Source(node, node.value, node.document.folder))
         elif isinstance(node.value, dict) and _is_file_entry(node):
-            sources += filter(None, [_read_file_entry(node, problems)])
+            sources += filter(None, [_read_file_entry(node, problems, acting)])
         else:
             if not (sources and sources[-1].inline):
                 sources.append(Source(samples, folder=node.document.folder))
             sources[-1].inline.append(node)
-    return sources
+    return [replace(source, acting_fields=acting) for source in sources]
 
 
 def _is_file_entry(node: Node) -> bool:
     given = node.value.keys()
-    return "file" in given or (given.isdisjoint(FIELDS) and any(nearest(key, ("file", "fields"), 0.7) for key in given))
+    return "file" in given or (
+        given.isdisjoint((*FIELDS, *ACTING_FIELDS)) and any(nearest(key, ("file", "fields"), 0.7) for key in given)
+    )
 
 
-def _read_file_entry(node: Node, problems: Problems) -> Source | None:
+def _read_file_entry(node: Node, problems: Problems, acting: frozenset[str]) -> Source | None:
     before = problems.errors
     settings = conform(node, keys.FILE_ENTRY, problems, keys.HOMES)
     source = Source(node, settings.get("file", ""), node.document.folder)
     source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
     source.separator = settings.get("separator")
     for name, origin in node["fields"].entries():
-        if name not in (*FIELDS, "thinking") and name.partition(".")[0] not in NESTABLE:
+        if name in ACTING_FIELDS and name not in acting:
+            problems.extend([lacks_its_key(name).at(origin.place)])
+        elif name not in (*FIELDS, *acting, "thinking") and name.partition(".")[0] not in {*NESTABLE, *acting}:
             swapped = say("unknown-field.swapped", field=origin.value, column=name) if origin.value in FIELDS else ""
             problems.add("unknown-field", origin.place, fix=swapped or suggest(name, FIELDS), name=name)
         elif is_template(origin.value):
@@ -102,4 +107,5 @@ def replaced_by(pattern: str, sources: list[Source]) -> list[Source]:
     """The sources under `--samples`: another file, read as the suite reads its first."""
     called = Node.at(pattern, Place("--samples"), Path())
     first = next((source for source in sources if source.pattern), Source(called))
+    first = replace(first, acting_fields=sources[0].acting_fields) if sources else first
     return [replace(first, pattern=pattern, folder=Path(), node=first.node if first.fields or first.where else called)]

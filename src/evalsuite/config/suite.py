@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evalsuite.config.environment import Environment
 from evalsuite.documents.node import Node
 from evalsuite.plugins.registry import Entry, Registry
-from evalsuite.plugins.trial import Trial
+from evalsuite.plugins.trial import ANSWER_NAMES, Trial
 from evalsuite.problems import Place, Problems
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.sample import Sample
@@ -74,6 +74,8 @@ class Check:
     judge: Judge | None = None
     turn_of: str | None = None
     """The name that the same check has on an earlier turn of the conversation."""
+    answer_names: frozenset[str] = ANSWER_NAMES
+    """The names that its templates can read only once the agent has answered."""
 
     @cached_property
     def is_never(self) -> bool:
@@ -136,6 +138,15 @@ class TargetConfig:
         return self.entry.reads_samples
 
 
+@dataclass
+class WorldConfig:
+    """A suite's `environment`."""
+
+    node: Node
+    settings: dict[str, Any]
+    state: dict[str, Any] | None = None
+
+
 @dataclass(frozen=True)
 class BaselineConfig:
     file: Path
@@ -170,6 +181,8 @@ class Suite:
     checks: list[Check] = field(default_factory=list)
     scorer: Scorer = field(default_factory=Scorer)
     judge_model: ModelConfig | None = None
+    user_model: ModelConfig | None = None
+    world: WorldConfig | None = None
     judges: dict[str, Judge] = field(default_factory=dict)
     slos: list[Slo] = field(default_factory=list)
     fail_on: str = "yellow"
@@ -181,6 +194,11 @@ class Suite:
     """The fragments, prompts and code that it has read."""
     grading: list[Any] = field(default_factory=list)
     """Everything that decides a grade, as it was written."""
+
+    @property
+    def state_names(self) -> frozenset[str]:
+        """Without an `environment`, `state` is a column like any other."""
+        return frozenset(["state"] if self.world else [])
 
     def plugin_files(self) -> set[Path]:
         return {path.resolve() for path in self.files if path.suffix == ".py"}

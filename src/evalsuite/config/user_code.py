@@ -2,17 +2,30 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 import traceback
+from functools import reduce
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from evalsuite.config.keys import COMMON_OPTIONS
 from evalsuite.documents.files import missing_file
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry, Registry
-from evalsuite.problems import BadValue, Place, Problem, Problems, SuiteError, describe_exception, mistake, shown_path
+from evalsuite.problems import (
+    BadValue,
+    Place,
+    Problem,
+    Problems,
+    SuiteError,
+    describe_exception,
+    mistake,
+    shown_path,
+    suggest,
+)
 from evalsuite.state.context import current
 from evalsuite.values.jsonio import digest
 
@@ -38,6 +51,23 @@ def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleT
         raise SuiteError(import_problem(reference, error, asked_at)) from error
     finally:
         sys.dont_write_bytecode = writes_bytecode
+
+
+def find_user_object(name: str, folder: Path, asked_at: Place) -> tuple[Any, dict[str, Path]]:
+    """What `file.py:name` names, and its module's file."""
+    module_name, colon, attribute = name.rpartition(":")
+    if not (colon and attribute.replace(".", "").isidentifier()):
+        raise BadValue("bad-python-name", name=name)
+    module = import_user_module(module_name, folder, asked_at)
+    try:
+        return reduce(getattr, attribute.split("."), module), {
+            module_name: Path(module.__file__)
+        } if module.__file__ else {}
+    except AttributeError:
+        own = [key for key, value in vars(module).items() if key[0] != "_" and not inspect.ismodule(value)]
+        raise BadValue(
+            "unknown-function", fix=suggest(attribute, own), module_name=module_name, attribute=attribute
+        ) from None
 
 
 def _import_file(path: Path) -> ModuleType:

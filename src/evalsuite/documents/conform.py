@@ -14,7 +14,8 @@ from evalsuite.values.quoting import as_text, is_blank
 KeyPath = tuple[str | int, ...]
 Fault = tuple[KeyPath, Problem]
 
-_CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "properties", "allOf"}
+_CONSTRAINTS = {"enum", "minimum", "maximum", "exclusiveMinimum", "minItems", "maxItems", "allOf"}
+_CONSTRAINTS |= {"properties", "additionalProperties"}
 
 
 def _convert(value: Any, schema: Schema, path: KeyPath, faults: list[Fault]) -> Any:

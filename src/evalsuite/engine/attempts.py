@@ -1,6 +1,5 @@
 """One trial: ask the agent, and run the checks that need no model. This is the part that a cluster takes over."""
 
-import asyncio
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,18 +7,15 @@ from msgspec.structs import replace
 
 from evalsuite.checks.grading import run_steps, unchecked
 from evalsuite.config.suite import Job, Step
+from evalsuite.engine.asking import Asking
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
 from evalsuite.net.prices import ANSWER_TOKENS
-from evalsuite.net.script import Script
 from evalsuite.net.services import Services
-from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.plugins.trial import Trial
-from evalsuite.problems import Hopeless, Unmeasurable, describe_exception
-from evalsuite.records.messages import as_messages
+from evalsuite.problems import Hopeless, describe_exception
 from evalsuite.records.results import Answer, CheckRecord
-from evalsuite.records.transcript import Transcript, as_read_today, conversation, join_turns
-from evalsuite.targets.agent import Conversation
+from evalsuite.records.transcript import Transcript, as_read_today
 from evalsuite.values.quoting import shorten
 
 
@@ -91,46 +87,16 @@ class LocalExecutor:
         pass
 
     async def _ask(self, job: Job, number: int) -> Attempt:
-        replies, timeout = self._prepared.script_of(job), self._prepared.suite.timeout
-        talk = Conversation(job.sample, number, self._services, Script(replies) if replies else None, Stopwatch())
-        turns: list[Transcript] = []
+        asking = Asking(self._prepared, self._services, job, number)
         try:
-            try:
-                async with asyncio.timeout(timeout) as talk.watch.deadline:
-                    await self._converse(job, talk, turns)
-            except Unmeasurable:
-                if talk.script:
-                    talk.script.validate(finished=False)
-                raise
-            if talk.script:
-                talk.script.validate(finished=True)
-            attempt = Attempt(Transcript())
+            await asking.ask()
+            attempt = Attempt(asking.transcript())
         except Exception as error:
-            timed_out = talk.watch.deadline is not None and talk.watch.deadline.expired()
-            message = say("error.timeout", timeout=timeout) if timed_out else describe_exception(error)
-            attempt = Attempt(
-                Transcript(), None, shorten(message, 2000), getattr(error, "traceback", ""), isinstance(error, Hopeless)
-            )
-            turns += filter(None, [talk.broken_off_turn()])
-        if turns:
-            attempt.transcript = join_turns([turn.input for turn in job.turns], turns) if job.turns else turns[0]
-            attempt.turns = turns if job.turns else None
-        if attempt.error:
             # A quick crash must not make the agent look fast, but a time-out counts at the time that it took.
-            latency = talk.watch.elapsed_ms() if timed_out else None
-            attempt.transcript = replace(attempt.transcript, latency_ms=latency, status=attempt.transcript.cut_short)
-            attempt.timed_out = timed_out
-        attempt.retries, attempt.unreported_usd = talk.watch.retries, talk.tab.estimate(ANSWER_TOKENS)
+            so_far, took = asking.transcript(), asking.timed_out_after_ms
+            attempt = Attempt(replace(so_far, latency_ms=took, status=so_far.cut_short), timed_out=took is not None)
+            attempt.error, attempt.traceback = shorten(describe_exception(error), 2000), getattr(error, "traceback", "")
+            attempt.hopeless = isinstance(error, Hopeless)
+        attempt.turns = asking.turns if asking.has_turns and asking.turns else None
+        attempt.retries, attempt.unreported_usd = asking.talk.watch.retries, asking.talk.tab.estimate(ANSWER_TOKENS)
         return attempt
-
-    async def _converse(self, job: Job, talk: Conversation, turns: list[Transcript]) -> None:
-        for turn in job.turns or [job.sample]:
-            began = talk.watch.elapsed_ms()
-            transcript = await self._prepared.agent.answer(turn, talk)
-            if transcript.latency_ms is None:
-                transcript = replace(transcript, latency_ms=round(talk.watch.elapsed_ms() - began, 3))
-            turns.append(transcript)
-            talk.partial, talk.calls_so_far = None, list
-            if job.turns:
-                said = conversation(None, transcript)
-                talk.history += [*as_messages(turn.input), *(message for message in said if message["role"] != "user")]

@@ -37,6 +37,8 @@ class Budget:
         is_blind = attempt.timed_out and not (attempt.unreported_usd or is_scripted)
         self._on_target += max(cost, self._dearest) if is_blind else cost
         self._dearest = max(self._dearest, cost)
+        if simulation := attempt.transcript.simulation:
+            self._on_target += sum(call["cost_usd"] or 0 for call in simulation.usage)
         self._blind_timeouts += is_blind and not self._dearest
         if self._limit is None or is_scripted:
             return

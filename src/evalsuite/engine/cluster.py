@@ -19,12 +19,12 @@ from evalsuite.engine.prepared import Prepared, built_ins
 from evalsuite.i18n import say
 from evalsuite.net.services import Services
 from evalsuite.problems import describe_exception, refuse
+from evalsuite.processes.threads import AgentLoop
 from evalsuite.records.run_head import Selection
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.samples.source import FileOrigin
 from evalsuite.state.context import Context, spoken_language
-from evalsuite.targets.threads import AgentLoop
 
 try:
     from distributed import Client, LocalCluster, WorkerPlugin, get_worker
@@ -149,7 +149,7 @@ class ClusterExecutor:
     async def attempt(self, job: Job, number: int, answer: Attempt | None) -> Attempt:
         whole = job.sample
         origin = FileOrigin(whole.origin.name, whole.origin.has_cells, separator=whole.origin.separator)
-        sample = replace(whole, origin=origin, raw=None)
+        sample = replace(whole, origin=origin, raw=None, world=None)
         try:
             # The scheduler runs a lost worker's trials again elsewhere; each future still resolves once.
             attempt: Attempt = await self._client.submit(_on_worker, self._plugin, sample, number, answer, pure=False)

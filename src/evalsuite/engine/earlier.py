@@ -72,11 +72,12 @@ def _is_settled(record: TrialRecord) -> bool:
 def stored_answers(prepared: Prepared, earlier: Earlier) -> Iterator[Work]:
     for job in prepared.jobs():
         asked = [job.sample.input, [turn.input for turn in job.turns] if job.turns else None]
+        user = job.sample.fields.get("simulated_user")
         for number in prepared.trial_numbers(job):
             record = earlier.get((job.sample.id, number))
             if record is None:
                 answer = Attempt(Transcript(), error=say("error.not-stored", folder=earlier.run.folder))
-            elif not _same(asked, [record.input, record.turn_inputs]):
+            elif not (_same(asked, [record.input, record.turn_inputs]) and _same(user, record.simulated_user)):
                 answer = Attempt(Transcript(), error=say("error.input-changed"))
             elif _is_masked(record):
                 answer = Attempt(Transcript(), error=say("error.masked"))

@@ -48,6 +48,12 @@ def of_target(setup: Setup, agent: Agent) -> dict[str, str]:
     if isinstance(agent, PythonAgent) and (model := agent.real_model):
         if _uses_harness(agent, list(setup.files.values())):
             parts[HARNESS_MODEL] = [model.name, model.base_url, model.params]
+    if world := setup.suite.world:
+        written = {key: value for key, value in world.settings.items() if key != "state"}
+        written |= {"mcp": written["mcp"] | {"headers": None}} if "mcp" in written else {}
+        parts |= {"environment": written, "environment.state": setup.world.state_digest}
+    if model := setup.suite.user_model:
+        parts["user_model"] = [model.name, model.base_url, model.params]
     parts |= {name: content_hash(path) for name, path in setup.files.items()}
     return {name: digest(plain(value)) for name, value in parts.items()}
 
@@ -65,13 +71,15 @@ def request(setup: Setup, agent: Agent, job: Job, script: Any) -> Any:
     seen = [list(map(part.get, names)) for part in job.turns or [sample]]
     # A Python agent can read the sample, and a command is told its id.
     more = None if agent.uses_http else [sample.id, sample.get("context"), sample.get("ground_truth"), sample.columns]
-    return [seen, more, script]
+    acting = [sample.fields.get(name) for name in ("initial_state", "simulated_user")]
+    return [seen, more, script, *(acting if any(acting) else ())]
 
 
 def _own_files(setup: Setup, agent: Agent) -> set[Path]:
     """A plugin counts only if it is the target or the agent imports it, so that editing a check costs no calls."""
     if not isinstance(agent, PythonAgent):
-        return setup.further_files
+        code = [path for path in setup.world.files.values() if path.suffix == ".py"]
+        return setup.further_files | with_imports(code, [setup.folder.resolve()])
     roots, defined_in = [setup.folder.resolve(), Path.cwd()], Path(inspect.getfile(setup.config.entry.function))
     start = [*setup.files.values(), *([] if defined_in.is_relative_to(OUR_CODE) else [defined_in])]
     loaded = {path.resolve() for path in current().modules.files().values() if path.is_file()}

@@ -8,6 +8,7 @@ from hashlib import blake2b
 from typing import Any
 
 from evalsuite import checks, targets
+from evalsuite.acting.world import World
 from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import identity
 from evalsuite.engine.selection import selected_jobs
@@ -52,7 +53,8 @@ class Prepared:
         self.suite = suite = replace(suite, repeats=selection.repeats or suite.repeats)
         self.selection = selection
         self.config, self.recorded, self.calls_agent = config, config.recorded, calls_agent
-        self.setup = Setup(suite, config)
+        self.world = World(suite, config, calls_agent)
+        self.setup = Setup(suite, config, self.world, files=dict(self.world.files))
         self.agent = self._build_agent() if calls_agent or self.recorded else Agent()
         self.planner = self.new_planner()
         self.plan: dict[str, str] | None = None
@@ -77,7 +79,10 @@ class Prepared:
 
     def new_planner(self, on_unusable: OnUnusable | None = None) -> Planner:
         templates = self.setup.templates if self.calls_agent else None
-        return Planner(self.suite, self.recorded, templates, on_unusable or self._on_unusable, self._signals_only)
+        world = self.world if self.world.has_state else None
+        return Planner(
+            self.suite, self.recorded, templates, on_unusable or self._on_unusable, self._signals_only, world
+        )
 
     @property
     def rules(self) -> Rules:
@@ -96,7 +101,7 @@ class Prepared:
         """Read every sample once, before any call. Gives the models that the run will need, and where each is named."""
         self.plan, self.trials = {}, 0
         kept: list[Job] = []
-        calls_model, judges = False, {}
+        calls_model, calls_user, judges = False, False, {}
         for job in self._selected():
             self.trials += len(self.trial_numbers(job))
             if not self.recorded:
@@ -104,11 +109,14 @@ class Prepared:
                 if len(kept) <= _JOBS_KEPT:
                     kept.append(job)
             calls_model |= not self.script_of(job)
+            calls_user |= "simulated_user" in job.sample.fields and not self.user_script_of(job)
             for step in job.steps:
                 if (judge := step.check.judge) and judge.model and step.options is not None:
                     judges[judge.name] = replace(judge.model, lacks_key="") if judge.fallback else judge.model
         self._kept = None if self.recorded or len(kept) > _JOBS_KEPT else kept
         models = [(self.setup.place("model"), self.agent.model)] if self.agent.model and calls_model else []
+        if calls_user and self.suite.user_model and self.calls_agent and not self.recorded:
+            models.append((self.suite.root["user_model"].place, self.suite.user_model))
         return models + [(self.suite.root["judge_model"].place, model) for model in judges.values()]
 
     def jobs(self) -> Iterator[Job]:
@@ -130,10 +138,20 @@ class Prepared:
         return self.agent.trial_numbers(job, self.suite.repeats)
 
     def script_of(self, job: Job) -> dict[str, list[Any]] | None:
-        return None if self.selection.no_mocks else job.sample.fields.get("mock_responses")
+        """The scripted replies of the agent's model."""
+        fields = job.sample.fields
+        script: dict[str, list[Any]] | None = None if self.selection.no_mocks else fields.get("mock_responses")
+        if script and "simulated_user" in fields:
+            return {marker: replies for marker, replies in script.items() if marker != "simulated_user"} or None
+        return script
+
+    def user_script_of(self, job: Job) -> list[Any] | None:
+        return None if self.selection.no_mocks else job.sample.fields.get("mock_responses", {}).get("simulated_user")
 
     def request(self, job: Job) -> Any:
-        return identity.request(self.setup, self.agent, job, self.script_of(job))
+        return identity.request(
+            self.setup, self.agent, job, None if self.selection.no_mocks else job.sample.fields.get("mock_responses")
+        )
 
     # Each is taken once, so that a file edited during the run is not mistaken for the one that ran.
     @cached_property

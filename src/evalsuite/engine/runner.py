@@ -50,6 +50,11 @@ class Runner:
         if self.earlier and options.rescore and not (self.earlier.head.recorded and config.recorded):
             selection = replace(selection, repeats=selection.repeats or self.earlier.head.repeats)
         self.prepared = prepared = Prepared(suite, config, selection, calls_agent=not options.rescore)
+        if prepared.world.is_real and prepared.calls_agent and not prepared.recorded:
+            if options.cache:
+                raise refuse("flags-clash.real-cache")
+            if options.cluster:
+                raise refuse("flags-clash.real-cluster")
         self._held_to = self._save_to = None
         if options.save_baseline:
             self._save_to = baseline.to_save_to(suite, options.baseline, selection.filters)

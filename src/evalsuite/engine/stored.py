@@ -15,8 +15,9 @@ from evalsuite.store.runs import Run
 
 def question_of(record: TrialRecord) -> dict[str, Any]:
     """A sample's `input` or `turns`; empty when the record has neither."""
-    if record.turn_inputs:
-        return {"turns": [{"input": asked} for asked in record.turn_inputs]}
+    simulation = record.transcript.simulation
+    if inputs := record.turn_inputs or (simulation and simulation.inputs):
+        return {"turns": [{"input": asked} for asked in inputs]}
     if record.input is not None:
         return {"input": record.input}
     spoken = [m for m in record.transcript.messages or () if m["role"] != "system"]

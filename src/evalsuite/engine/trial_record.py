@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from evalsuite.checks.grading import score_trial, with_one_of_each_rule
+from evalsuite.checks.grading import out_of_turns, score_trial, with_one_of_each_rule
 from evalsuite.config.suite import Job
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.prepared import Prepared
 from evalsuite.records.results import Status, TrialRecord
-from evalsuite.records.sample import EXPECTATIONS
+from evalsuite.records.sample import ACTING_FIELDS, EXPECTATIONS
 
-_SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS))
+_SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS, *ACTING_FIELDS))
 
 
 def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
@@ -17,6 +17,8 @@ def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> Tr
     results: list[Any] = attempt.results
     if prepared.suite.has_never:
         results = with_one_of_each_rule(results)
+    if (simulation := attempt.transcript.simulation) and simulation.ran_out:
+        results = [*results, out_of_turns(len(simulation.inputs))]
     status: Status
     status, score = ("error", 0.0) if attempt.error else score_trial(results, prepared.suite.scorer.pass_score)
     return TrialRecord(

@@ -98,7 +98,9 @@ def _words(pasted: str) -> list[str]:
     text = re.sub(r"\n\s*```(?:\n.*)?\Z", "", text[start.end() :], flags=re.DOTALL)
     if re.match(r"(?:-\S+\s+(?:[A-Z]+\s+)?)*[‘“]", text):
         raise BadValue("bad-curl.curly")
-    is_for_cmd = re.search(r'\^\n|(?<!\S)\^"', text) and not re.search(r"\\\n", text)
+    is_for_cmd: object = re.search(r'\^\n|(?<!\S)\^"', text) and not re.search(r"\\\n", text)
+    if '"{""' in text:  # an older Firefox doubles the quotes
+        text, is_for_cmd = re.sub(r'(?<=[^\s\\])""|""(?=\S)', r'\\"', text), True
     return _windows_words(text) if is_for_cmd else _shell_words(text)
 
 

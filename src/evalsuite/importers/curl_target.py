@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
+from evalsuite.config.environment import PLAIN_HEADERS
 from evalsuite.i18n import say
 from evalsuite.importers.curl import Command
 from evalsuite.problems import BadValue
@@ -17,18 +18,18 @@ _BROWSERS_OWN = re.compile(
     r"(?i)sec-.*|host|connection|content-length|accept-encoding|cache-control|pragma|priority|te|dnt|if-.*"
     r"|upgrade-insecure-requests|traceparent|tracestate|sentry-trace|baggage|(x-)?(request-id|idempotency-key)"
 )
-_PLAIN_HEADERS = ("content-type", "accept", "accept-language", "user-agent", "origin", "referer")
-_CREDENTIAL = re.compile(
-    r"(?i)(?<!key)(key|token|secret|password|passwd|pwd|credentials?|signature|sign|sig|auth|authorization|cookie|passport"
-    r"|ticket|jwt)$"
+_CREDENTIAL_WORDS = re.compile(
+    r"(api|app|access|auth|csrf|xsrf)?(key|token|secret)s?|pass(word|wd|port)|pwd|credentials?|sign(ature)?|sig"
+    r"|auth(orization)?|cookie|ticket|jwt"
 )
 _LIKE_A_TOKEN = re.compile(r"(?=.*\d)[\w.+/=-]{16,}", re.ASCII)
-_PLACEHOLDER = re.compile(r"(?i)\{.*\}|<.*>|\$\{?\w+\}?|.*(\*{3}|x{5}|your[-_ ]).*|")
+_PLACEHOLDER = re.compile(r"(?i)\{+[\w -]*\}+|<.*>|\$\{?\w+\}?|.*(\*{3}|x{5}|your[-_ ]).*|")
 _QUESTION_KEYS = (
     *("query", "question", "message", "prompt", "input", "user_input", "userinput"),
     *("text", "content", "q", "msg", "utterance", "问题"),
 )
 _AN_ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}|\d{15,}")
+_NOT_THE_USER = ("ai", "assistant", "bot", "system", "tool")
 _INPUT = "{{ input }}"
 
 KeyPath = tuple[Any, ...]
@@ -50,6 +51,16 @@ class Imported:
             variable = variable.replace("AGENT_", "AGENT_OTHER_", 1)
         self.variables[variable] = "" if _PLACEHOLDER.fullmatch(value) else value
         return f"${{{variable}}}"
+
+
+def _is_credential(name: str) -> bool:
+    words = [word.lower() for word in re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    return words[:1] not in (["max"], ["min"]) and any(map(_CREDENTIAL_WORDS.fullmatch, words))
+
+
+def _hides_a_credential(text: str) -> bool:
+    """As JSON inside a text may."""
+    return any(_is_credential(_key_of(path)) for path, _ in _texts(structure_or_text(text)))
 
 
 def _literal(text: str) -> str:
@@ -77,10 +88,16 @@ def _question_at(body: Any) -> KeyPath | None:
 
     def may_be_it(path: KeyPath, value: Any) -> bool:
         key = _key_of(path)
-        is_an_id = re.search("(?:^|_)id$|[a-z]I[dD]$", key) or SESSION_KEY.fullmatch(key) or _CREDENTIAL.search(key)
+        is_an_id = re.search("(?:^|_)id$|[a-z]I[dD]$", key) or SESSION_KEY.fullmatch(key) or _is_credential(key)
         return isinstance(value, str) and bool(value) and not is_an_id and "history" not in path
 
-    found = [(path, value) for path, value in _texts(body) if may_be_it(path, value)]
+    # Of messages in a shape of their own, only the user's may be it.
+    others = [
+        path[:-1] for path, value in _texts(body) if path[-1:] in (("role",), ("type",)) and value in _NOT_THE_USER
+    ]
+    found = [
+        (p, v) for p, v in _texts(body) if may_be_it(p, v) and not any(p[: len(other)] == other for other in others)
+    ]
     return max(found, key=likelihood)[0] if found else None
 
 
@@ -99,6 +116,17 @@ class _Templates:
     def __init__(self, imported: Imported) -> None:
         self._imported = imported
         self.session: str | None = None
+        self._is_query = False
+
+    def in_query(self, query: str, has_question: bool) -> str:
+        """With its question mark, unless it is empty."""
+        pairs, self._is_query = dict(parse_qsl(query, keep_blank_values=True)), True
+        made = self.of(pairs, has_question)
+        parts = (
+            f"{quote(key)}={quote(pairs[key], safe='') if value == _literal(pairs[key]) else value}"
+            for key, value in made.items()
+        )
+        return f"?{'&'.join(parts)}" if made else ""
 
     def of(self, body: Any, has_question: bool) -> Any:
         lists = [key for key, value in body.items() if _is_conversation(value)] if isinstance(body, dict) else []
@@ -118,7 +146,9 @@ class _Templates:
         if path == question:
             self._imported.question = value
             return _INPUT
-        if key == "history" and value == []:
+        if "history" in key and isinstance(value, list):
+            return "{{ history }}" if not value or _is_conversation(value) else []
+        if _is_conversation(value) and question is None and path:
             return "{{ history }}"
         if isinstance(value, dict):
             return {name: self._filled(item, (*path, name), question) for name, item in value.items()}
@@ -130,9 +160,17 @@ class _Templates:
                 return "{{ conversation_id }}"
             self.session = key
             return "{{ session_id or '' }}" if value == "" else "{{ session_id }}"
+        if re.search("(?i)parent|message_?id", key) and value:
+            self._imported.notes.append(say("curl.pasted-id", key=key))
+        is_secret = any(_is_credential(step) for step in path if isinstance(step, str))
         if not isinstance(value, str):
-            return value
-        return self._imported.secret(key, value) if _CREDENTIAL.search(key) and value else _literal(value)
+            return (
+                self._imported.secret(key, str(value)) if is_secret and type(value) is int and value > 9999 else value
+            )
+        is_secret |= _hides_a_credential(value) or (self._is_query and key == "code" and len(value) > 15)
+        if not (is_secret and value):
+            return _literal(value)
+        return self._imported.secret(key, quote(value, safe="{}<>$*") if self._is_query else value)
 
 
 def _headers(command: Command, imported: Imported, *left_out: str) -> dict[str, str]:
@@ -140,14 +178,19 @@ def _headers(command: Command, imported: Imported, *left_out: str) -> dict[str, 
     for name, value in command.headers.items():
         if _BROWSERS_OWN.fullmatch(name) or name.lower() in left_out or not value:
             continue
-        if name.lower() in _PLAIN_HEADERS:
+        if name.lower() in PLAIN_HEADERS:
             headers[name] = _literal(value.partition("?")[0] if name.lower() == "referer" else value)
         elif bearer := re.fullmatch(r"(?i)(bearer\s+)(.*)", value):
             headers[name] = bearer[1] + imported.secret("key", bearer[2])
         elif re.fullmatch(r"(?i)(x-)?(conversation|thread|chat)-id", name):
             headers[name] = "{{ conversation_id }}"
         else:
-            is_secret = _CREDENTIAL.search(name) or "session" in name.lower() or _LIKE_A_TOKEN.fullmatch(value)
+            is_secret = (
+                _is_credential(name)
+                or "session" in name.lower()
+                or _LIKE_A_TOKEN.fullmatch(value)
+                or _hides_a_credential(value)
+            )
             headers[name] = imported.secret(name, value) if is_secret else _literal(value)
     return headers
 
@@ -166,8 +209,8 @@ def _platform(address: SplitResult, body: dict[str, Any]) -> tuple[str, dict[str
         return "ragflow", {"url": host + ragflow[1], "chat_id": chat}
     if {"threadId", "runId", "messages"} <= body.keys():
         return "ag_ui", {"url": host + path}
-    if _is_conversation(body.get("messages")) and "id" in body and body.keys() <= {"id", "messages", "trigger"}:
-        return ("vercel", {"url": host + path}) if "parts" in body["messages"][-1] else None
+    if _is_conversation(body.get("messages")) and "id" in body and "parts" in body["messages"][-1]:
+        return "vercel", {"url": host + path}
     if re.fullmatch("message/(send|stream)|Send(Streaming)?Message", str(body.get("method"))):
         return "a2a", {"url": host + path}
     return None
@@ -176,7 +219,7 @@ def _platform(address: SplitResult, body: dict[str, Any]) -> tuple[str, dict[str
 def _on_platform(
     name: str, settings: dict[str, Any], command: Command, body: Any, imported: Imported
 ) -> dict[str, Any]:
-    left_out = [*_PLAIN_HEADERS[:4], "a2a-version"]
+    left_out = [*PLAIN_HEADERS[:4], "a2a-version"]
     if name in ("dify", "coze", "fastgpt", "ragflow"):
         given = next((value for key, value in command.headers.items() if key.lower() == "authorization"), "")
         settings["api_key"] = imported.secret("key", re.sub(r"(?i)^bearer\s*", "", given))
@@ -188,6 +231,17 @@ def _on_platform(
         if has_question and not imported.question:
             settings[key] = settings.get(key, {}) | {"query": _INPUT}
             imported.notes.append(say("curl.name-input"))
+    if name in ("ag_ui", "vercel", "a2a"):
+        settings["url"] += _Templates(imported).in_query(urlsplit(command.url).query, has_question=False)
+    wanted = {
+        "coze": ["custom_variables", "parameters"],
+        "ag_ui": ["forwardedProps"],
+        "vercel": body.keys() - {"id", "messages", "trigger", "messageId"},
+    }
+    if more := {key: value for key, value in body.items() if value and key in wanted.get(name, ())}:
+        settings["body"] = _Templates(imported).of(more, has_question=False)
+    if "***" in settings.get("bot_id", ""):
+        imported.notes.append(say("curl.fill-address", blanks=settings["bot_id"]))
     messages = body.get("additional_messages") or body.get("messages") or [(body.get("params") or {}).get("message")]
     asked = _last_question(messages) if _is_conversation(messages) else body.get("query") or body.get("question")
     imported.question = imported.question or (asked if isinstance(asked, str) else "")
@@ -205,16 +259,12 @@ def _on_http(address: SplitResult, command: Command, body: Any, imported: Import
         raise BadValue("bad-curl.body", body=_without_values(body))
     if body is not None:
         settings["body"] = templates.of(body, has_question=True)
-    pairs = dict(parse_qsl(address.query, keep_blank_values=True))
-    query = "&".join(
-        f"{quote(key)}={value if re.match('[{$]{', value) else quote(pairs[key], safe='')}"
-        for key, value in templates.of(pairs, has_question=not imported.question).items()
-    )
+    query = templates.in_query(address.query, has_question=not imported.question)
     if not imported.question:
         raise BadValue("bad-curl.no-question")
     if _AN_ID.search(address.path):
         imported.notes.append(say("curl.id-in-address"))
-    url = f"{address.scheme}://{address.netloc}{_literal(address.path)}" + (f"?{query}" if query else "")
+    url = f"{address.scheme}://{address.netloc}{_literal(address.path)}{query}"
     more: dict[str, Any] = {"method": command.method} if command.method != "POST" else {}
     more |= {"headers": headers} if headers else {}
     carried = {"session": templates.session} if templates.session else {}

@@ -36,6 +36,10 @@ def _judges_usage(details: Any) -> list[dict[str, Any]]:
     return calls if is_ours else []
 
 
+def _count_call(usage: dict[str, Any], total: Counter[str]) -> None:
+    total.update({key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None))
+
+
 class Tally:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -56,6 +60,7 @@ class Tally:
         self.signals = {name: array("d") for name in MEASURES}
         self.notes: Counter[str] = Counter()
         self.judge_usage: Counter[str] = Counter()
+        self.user_usage: Counter[str] = Counter()
         self.earliest, self.latest = math.inf, -math.inf
         self.trials = self._unknown_status = 0
         self._errored = array("I")
@@ -103,8 +108,7 @@ class Tally:
             self.report_only.add(check.name)
         if check.details:
             for usage in _judges_usage(check.details):
-                spent = {key: value or 0 for key, value in usage.items()}
-                self.judge_usage.update(spent, calls=1, unpriced=int(usage["cost_usd"] is None))
+                _count_call(usage, self.judge_usage)
 
     def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
         for name, series in self._across_turns.items():
@@ -129,6 +133,9 @@ class Tally:
                 self.earliest = moment
             if moment > self.latest:
                 self.latest = moment
+        if transcript.simulation:
+            for usage in transcript.simulation.usage:
+                _count_call(usage, self.user_usage)
         if transcript.cut_short:
             self.notes[transcript.cut_short] += 1
 
@@ -153,6 +160,7 @@ class Tally:
             (self.statuses, other.statuses),
             (self.notes, other.notes),
             (self.judge_usage, other.judge_usage),
+            (self.user_usage, other.user_usage),
         ):
             for key, amount in more.items():
                 counted[key] += amount

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from evalsuite.metrics.tally import Tally
 from evalsuite.problems import Problem
 from evalsuite.records.findings import Comparison, Counts, Findings, Histogram, JudgeUsage, SloState
 from evalsuite.records.run_head import Rules
+from evalsuite.records.transcript import WAITING
 from evalsuite.state import secrets
 
 _BINS = 24
@@ -54,7 +56,8 @@ def decide(
         comparison=comparison,
         flaky=tally.flaky(),
         notes=_notes(tally),
-        judge_usage=_judge_usage(tally),
+        judge_usage=_usage(tally.judge_usage),
+        user_usage=_usage(tally.user_usage) if tally.user_usage["calls"] else None,
         distributions={name: _histogram(values) for name, values in tally.signals.items() if values},
         period=(tally.earliest, tally.latest) if tally.earliest <= tally.latest else None,
     )
@@ -81,8 +84,9 @@ def _notes(tally: Tally) -> list[str]:
         if series.fallbacks
     ]
     notes += [say("note.never-applied", name=name) for name, series in tally.checks.items() if not series.size]
-    kinds = ("truncated", "refused", "cached", "retries")
-    return notes + [say(f"note.{kind}", times=tally.notes[kind]) for kind in kinds if tally.notes[kind]]
+    kinds = ("truncated", "refused", "waiting", "cached", "retries")
+    times = tally.notes + Counter(waiting=tally.statuses.get(WAITING, 0))
+    return notes + [say(f"note.{kind}", times=times[kind]) for kind in kinds if times[kind]]
 
 
 def _histogram(values: Sequence[float]) -> Histogram:
@@ -93,7 +97,6 @@ def _histogram(values: Sequence[float]) -> Histogram:
     return Histogram(low, high, [end - start for start, end in pairwise(edges)])
 
 
-def _judge_usage(tally: Tally) -> JudgeUsage:
-    usage = tally.judge_usage
+def _usage(usage: Counter[str]) -> JudgeUsage:
     cost = None if usage["unpriced"] or not usage["calls"] else usage["cost_usd"]
     return JudgeUsage(usage["calls"], usage["input_tokens"], usage["output_tokens"], cost)

@@ -10,7 +10,7 @@ _LINE_END = re.compile(rb"\r\n|\r|\n")
 _FIELD = re.compile(r"(data|event):")
 _BESIDE_EVENTS = re.compile(r"\s*$|:|id:|retry:")
 _NAMED_LINE = re.compile(r'([0-9a-k]):(?=["{\[])')
-"""Version 4 of Vercel's AI SDK writes lines such as 0:"Hello"."""
+"""Version 4 of Vercel's AI SDK writes lines such as 0:"Hello", and its errors under 3."""
 _BETWEEN_VALUES = re.compile(r"[\s\x1e]*")
 
 
@@ -29,6 +29,15 @@ class Event(NamedTuple):
     @property
     def is_done(self) -> bool:
         return isinstance(self.data, str) and self.data.strip() == DONE
+
+    @property
+    def is_error(self) -> bool:
+        """It says so in one of the usual ways."""
+        fields = self.fields
+        kinds = (self.name, *(fields.get(key) for key in ("type", "event", "object", "status")))
+        has_failing_code = str(fields.get("code"))[:1] in "45" and len(str(fields.get("code"))) == 3
+        says_so = any(kind in ("error", "failed") for kind in kinds) or fields.get("success") is False
+        return says_so or has_failing_code or bool(fields.get("error"))
 
     @property
     def is_garbled(self) -> bool:
@@ -94,7 +103,11 @@ class EventReader:
         if self.framing == "whole":
             self._lines.append(line)
         elif self.framing == "lines" and line.strip():
-            name, text = (named[1], line[named.end() :]) if (named := _NAMED_LINE.match(line)) else ("", line)
+            name, text = (
+                ("error" if named[1] == "3" else named[1], line[named.end() :])
+                if (named := _NAMED_LINE.match(line))
+                else ("", line)
+            )
             return [Event(name, value, own, at_ms) for value, own in _values_in(text) or [(text, text)]]
         return []
 

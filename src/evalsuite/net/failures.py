@@ -14,7 +14,6 @@ from evalsuite.values.quoting import as_text, quote, shorten
 
 _OUT_OF_CREDIT = re.compile(
     "insufficient_quota|billing_hard_limit_reached|credit balance is too low"
-    r'|"code": ?"?1113\b'  # Zhipu
     "|provider_quota_exceeded"  # Dify
     '|"quotaId": ?"[^"]*PerDay'  # Gemini
 )
@@ -77,7 +76,8 @@ def failure(
 ) -> Unmeasurable:
     message, text = say("error.server", status=status, why=server_message(body)), as_text(body)
     is_a_rate_limit = status == 429 and _LIMITS_BY_THE_MINUTE.fullmatch(urlsplit(url).hostname or "")
-    if status == 402 or (_OUT_OF_CREDIT.search(text) and not is_a_rate_limit):
+    is_zhipus = status == 429 and str(paths.lookup(body, "error.code")) == "1113"
+    if status == 402 or is_zhipus or (_OUT_OF_CREDIT.search(text) and not is_a_rate_limit):
         return Hopeless(say("error.out-of-credit", message=message))
     # Once other requests have worked, a 403 is about this one. So is OpenRouter's, where it flags the input.
     is_flagged = paths.lookup(body, "error.metadata.reasons") is not paths.MISSING

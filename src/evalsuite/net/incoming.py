@@ -1,7 +1,7 @@
 """The body of a reply, as it arrives."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from evalsuite import limits
@@ -17,10 +17,13 @@ LINGER_SECONDS = 1.0
 
 
 class Incoming:
-    def __init__(self, read: Callable[[], Awaitable[bytes]], charset: str | None, watch: Stopwatch) -> None:
+    def __init__(
+        self, read: Callable[[], Awaitable[bytes]], charset: str | None, headers: Mapping[str, str], watch: Stopwatch
+    ) -> None:
         """`read` gives the next bytes, and none at the end. It raises ConnectionLost when the connection breaks."""
         self._read, self._charset, self._watch = read, charset, watch
         self._reader, self._is_open = EventReader(), True
+        self.headers = headers
         self.received = bytearray()
         self.events: list[Event] = []
 
@@ -52,18 +55,23 @@ class Incoming:
     async def follow(self, take: Callable[[Event], bool]) -> None:
         """Gives `take` each event. It says whether the reply has ended, as some servers never close the connection."""
 
-        async def linger() -> None:
+        async def ends_again() -> bool:
+            """False if the reply turns out to go on."""
             with suppress(TimeoutError, ConnectionLost):
                 async with asyncio.timeout(LINGER_SECONDS):
                     while self._is_open:
-                        for event in await self._read_more():
-                            take(event)
+                        if not all([take(event) for event in await self._read_more()][-1:]):
+                            return False
+            return True
 
         endings = [take(event) for event in self.events]
-        while self._is_open and not any(endings):
-            endings = [take(event) for event in await self._read_more()]
-        if self._is_open:
-            await self._watch.pause(linger)
+        while self._is_open:
+            if not any(endings[-1:]):
+                endings = [take(event) for event in await self._read_more()]
+            elif await self._watch.pause(ends_again):
+                return
+            else:
+                endings = []
 
     async def _read_more(self) -> list[Event]:
         chunk, now = await self._next_chunk(), self._watch.elapsed_ms()

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
 
 
 @dataclass
@@ -19,12 +21,14 @@ class Stopwatch:
     def elapsed_ms(self) -> float:
         return round((time.perf_counter() - self.started - self.waited) * 1000, 3)
 
-    async def pause(self, until: Callable[[], Any]) -> None:
+    async def pause(self, until: Callable[[], Awaitable[_Value]]) -> _Value:
         began = time.perf_counter()
         due = self.deadline.when() if self.deadline else None
         if self.deadline and due is not None:
             self.deadline.reschedule(None)
-        await until()
-        self.waited += (spent := time.perf_counter() - began)
-        if self.deadline and due is not None:
-            self.deadline.reschedule(due + spent)
+        try:
+            return await until()
+        finally:
+            self.waited += (spent := time.perf_counter() - began)
+            if self.deadline and due is not None and not self.deadline.expired():
+                self.deadline.reschedule(due + spent)

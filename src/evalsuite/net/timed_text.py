@@ -6,9 +6,12 @@ from evalsuite.text.thinking import split_thinking
 class TimedText:
     def __init__(self) -> None:
         self._pieces: list[tuple[str, float]] = []
+        self._joined, self._pieces_joined = "", 0
 
     def __str__(self) -> str:
-        return "".join(piece for piece, _ in self._pieces)
+        self._joined += "".join(piece for piece, _ in self._pieces[self._pieces_joined :])
+        self._pieces_joined = len(self._pieces)
+        return self._joined
 
     def __bool__(self) -> bool:
         return bool(self._pieces)
@@ -23,7 +26,7 @@ class TimedText:
             self.add(whole[len(so_far) :], at_ms)
         else:
             began = self.first_ms
-            self._pieces = []
+            self._pieces, self._joined, self._pieces_joined = [], "", 0
             self.add(whole, at_ms if began is None else began)
 
     @property

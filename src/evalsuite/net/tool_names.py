@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from hashlib import blake2b
+from typing import Any
 
 from evalsuite.net.apis.reply import Json
 from evalsuite.records.messages import Message
@@ -45,6 +46,17 @@ class ToolNames:
         if isinstance(parameters.get("required"), list):
             parameters["required"] = list(map(self._argument, parameters["required"]))
         return _described(tool["name"], tool) | {"name": _in_ascii(tool["name"]), "parameters": parameters}
+
+    def in_params(self, params: Json) -> Json:
+        """A setting such as `tool_choice` may name a tool."""
+        sent = {name: ascii_name for ascii_name, name in self._own.items()}
+
+        def renamed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: renamed(item) for key, item in value.items()}
+            return list(map(renamed, value)) if isinstance(value, list) else sent.get(value, value)
+
+        return params | {key: renamed(params[key]) for key in ("tool_choice", "toolConfig") if key in params}
 
     def sent(self, messages: list[Message]) -> list[Message]:
         return [_renamed(message, _in_ascii, self._argument) for message in messages]

@@ -142,7 +142,7 @@ class Transport:
         try:
             async with await self._begin(request, host) as response:
                 host.has_answered = True
-                incoming = Incoming(partial(_next_bytes, response), response.charset, watch)
+                incoming = Incoming(partial(_next_bytes, response), response.charset, response.headers, watch)
                 try:
                     if response.status >= 300:
                         raise await _refusal(request, response, incoming, host)
@@ -203,8 +203,8 @@ async def _next_bytes(response: "aiohttp.ClientResponse") -> bytes:
 
     try:
         return await response.content.readany()
-    except (aiohttp.ClientError, OSError) as error:
-        raise ConnectionLost(say("error.connection", why=describe_exception(error))) from None
+    except (aiohttp.ClientError, OSError):
+        raise ConnectionLost(say("error.connection-lost")) from None
 
 
 async def _refusal(

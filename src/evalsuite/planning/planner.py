@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Literal
 
+from msgspec.structs import replace
+
 from evalsuite.config.keys import HOMES
 from evalsuite.config.suite import Check, Job, Step, Suite, TargetTemplate
 from evalsuite.planning.sample_checks import OWN_CHECKS, SampleChecks, has_own_checks
@@ -13,6 +15,7 @@ from evalsuite.planning.sample_problems import SampleProblems
 from evalsuite.planning.steps import in_share, prepare, shared_step
 from evalsuite.planning.vocabulary import TARGET_NAMES, Vocabulary
 from evalsuite.problems import BadValue
+from evalsuite.records.acting import World
 from evalsuite.records.sample import Sample
 from evalsuite.samples.stream import Ids, SampleStream
 from evalsuite.values.batches import read_ahead
@@ -32,9 +35,10 @@ class Planner:
         target_templates: list[TargetTemplate] | None = None,
         on_unusable: OnUnusable = "refuse",
         signals_only: bool | None = None,
+        world: World | None = None,
     ) -> None:
         """`signals_only` is for a caller who has no first sample to tell that by."""
-        self._known_signals_only = signals_only
+        self._known_signals_only, self._world = signals_only, world
         self._suite, self._problems, self._recorded, self._on_unusable = suite, suite.problems, recorded, on_unusable
         self._vocabulary = Vocabulary(suite.variables, suite.variable_places)
         self._sample_checks = SampleChecks(suite, recorded, self._vocabulary)
@@ -101,7 +105,7 @@ class Planner:
 
     def job(self, sample: Sample) -> Job | None:
         """None when there is nothing to run: the suite has a problem, or this row repeats an earlier input."""
-        fields = sample.fields
+        fields, sample = sample.fields, replace(sample, world=self._world) if self._world else sample
         if "tags" in fields:
             self.tags.update(fields["tags"])
         if "trial" in fields:

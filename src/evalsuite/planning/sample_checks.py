@@ -14,14 +14,14 @@ from evalsuite.documents.node import Document, Node
 from evalsuite.documents.yaml_reader import parse_yaml
 from evalsuite.planning.vocabulary import Vocabulary
 from evalsuite.problems import SuiteError
-from evalsuite.records.sample import COLUMN_CHECKS, Sample
+from evalsuite.records.sample import SELF_CHECKING, Sample
 from evalsuite.records.slo import Role
 from evalsuite.samples.fields import RECORDED_TURN_FIELDS, SCHEMAS, TURN_FIELDS
 from evalsuite.samples.mapping import RowMapper
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.text.structures import structure_or_text
 
-OWN_CHECKS = frozenset((*COLUMN_CHECKS, "checks", "turns"))
+OWN_CHECKS = frozenset((*SELF_CHECKING, "checks", "turns"))
 """A sample with none of these fields has just the suite's checks."""
 
 
@@ -110,7 +110,7 @@ class SampleChecks:
                     self._read_checks[key] = check
                 checks += [replace(check, node=node)] if check else []
         covered = {check.from_field for check in (*inherited, *checks)}
-        for column in COLUMN_CHECKS:
+        for column in SELF_CHECKING:
             if sample.fields.get(column) and column not in covered:
                 if column not in self._read_checks:
                     self._read_checks[column] = self._read_check(Node.at(column, sample.place(column), Path()))

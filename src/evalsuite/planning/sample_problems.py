@@ -116,6 +116,11 @@ class SampleProblems:
 
     def _validate_input(self, job: Job, templates: list[TargetTemplate]) -> None:
         sample, has_input = job.sample, "input" in job.sample.fields
+        if is_simulated := "simulated_user" in sample.fields:
+            has_input = True
+            if job.turns:
+                self._report("scripted", mistake("turns-and-simulated-user", sample.place(), id=sample.id))
+                return
         if job.turns and has_input:
             self._report("both", mistake("input-and-turns", sample.place(), id=sample.id))
         if not (job.turns or has_input) and (not templates or any("input" in t.names for t, *_ in templates)):
@@ -124,7 +129,9 @@ class SampleProblems:
             return
         for template, where, own_names in templates:
             for part in job.turns or [sample]:
-                if name := template.first_lacking(part.lookup, TARGET_NAMES | own_names):
+                if name := template.first_lacking(
+                    part.lookup, TARGET_NAMES | own_names | ({"input"} if is_simulated else set())
+                ):
                     self._report(
                         name,
                         mistake(

@@ -6,9 +6,9 @@ from typing import Any
 from evalsuite.config.suite import Check, Step
 from evalsuite.documents.conform import read_value
 from evalsuite.i18n import say
-from evalsuite.plugins.trial import ANSWER_NAMES
+from evalsuite.plugins.trial import YIELDING_NAMES
 from evalsuite.problems import BadValue, Unmeasurable, suggest
-from evalsuite.records.sample import COLUMN_CHECKS, FIELDS, Sample
+from evalsuite.records.sample import FIELDS, SELF_CHECKING, Sample
 from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Scope, Template
 from evalsuite.text.lists import split_list
@@ -76,14 +76,19 @@ def in_share(check: Check, sample: Sample) -> bool:
     return check.share == 1 or int(digest(sample.id), 16) < check.share * 2**48
 
 
+def _read_from_answer(template: Template, check: Check, sample: Sample) -> set[str]:
+    names = template.names & check.answer_names
+    return {name for name in names if name not in YIELDING_NAMES or sample.lookup(name) is MISSING}
+
+
 def _applies(check: Check, sample: Sample) -> bool:
     if not in_share(check, sample):
         return False
-    if check.from_field in COLUMN_CHECKS and not sample.fields.get(check.from_field):
+    if check.from_field in SELF_CHECKING and not sample.fields.get(check.from_field):
         return False
     if isinstance(check.when, bool):
         return check.when
-    return bool(check.when.names & ANSWER_NAMES) or holds(check.when, sample.lookup)
+    return bool(_read_from_answer(check.when, check, sample)) or holds(check.when, sample.lookup)
 
 
 def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
@@ -93,7 +98,7 @@ def prepare(check: Check, sample: Sample, turn: int | None = None) -> Step:
     except Lacking as lack:
         # A `when` that waits for the answer, and that also asks for what is lacking, may yet skip the check.
         names = check.when.names if isinstance(check.when, Template) else frozenset()
-        if names & ANSWER_NAMES and lack.name.partition(".")[0] in names:
+        if names & check.answer_names and lack.name.partition(".")[0] in names:
             return Step(check, check.options, turn, fault=say("check.sample-lacks", name=lack.name))
         raise
 
@@ -106,7 +111,7 @@ def _prepared(check: Check, sample: Sample, turn: int | None) -> Step:
         for template in check.templates:
             # A recorded reply that is missing is a broken judge, which is an error of the trial.
             is_reply = check.judge is not None and template is check.judge.reply
-            if not is_reply and (name := template.first_lacking(sample.lookup, ANSWER_NAMES, blanks_too=True)):
+            if not is_reply and (name := template.first_lacking(sample.lookup, check.answer_names, blanks_too=True)):
                 raise Lacking(name, sample)
         if check.from_field:
             if (value := sample.fields.get(check.from_field)) is None:

@@ -7,7 +7,7 @@ from evalsuite.config.suite import Check
 from evalsuite.i18n import say
 from evalsuite.plugins.trial import ANSWER_NAMES, YIELDING_NAMES
 from evalsuite.problems import Place, Problems, did_you_mean, nearest, suggest
-from evalsuite.records.sample import EXPECTATIONS, FIELDS, Sample
+from evalsuite.records.sample import ACTING_FIELDS, EXPECTATIONS, FIELDS, Sample
 from evalsuite.templating.templates import Chain, Template
 from evalsuite.values import paths
 from evalsuite.values.jsonio import digest
@@ -24,7 +24,7 @@ def _expects(check: Check, template: Template) -> bool:
 
     `thinking` counts as a column here, as it did when fingerprints were first stored.
     """
-    return not check.entry.measurement or bool(template.names & (ANSWER_NAMES - YIELDING_NAMES))
+    return not check.entry.measurement or bool(template.names & (check.answer_names - YIELDING_NAMES))
 
 
 class Vocabulary:
@@ -54,10 +54,11 @@ class Vocabulary:
                 self.unseen.setdefault(chain, place)
 
     def note_check(self, check: Check, for_all_samples: bool) -> None:
+        ours = _OF_AN_ANSWER | (check.answer_names - ANSWER_NAMES)
         for template in check.templates:
-            self.note(template, check.node.place)
+            self.note(template, check.node.place, ours)
         if isinstance(check.when, Template):
-            self.note(check.when, check.node.place, whole_chains=True)
+            self.note(check.when, check.node.place, ours, whole_chains=True)
         if check.judge and check.judge.fallback:
             self.note_check(check.judge.fallback, for_all_samples)
         if for_all_samples:
@@ -99,4 +100,6 @@ class Vocabulary:
         if self._expectation_columns:
             values = map(sample.lookup, self._expectation_columns)
             defining += [value for value in values if value is not MISSING and value is not None]
+        if not sample.fields.keys().isdisjoint(ACTING_FIELDS):
+            defining += map(sample.fields.get, ACTING_FIELDS)
         return digest(defining, 4)

@@ -16,7 +16,13 @@ class Harness:
     ) -> None:
         self.sample = SampleView(sample)
         self.conversation_id = conversation_id
+        self.trial = 0
+        """Counted from 0."""
         self.history: list[dict[str, Any]] = []
+        self.state: dict[str, Any] = {}
+        """This trial's copy of the `environment`'s."""
+        self.tools: dict[str, Callable[..., Any]] = {}
+        """The `environment`'s, by name. Their calls join the transcript."""
         self._ask, self._address = ask, address
 
     def llm(self, prompt: Any) -> str:

@@ -31,6 +31,7 @@ class Entry:
     validate: Callable[[dict[str, Any], bool], None] | None = None
     """Given the options and `negate`, raises BadValue for what is wrong in a way that no rule can say."""
     reads_answer: bool = False
+    reads_state: bool = False
     instead_of_sample: tuple[str, ...] = ()
     """Options that, when given, leave no use for `from_sample`."""
     measurement: str | None = None
@@ -39,6 +40,10 @@ class Entry:
     """The option that names a judge. A check that takes `_judge` and has none asks `judge_model` for pass or fail."""
     reads_samples: bool = False
     """A target whose answers are in the samples already, so that asking it costs nothing."""
+    has_tools: bool = False
+    """A target whose option `tools` lists tools that are written in the suite."""
+    gives_way: bool = False
+    """It is newer than plugins are, so a plugin of its name takes its place."""
 
     @cached_property
     def summary(self) -> str:
@@ -121,7 +126,9 @@ class Registry:
         entries = [entry for value in values if inspect.isfunction(value) for entry in getattr(value, _MARK, ())]
         for entry in entries:
             tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
-            if (owner := tables[entry.kind].setdefault(entry.name, entry)) is not entry:
+            if (owner := tables[entry.kind].setdefault(entry.name, entry)).gives_way:
+                tables[entry.kind][entry.name] = entry
+            elif owner is not entry:
                 name, kind = entry.name, say(f"plugin-kind.{entry.kind}")
                 if owner.is_built_in:
                     raise BadValue("plugin-name-taken", name=name, kind=kind)

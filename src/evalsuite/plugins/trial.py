@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from evalsuite.i18n import say
 from evalsuite.problems import Problem, Unmeasurable
+from evalsuite.records.acting import World
 from evalsuite.records.messages import Message, ToolCall
 from evalsuite.records.sample import ANSWER_PARTS, SIGNALS, Sample, SampleView
 from evalsuite.records.transcript import Transcript, conversation
@@ -150,6 +151,11 @@ class Trial:
         return self._sample.get("context") if self._transcript.context is None else self._transcript.context
 
     @property
+    def state(self) -> dict[str, Any]:
+        """The environment's, at the end."""
+        return world_of(self).end_state(self._sample, self._transcript.state)
+
+    @property
     def status(self) -> str | None:
         return self._transcript.status
 
@@ -184,8 +190,16 @@ def calls_of(trial: Trial) -> list[ToolCall]:
     return calls
 
 
+def world_of(trial: Trial) -> World:
+    if trial._sample.world is None:
+        raise Unmeasurable(say("no-environment", name="state"))
+    return trial._sample.world
+
+
 def scope_value(trial: Trial, name: str) -> Any:
     """The value that a check's template sees under this name, or MISSING."""
+    if name == "state" and trial._sample.world:
+        return trial.state
     if name in YIELDING_NAMES:
         own = trial._sample.lookup(name)
         return own if own is not MISSING or getattr(trial, name) is None else getattr(trial, name)

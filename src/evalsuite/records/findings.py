@@ -121,6 +121,8 @@ class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):
     flaky: list[str]
     notes: list[str]
     judge_usage: JudgeUsage
+    user_usage: JudgeUsage | None = None
+    """That of the simulated users."""
     distributions: dict[str, Histogram]
     period: tuple[int | float, int | float] | None
     """The earliest and the latest timestamp."""

@@ -33,6 +33,6 @@ class Estimate(Struct, frozen=True, kw_only=True):
     counts: Size
     warnings: list[WarningRecord]
     calls: dict[str, int]
-    """For "target" and for "judges", as is the cost."""
+    """For "target", "judges" and any simulated "user", as is the cost."""
     cost_usd: dict[str, float | None]
     assumes: str

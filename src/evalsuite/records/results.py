@@ -69,6 +69,9 @@ class TrialRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
     must_call: Any = None
     must_not_call: Any = None
     rubric: Any = None
+    initial_state: Any = None
+    expected_state: Any = None
+    simulated_user: Any = None
     scripted: bool = False
     """Whether `mock_responses` stood in for the model."""
 

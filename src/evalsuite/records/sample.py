@@ -7,12 +7,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evalsuite.problems import Place
+from evalsuite.records.acting import World
 from evalsuite.text.structures import NUMBER, WrittenFloat
 from evalsuite.values.paths import MISSING
 from evalsuite.values.quoting import header_key, is_blank
 
 COLUMN_CHECKS = ("must_mention", "must_not_mention", "must_call", "must_not_call", "rubric")
 EXPECTATIONS = ("expected", "expected_tool_calls", *COLUMN_CHECKS)
+SELF_CHECKING = (*COLUMN_CHECKS, "expected_state")
+"""Each of these fields brings the check of its name."""
+ACTING_FIELDS = {"initial_state": "environment", "expected_state": "environment", "simulated_user": "user_model"}
+"""Each is a field only in a suite that has this key. Other suites may have columns of these names."""
 SIGNALS = ("status", "latency_ms", "cost_usd", "input_tokens", "output_tokens", "timestamp")
 ANSWER_FIELDS = ("output", "messages", "tool_calls")
 ANSWER_PARTS = frozenset((*ANSWER_FIELDS, "context"))
@@ -82,6 +87,7 @@ class Sample(Struct, frozen=True, eq=False):
     """Why a recorded row could not be read."""
     first_read: dict[str, Any] | None = None
     """The fields that format 1 read in another way, as it read them."""
+    world: World | None = None
 
     def identifying_fields(self) -> dict[str, Any]:
         """What ids and fingerprints are made from. Reading a cell better is no edit of its sample."""

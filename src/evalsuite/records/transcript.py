@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from evalsuite import limits
 from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
+from evalsuite.records.acting import Simulation, StateChanges
 from evalsuite.records.messages import Message, ToolCall, as_messages, calls_in, last_answer, read_call, read_messages
 from evalsuite.records.messages.chat import error_in
 from evalsuite.records.messages.thinking import as_spoken, thinking_of, thoughts_in
@@ -49,6 +50,8 @@ class Transcript(Struct, frozen=True, omit_defaults=True):
     """The time to the first text of a streamed answer."""
     unsplit_tokens: int | float | None = None
     """The total, from a platform that does not tell input from output."""
+    state: StateChanges | None = None
+    simulation: Simulation | None = None
 
     @property
     def tokens(self) -> float | None:

@@ -113,11 +113,13 @@ def run_lines(run: Run) -> Lines:
         notes.append(say("screen.flaky", names=_some(findings.flaky)))
     if comparison and comparison.newly_failing:
         notes.append(say("screen.newly-failing", names=_some(comparison.newly_failing)))
-    if (judged := findings.judge_usage).calls:
+    for key, judged in (("screen.judges", findings.judge_usage), ("screen.users", findings.user_usage)):
+        if not (judged and judged.calls):
+            continue
         cost = say("screen.unknown-cost") if judged.cost_usd is None else value_of("cost_usd.total", judged.cost_usd)
         notes.append(
             say(
-                "screen.judges",
+                key,
                 calls=count(judged.calls, "call"),
                 tokens=judged.input_tokens + judged.output_tokens,
                 cost=cost,

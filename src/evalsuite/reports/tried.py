@@ -4,6 +4,7 @@ import click
 
 from evalsuite.i18n import say
 from evalsuite.metrics.wording import value_of
+from evalsuite.records.changes import path_text
 from evalsuite.records.inspections import Tried
 from evalsuite.records.transcript import Transcript
 from evalsuite.reports.terminal import Lines, line_of, marked, table
@@ -58,6 +59,8 @@ def tried_lines(tried: Tried) -> Lines:
         if turn.transcript:
             yield say("try.read")
             yield from _read(turn.transcript)
+    for change in tried.transcript.state.changes if tried.transcript.state else ():
+        yield "  " + line_of(f"{path_text(change.path)}: {as_text(change.before)} → {as_text(change.after)}")
     if tried.error:
         yield marked("error")
         yield from _kept_as_lines(tried.error)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from evalsuite import limits
 from evalsuite.i18n import say
-from evalsuite.problems import BadValue, suggest
+from evalsuite.problems import BadValue, Problem, mistake, suggest
 from evalsuite.records.messages.chat import ARGUMENT_KEYS, TOOL_NAME
-from evalsuite.records.sample import EXPECTATIONS
+from evalsuite.records.sample import ACTING_FIELDS, EXPECTATIONS
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema, about, kind
@@ -85,6 +86,23 @@ def _read_name(value: Any) -> str:
     return (value if type(value) is str else kinds.read_text(value)).strip()
 
 
+def _read_simulated_user(value: Any) -> dict[str, Any]:
+    # A cell may hold the mapping as JSON.
+    given = value if isinstance(value := structure_or_text(value), dict) else {"goal": value}
+    for key in given.keys() - _USER["properties"].keys():
+        raise BadValue("unknown-key", fix=suggest(key, _USER["properties"]), key=key)
+    turns = kinds.read_integer(given.get("max_turns", _USUAL_TURNS))
+    if not 1 <= turns <= limits.SIMULATED_TURNS:
+        raise BadValue("out-of-range.turns", most=limits.SIMULATED_TURNS)
+    return {"goal": read_rubric(given.get("goal")), "max_turns": turns}
+
+
+def lacks_its_key(name: str) -> Problem:
+    if ACTING_FIELDS.get(name) == "user_model":
+        return mistake("no-user-model")
+    return mistake("no-environment", name=name)
+
+
 _AS_WRITTEN = kind("as-written", lambda value: value, _ANYTHING)
 _INPUT = kind("input", _read_input, _ANYTHING)
 _LIST = kind("list", _read_list, ["array", "string"], pattern=spellings.LIST)
@@ -111,6 +129,19 @@ _EXPECTED_CALLS: Schema = {
     **_EXPECTED_CALL,
     "items": {**_EXPECTED_CALL, "type": ["string", "object"], "not": {"type": "string", "pattern": spellings.BLANK}},
 }
+_USUAL_TURNS = 10
+_USER = kinds.section(
+    {
+        "goal": about(RUBRIC, "What the user wants, knows, and is like.", "You want your money back for order 1042."),
+        "max_turns": about(
+            {**kinds.INTEGER, "minimum": 1, "maximum": limits.SIMULATED_TURNS},
+            "The trial fails if the user is not done after this many turns.",
+            5,
+            default=_USUAL_TURNS,
+        ),
+    },
+    "goal",
+)
 _CALL = {"name": "GetWeather", "arguments": {"city": "Oslo"}}
 
 SCHEMAS: dict[str, Schema] = {
@@ -143,6 +174,22 @@ SCHEMAS: dict[str, Schema] = {
         kind("script", _read_script, ["object", "string"], pattern=spellings.MAPPING, additionalProperties=_REPLIES),
         "Scripted model replies, listed under a marker that appears in the prompt.",
         {"You are the planner": ["a draft", "the final plan"]},
+    ),
+    "initial_state": about(kinds.MAPPING, "What differs from the `environment`'s state at the start.", {"balance": 5}),
+    "expected_state": about(
+        kinds.MAPPING,
+        "Paths into the state, each with the value that it must end with.",
+        {"orders.1042.status": "refunded"},
+    ),
+    "simulated_user": about(
+        kind(
+            "simulated-user",
+            _read_simulated_user,
+            ["string", "object", "array", "number", "boolean"],
+            **{k: v for k, v in _USER.items() if k != "type"},
+        ),
+        "The goal and manner of a user, whom `user_model` plays.",
+        "You want your money back for order 1042.",
     ),
     "description": about(_AS_WRITTEN, "A note for people.", "From ticket T-41"),
     "tags": about(_TAGS, "Labels to filter by and to break results down by.", ["refunds", "zh"]),

@@ -11,7 +11,16 @@ from evalsuite.documents.sheets import unguarded
 from evalsuite.documents.typing_slips import too_deep
 from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, did_you_mean, nearest, refuse, suggest
-from evalsuite.records.sample import COLUMN_CHECKS, FIELDS, SIGNALS, Sample, cell_value, column_value
+from evalsuite.records.sample import (
+    ACTING_FIELDS,
+    COLUMN_CHECKS,
+    FIELDS,
+    SELF_CHECKING,
+    SIGNALS,
+    Sample,
+    cell_value,
+    column_value,
+)
 from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
@@ -31,12 +40,23 @@ Fault = tuple[str | None, BadValue]
 """The column, and what is wrong with its value."""
 
 NESTABLE = ("ground_truth", "vars", "input")
-_SWITCHES = (*COLUMN_CHECKS, "checks", "mock_responses")
+NESTED_STATES = ("initial_state", "expected_state")
+"""Their columns end in paths, which keep their case."""
+_SWITCHES = (*SELF_CHECKING, "simulated_user", "checks", "mock_responses")
 _SOUNDS_LIKE_A_CHECK = re.compile(
     r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
 )
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
-_PARSED_FROM_TEXT = {"turns", "messages", "ground_truth", "vars", "mock_responses", "checks", *CALL_LISTS}
+_PARSED_FROM_TEXT = {
+    "turns",
+    "messages",
+    "ground_truth",
+    "vars",
+    "mock_responses",
+    "checks",
+    *CALL_LISTS,
+    *ACTING_FIELDS,
+}
 _LISTS = frozenset((*WORD_LISTS, *CALL_LISTS))
 # These are compared as Excel shows them, or read as the number that it stores. Any other field takes the text.
 _KEEP_THEIR_CELL = {"expected", "must_mention", "must_not_mention", "trial", *SIGNALS} - {"status", "timestamp"}
@@ -81,7 +101,10 @@ class RowMapper:
         self, source: Source, origin: FileOrigin, variables: dict[str, Any], in_use: Collection[str], problems: Problems
     ) -> None:
         self._source, self._origin, self._variables, self._problems = source, origin, variables, problems
-        self._readers = {name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items()}
+        unused = ACTING_FIELDS.keys() - source.acting_fields
+        self._readers = {
+            name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items() if name not in unused
+        }
         self._readers["timestamp"] = partial(read_timestamp, dates=source.dates, zone=source.timezone)
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
@@ -201,7 +224,8 @@ class RowMapper:
 
     def _nest(self, value: Any, name: str, key: str, fields: dict[str, Any]) -> None:
         if not is_blank(value) and isinstance(outer := fields.get(name, {}), dict):
-            fields[name] = outer | {key: cell_value(structure_or_text(value)) if self._origin.has_cells else value}
+            read = _state_value if name in NESTED_STATES else cell_value
+            fields[name] = outer | {key: read(structure_or_text(value)) if self._origin.has_cells else value}
 
     def _scope(self, values: dict[str, Any], name: str) -> Any:
         if (value := column_value(values, name)) is MISSING:
@@ -251,9 +275,11 @@ class RowMapper:
                 )
             elif ours and inner and outer in NESTABLE:
                 layout.nested.append((column, outer, inner))
+            elif ours and inner and outer in NESTED_STATES and outer in self._readers:
+                layout.nested.append((column, outer, re.split("[.．]", column, maxsplit=1)[-1].strip()))
             else:
                 layout.others.append(column)
-                if column not in self._seen_columns and key not in self._in_use and key not in FIELDS:
+                if column not in self._seen_columns and key not in self._in_use and key not in self._readers:
                     self._report_near_miss(column, key, set(keys.values()), line, raw)
         if len(self._layouts) < 1000:
             self._layouts[columns] = layout
@@ -263,7 +289,9 @@ class RowMapper:
     def _report_near_miss(self, column: str, key: str, present: set[str], line: int, raw: Any) -> None:
         if self._source.inline or len(self._seen_columns) > 1000:
             return
-        meant = nearest(key, [name for name in FIELDS if name not in self._source.fields], 0.82)
+        meant = nearest(
+            key, [name for name in (*FIELDS, *self._source.acting_fields) if name not in self._source.fields], 0.82
+        )
         place = self._origin.header_place or self._origin.place(line, raw, column)
         if meant in _SWITCHES:
             self._problems.add("column-checks-nothing", place, column=column, meant=meant)
@@ -284,6 +312,14 @@ class RowMapper:
                 name=name,
             )
         return bool(self._unseen and self._seen_columns)
+
+
+def _state_value(cell: Any) -> Any:
+    """As it would be written in JSON, since tools work with it."""
+    value = cell_value(str(cell).strip() if isinstance(cell, str) else cell)
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else float(value)
+    return None if value == "null" else value
 
 
 def _note_first_read(row: _Row, name: str, reader: Reader, value: Any) -> None:

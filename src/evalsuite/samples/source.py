@@ -46,6 +46,8 @@ class Source:
     timezone: tzinfo | None = None
     separator: str | None = None
     may_be_empty: bool = False
+    acting_fields: frozenset[str] = frozenset()
+    """Those of ACTING_FIELDS that its suite has."""
 
     @classmethod
     def from_flag(cls, flag: str, path: Path, *, may_be_empty: bool = False) -> "Source":

@@ -9,8 +9,8 @@ from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake
-from evalsuite.records.sample import SIGNALS, Origin, Sample
-from evalsuite.samples.fields import SCHEMAS
+from evalsuite.records.sample import ACTING_FIELDS, SIGNALS, Origin, Sample
+from evalsuite.samples.fields import SCHEMAS, lacks_its_key
 from evalsuite.samples.formats import files_of, node_rows, open_rows
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Rows, Source
@@ -19,7 +19,7 @@ from evalsuite.values.jsonio import digest
 UNREADABLE_RECORD = "unreadable-record"
 """The code of a warning that is about what was recorded, and not about the suite."""
 _MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
-_IDENTIFYING = {"id", "input", "turns", "messages"}
+_IDENTIFYING = {"id", "input", "turns", "messages", "simulated_user"}
 # What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
 _KEPT = ("id", "input", "tags", "trial", *SIGNALS)
 
@@ -76,6 +76,8 @@ def _derived_id(fields: dict[str, Any]) -> str:
         return digest(fields["input"])
     if "turns" in fields:
         return digest([turn.get("input") for turn in fields["turns"]])
+    if "simulated_user" in fields:
+        return digest(fields["simulated_user"]["goal"])
     for message in fields.get("messages", ()):
         if isinstance(message, dict) and (message.get("role") or message.get("type")) in ("user", "human"):
             return digest(message.get("content") or message)
@@ -184,8 +186,12 @@ class SampleStream:
         return found
 
     def _unknown_keys(self, sample: Sample) -> list[Problem]:
-        columns = sample.columns.items()
-        return [unknown_key(key, value, SCHEMAS, self._homes).at(sample.place(key)) for key, value in columns]
+        return [
+            (lacks_its_key(key) if key in ACTING_FIELDS else unknown_key(key, value, SCHEMAS, self._homes)).at(
+                sample.place(key)
+            )
+            for key, value in sample.columns.items()
+        ]
 
 
 def read_named_file(source: Source, problems: Problems) -> Iterator[Sample]:

@@ -27,7 +27,18 @@ _OUR_WORDS = {
     *("skipped", "success", "truncated", "refused", "waiting", "yellow", "no_data"),
     *("regressed", "unclear", "improved", "unchanged"),
 }
-_THEIR_DATA = {"expected", "vars", "context", "data", "arguments", "result", "details", "description"}
+_THEIR_DATA = {
+    "expected",
+    "vars",
+    "context",
+    "data",
+    "arguments",
+    "result",
+    "details",
+    "description",
+    "changes",
+    "inputs",
+}
 
 
 def register(value: str) -> None:

@@ -1,31 +1,40 @@
 """What every target is built from, and what it is asked."""
 
+import asyncio
+import copy
 import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from evalsuite import limits
+from evalsuite.acting.stage import Stage
+from evalsuite.acting.world import World
 from evalsuite.config.suite import Job, Suite, TargetConfig, TargetTemplate
 from evalsuite.documents.files import read_text
 from evalsuite.i18n import say
+from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.incoming import Incoming
-from evalsuite.net.script import Script
+from evalsuite.net.script import Script, prompt_text
 from evalsuite.net.services import Services, Tab
 from evalsuite.net.stopwatch import Stopwatch
 from evalsuite.net.transport import Read, Request
+from evalsuite.plugins.harness import Harness
 from evalsuite.problems import BadValue, Place, SuiteError, Unmeasurable
-from evalsuite.records.messages import Message, ToolCall
+from evalsuite.records.messages import Message, ToolCall, as_messages
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import Answer
 from evalsuite.records.sample import Sample
-from evalsuite.records.transcript import Transcript
+from evalsuite.records.transcript import Transcript, with_totals
 from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Template
+from evalsuite.values.jsonio import plain
+from evalsuite.values.quoting import as_text
 
 
 def new_id() -> str:
@@ -41,6 +50,7 @@ class Conversation:
     services: Services
     script: Script | None
     watch: Stopwatch
+    stage: Stage
     id: str = field(default_factory=new_id)
     history: list[Message] = field(default_factory=list)
     memory: Any = None
@@ -50,6 +60,33 @@ class Conversation:
     calls_so_far: Callable[[], list[ToolCall]] = list
     """Those of this turn, from an agent that is still running or has crashed."""
     tab: Tab = field(default_factory=Tab)
+    is_over: bool = False
+    """The agent has ended it, as by handing it to a person."""
+    model_behind_harness: ModelConfig | None = None
+    address_behind_harness: str | None = None
+    harness_replies: list[Reply] = field(default_factory=list)
+    """What `harness.llm` has been answered in this turn."""
+
+    @cached_property
+    def harness(self) -> Harness:
+        """One for the whole trial, so that its setup can leave something on it for the agent."""
+        our_loop, sample = asyncio.get_running_loop(), self.sample
+
+        def ask(prompt: Any) -> str:
+            if self.script:
+                return as_text(self.script.next_reply(prompt_text(prompt)))
+            if (model := self.model_behind_harness) is None:
+                raise Unmeasurable(say("error.harness-without-model"))
+            asking = self.ask(model, APIS[model.api].encode(as_messages(plain(prompt))), [])
+            self.harness_replies.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
+            self.partial = with_totals(Transcript(), self.harness_replies)
+            return reply.text
+
+        fields, columns, variables = copy.deepcopy((sample.fields, sample.columns, sample.variables))
+        own = Sample(sample.id, fields, columns, variables, sample.origin, sample.line)
+        harness = Harness(own, self.id, ask, lambda: self.script_address() or self.address_behind_harness)
+        harness.trial, harness.state, harness.tools = self.trial, self.stage.state, self.stage.functions()
+        return harness
 
     def broken_off_turn(self) -> Transcript | None:
         calls = self.calls_so_far()
@@ -64,7 +101,8 @@ class Conversation:
         """A turn that the server may have acted on is never sent twice into one conversation."""
 
         def start_again() -> Request | None:
-            if self.history:
+            # A real system was set up under this conversation's id, so there can be no other.
+            if self.history or self.stage.world.is_real:
                 return None
             self.id, self.memory = new_id(), None
             return build()
@@ -80,6 +118,8 @@ class Conversation:
 
     def render(self, template: Template, turn: Sample, **own: Any) -> Any:
         own |= {"history": self.history, "conversation_id": self.id, "trial": self.trial}
+        if self.stage.world.has_state and "state" in template.names:
+            own["state"] = self.stage.state
 
         def scope(name: str) -> Any:
             return self.script_address() if name == "llm_base_url" else own[name] if name in own else turn.lookup(name)
@@ -96,6 +136,8 @@ class Agent:
     model: ModelConfig | None = None
     """The model that it calls itself."""
     uses_http = False
+    is_handed_tools = False
+    """Whether it acts through the environment's tools. Any other agent's calls are played on the state afterwards."""
 
     def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:
         return range(repeats)
@@ -118,6 +160,7 @@ class Setup:
 
     suite: Suite
     config: TargetConfig
+    world: World
     templates: list[TargetTemplate] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     """The files that the suite names for it."""
@@ -137,7 +180,7 @@ class Setup:
         except BadValue as error:
             raise SuiteError(error.problem.at(self.place(*path))) from None
         if template.names:
-            self.templates.append(TargetTemplate(template, self.place(*path), frozenset(own_names)))
+            self.templates.append(TargetTemplate(template, self.place(*path), self.suite.state_names.union(own_names)))
         return template
 
     def text(self, key: str, inline: str | None, file: str | None) -> Template | None:

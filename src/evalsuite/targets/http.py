@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 from urllib.parse import urlencode
@@ -95,14 +96,15 @@ class _Service(Agent):
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         if self._session and conversation.history and conversation.memory.session is None:
             lines = [as_line("session", path) for path in conversation.memory.likely_paths]
-            advice = say("advice.instead", line=lines[0]) if lines else ""
+            advice = say("advice.instead", line=lines[0]) if lines else say("advice.find-session")
             raise Unmeasurable(say("error.no-session", path=self._session, advice=advice).strip())
         prompt, began = [*conversation.history, *as_messages(turn.input)], conversation.watch.elapsed_ms()
 
         async def read(incoming: Incoming) -> Transcript:
             transcript = await self._replies.read(incoming, prompt, conversation, began)
             if self._session:
-                given = (value_at(event, self._session) for event in reversed(incoming.events))
+                given: Iterator[Any] = (value_at(event, self._session) for event in reversed(incoming.events))
+                given = chain(given, [incoming.headers.get(self._session)])
                 memory = conversation.memory
                 memory.session = next((value for value in given if not is_blank(value)), memory.session)
                 memory.likely_paths = [] if memory.session else list(sessions_in(incoming.events))

@@ -1,5 +1,6 @@
 """Reading what a web service answers: one JSON document, plain text, or a stream."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalsuite.i18n import say
-from evalsuite.net.events import events_in
+from evalsuite.net.events import Event, events_in
 from evalsuite.net.failures import Retryable, broke_off
 from evalsuite.net.finishes import meaning_of
 from evalsuite.net.incoming import Incoming
@@ -18,11 +19,19 @@ from evalsuite.records.transcript import Transcript, from_answer, from_text
 from evalsuite.targets.agent import Conversation
 from evalsuite.targets.streams.advice import advice_on, answer_path, as_line, not_understood, sessions_in
 from evalsuite.targets.streams.chunks import Chunks, is_chunk
-from evalsuite.targets.streams.described import Described, value_at
+from evalsuite.targets.streams.described import Described, is_about_a_tool, value_at
 from evalsuite.targets.streams.translation import follow, reported
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values import paths
 from evalsuite.values.quoting import as_text, quote
+
+_ENVELOPE = {"error", "code", "msg", "message", "detail", "success", "status", "request_id", "requestId", "timestamp"}
+
+
+def _has_no_answer(event: Event, *labels: str) -> bool:
+    """It has nothing but what wraps an error, or else nothing but these labels."""
+    filled = {key for key, value in event.fields.items() if value not in (None, "", {}, [])}
+    return bool(filled) and filled <= (set(labels) or _ENVELOPE)
 
 
 class Replies:
@@ -36,12 +45,30 @@ class Replies:
         if await incoming.starts_with(is_chunk):
             return self._with_parts(await follow(incoming, Chunks(), conversation, began), incoming)
         await incoming.follow(lambda event: event.is_done)
-        if not incoming.is_stream:
-            return self._read_with_finish(incoming.text, prompt, conversation)
         events = [event for event in incoming.events if not event.is_done]
-        if failed := next((event for event in events if event.name == "error" or event.fields.get("error")), None):
+        # Such as "data: 5 rows found", which no blank line ends.
+        is_prose = (
+            len(incoming.events) == 1
+            and isinstance(incoming.events[0].data, str)
+            and not incoming.text.endswith(("\n\n", "\n\r\n"))
+        )
+        if is_prose or not incoming.is_stream:
+            # An agent may report a `status` of its own, which is a signal.
+            if (
+                len(events) == 1
+                and events[0].is_error
+                and _has_no_answer(events[0])
+                and events[0].fields.keys() & {"error", "code", "success"}
+            ):
+                raise reported(events[0].data, events[0].fields.get("code"))
+            return self._read_with_finish(incoming.text, prompt, conversation)
+        if failed := next((event for event in events if event.is_error), None):
             raise reported(failed.data)
-        if len(events) != 1 or not isinstance(events[0].data, dict | list):
+        if (
+            len(events) != 1
+            or not isinstance(events[0].data, dict | list)
+            or _has_no_answer(events[0], "type", "event")
+        ):
             raise not_understood(incoming)
         return self._read_with_finish(events[0].text, prompt, conversation)
 
@@ -58,7 +85,9 @@ class Replies:
             transcript = replace(transcript, thinking="".join(map(as_text, items["thinking"])))
         if found.get("context"):
             transcript = replace(transcript, context=items["context"])
-        if "tool_calls" in items and transcript.tool_calls is None:
+        # A path that finds nothing among events about tools is misspelt, and proves nothing.
+        is_blind = not found.get("tool_calls") and any(map(is_about_a_tool, incoming.events))
+        if "tool_calls" in items and transcript.tool_calls is None and not is_blind:
             transcript = replace(transcript, tool_calls=list(map(read_call, items["tool_calls"])))
         return transcript
 
@@ -99,12 +128,16 @@ class Replies:
 
     def advice_on(self, reply: str, conversation_id: str) -> Iterator[str]:
         events, is_stream = events_in(reply)
+        if any(event.is_error for event in events):
+            return
+        if re.match(r"(?i)\s*<(!doctype )?html", reply):
+            yield say("advice.web-page")
         if is_stream and self._stream is None and events[1:] and not any(map(is_chunk, events)):
             yield advice_on(reply, events)
         elif (
             len(events) == 1 and self._stream is None and not {"output", "messages"} & {*self._paths, *events[0].fields}
         ):
-            if "role" not in events[0].fields and (path := answer_path(events[0].data)):
+            if not events[0].fields.keys() & {"role", "detail"} and (path := answer_path(events[0].data)):
                 yield say("advice.output", path=path, line=as_line("output", path))
         issued = [path for path, value in sessions_in(events).items() if value != conversation_id]
         if issued and not self._session:

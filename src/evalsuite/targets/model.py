@@ -2,46 +2,36 @@
 
 import base64
 import mimetypes
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import structs
 
 from evalsuite import limits
-from evalsuite.documents.conform import read_template
+from evalsuite.acting.stage import Stage
+from evalsuite.acting.tool import Refusal
+from evalsuite.config.acting_keys import TOOL
 from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
 from evalsuite.net.services import BrokenOff
 from evalsuite.net.tool_names import ToolNames
 from evalsuite.plugins.registry import register
-from evalsuite.problems import Unmeasurable, refuse, suggest
+from evalsuite.problems import Unmeasurable, refuse
 from evalsuite.records.messages import Message, as_messages, images_in, read_call, text_of
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, from_parts, with_totals
 from evalsuite.targets.agent import Agent, Conversation, Setup
-from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Template
 from evalsuite.values import kinds
-from evalsuite.values.kinds import about
 from evalsuite.values.quoting import as_text
-
-_TYPES = ("string", "number", "integer", "boolean", "array", "object")
-_TOOL = kinds.section(
-    {
-        "name": about(kinds.FILLED_TEXT, "The tool's name.", "GetWeather"),
-        "description": about(kinds.TEXT, "What the model is told about it.", "The weather in a city"),
-        "parameters": about({"type": "object"}, "Names with their types, or a JSON Schema.", {"city": "string"}),
-        "returns": about(
-            {}, "Its result; a template also sees `arguments`. Without one, a call ends the trial.", "sunny"
-        ),
-    },
-    "name",
-)
 
 
 @register(
-    "target", rules=tuple(kinds.forbidding(f"text-and-file.{key}", key, f"{key}_file") for key in ("system", "prompt"))
+    "target",
+    has_tools=True,
+    rules=tuple(kinds.forbidding(f"text-and-file.{key}", key, f"{key}_file") for key in ("system", "prompt")),
 )
 def model(
     settings: dict[str, Any],
@@ -50,7 +40,7 @@ def model(
     system_file: str | None = None,
     prompt: str | None = None,
     prompt_file: str | None = None,
-    tools: Annotated[list[Json] | None, {"type": "array", "items": _TOOL}] = None,
+    tools: Annotated[list[Json] | None, {"type": "array", "items": TOOL}] = None,
     max_steps: Annotated[int, {**kinds.INTEGER, "minimum": 1}] = 10,
     _setup: Setup,
 ) -> Agent:
@@ -65,24 +55,11 @@ def model(
     max_steps: The most model calls in one turn.
     """
     texts = _setup.text("system", system, system_file), _setup.text("prompt", prompt, prompt_file)
-    return ModelAgent(_setup, settings, *texts, tools or [], max_steps)
-
-
-def _parameters(written: Json, setup: Setup, index: int) -> Json:
-    if written.get("type") == "object" or isinstance(written.get("properties"), dict):
-        return {"type": "object", **written}
-    properties = {name: kind if isinstance(kind, dict) else {"type": kind} for name, kind in written.items()}
-    for name, kind in written.items():
-        if not isinstance(kind, dict) and kind not in _TYPES:
-            place = setup.place("tools", index, "parameters", name)
-            raise refuse("unknown-type", place, fix=suggest(as_text(kind), _TYPES), kind=as_text(kind))
-        if kind == "array":
-            properties[name]["items"] = {}
-    return {"type": "object", "properties": properties, "required": list(properties)}
+    return ModelAgent(_setup, settings, *texts, max_steps)
 
 
 class ModelAgent(Agent):
-    uses_http = True
+    uses_http = is_handed_tools = True
 
     def __init__(
         self,
@@ -90,7 +67,6 @@ class ModelAgent(Agent):
         settings: Json,
         system: Template | None,
         prompt: Template | None,
-        tools: list[Json],
         steps: int,
     ) -> None:
         self.model, self._folder = setup.model(settings), setup.folder
@@ -99,26 +75,7 @@ class ModelAgent(Agent):
             setup.template("{{ input }}", "model")
         elif not prompt.names:
             raise refuse("constant-prompt", setup.place("prompt"))
-        self.tools = [
-            {
-                "name": t["name"],
-                "description": t.get("description", ""),
-                "parameters": _parameters(t.get("parameters", {}), setup, i),
-            }
-            for i, t in enumerate(tools)
-        ]
-        self._names = ToolNames(self.tools, APIS[self.model.api].TAKES_ANY_ARGUMENT_NAME)
-        self._results = {
-            tool["name"]: read_template(setup.config.node["tools"][i]["returns"], setup.suite.problems)
-            if "returns" in tool
-            else None
-            for i, tool in enumerate(tools)
-        }
-        for index, tool in enumerate(self.tools):
-            own = {"arguments", *tool["parameters"].get("properties", ())}
-            returns = self._results[tool["name"]]
-            for name in dict.fromkeys(chain[0] for chain in returns.chains if chain[0] not in own) if returns else ():
-                setup.template(f"{{{{ {name} }}}}", "tools", index, "returns")
+        setup.templates += setup.world.templates
 
     def opening(self, turn: Sample, conversation: Conversation) -> list[Message]:
         """The messages that start a turn."""
@@ -134,8 +91,10 @@ class ModelAgent(Agent):
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         assert self.model
         api, script = APIS["openai" if conversation.script else self.model.api], conversation.script
-        opening, began = self._names.sent(self.opening(turn, conversation)), conversation.watch.elapsed_ms()
+        names = ToolNames([tool.declaration for tool in conversation.stage.tools.values()], api.TAKES_ANY_ARGUMENT_NAME)
+        opening, began = names.sent(self.opening(turn, conversation)), conversation.watch.elapsed_ms()
         history = conversation.memory = [*(conversation.memory or ()), *api.encode(opening)]
+        model = replace(self.model, params=names.in_params(self.model.params))
         said: list[Message] = []
         replies: list[Reply] = []
         for _ in range(self.max_steps):
@@ -144,44 +103,40 @@ class ModelAgent(Agent):
                 reply = Reply([message], [message])
             else:
                 try:
-                    reply = await conversation.ask(self.model, history, self._names.tools)
+                    reply = await conversation.ask(model, history, names.tools)
                 except BrokenOff as error:
-                    said += self._names.received(error.reply.messages)
+                    said += names.received(error.reply.messages)
                     conversation.partial = with_totals(from_parts({"messages": said}), replies)
                     raise
             replies.append(reply)
             history += reply.native
             as_called = reply.open_calls()
-            reply.messages = self._names.received(reply.messages)
+            reply.messages = names.received(reply.messages)
             said += reply.messages
             transcript = conversation.partial = _transcript(said, replies, began)
             if reply.cut_short == "truncated" and not (transcript.output or "").strip():
                 raise Unmeasurable(say("error.truncated"))
-            results = [self._run_tool(call, turn) for call in reply.open_calls()]
+            results = [await _run_tool(call, turn, conversation.stage) for call in reply.open_calls()]
             history += api.encode(list(map(_in_answer_to, as_called, results)))
             said += filter(None, results)
             if reply.cut_short or not (results or reply.paused) or None in results:
+                conversation.is_over = None in results
                 return _transcript(said, replies, began) if any(results) else transcript
         raise Unmeasurable(say("error.max-steps", max_steps=self.max_steps))
 
-    def _run_tool(self, entry: Json, turn: Sample) -> Message | None:
-        call = read_call(entry)
-        result = {"role": "tool", "tool_call_id": entry["id"]}
-        if call.name not in self._results:
-            error = f"There is no tool called {call.name}."
-        elif (returns := self._results[call.name]) is None:
-            return None
-        elif not isinstance(given := call.arguments, dict):
-            error = "The arguments are not a valid JSON object."
-        else:
-            try:
-                value = returns.render(
-                    lambda name: given if name == "arguments" else given.get(name, turn.lookup(name))
-                )
-                return result | {"content": as_text(value)}
-            except Absent as absent:
-                error = f"Nothing was found for {absent.name}."
-        return result | {"content": error, "error": error}
+
+async def _run_tool(entry: Json, turn: Sample, stage: Stage) -> Message | None:
+    """None for a tool that ends the turn."""
+    call, result = read_call(entry), {"role": "tool", "tool_call_id": entry["id"]}
+    try:
+        if (tool := stage.tools.get(call.name)) is None:
+            raise Refusal(f"There is no tool called {call.name}.")
+        if not (isinstance(call.arguments, dict) or tool.ends_turn):
+            raise Refusal("The arguments are not a valid JSON object.")
+        value = await stage.call(tool, call.arguments if isinstance(call.arguments, dict) else {}, turn)
+    except Refusal as refusal:
+        return result | {"content": str(refusal), "error": str(refusal)}
+    return None if tool.ends_turn else result | {"content": as_text(value)}
 
 
 def _in_answer_to(call: Json, result: Message | None) -> Message:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
-_JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts")
-CODE = (".py", *_JAVASCRIPT, ".sh", ".rb", ".jar", ".go", ".rs", ".java", ".php")
+from evalsuite.processes.programs import CODE, JAVASCRIPT
+
 _INTERPRETER = re.compile(r"(python|pypy|node|deno|bun|ruby|java|php|perl|(ba|z|da)?sh|env|uv|np[mx])[\d.]*(\.exe)?")
 _RELATIVE_IMPORT = re.compile(r"""["'](\.\.?/[^"'\n]+)["']""")
 _WORD = re.compile(r"""[^\s"'=;&|()]+""")
@@ -97,12 +97,12 @@ def _used_by(path: Path, roots: list[Path]) -> Iterator[Path]:
     is_script = not path.suffix and first_line.startswith(b"#!")
     if path.suffix == ".py" or (is_script and b"python" in first_line):
         yield from _used_by_python(path, [path.parent, *roots])
-    elif path.suffix in _JAVASCRIPT:
+    elif path.suffix in JAVASCRIPT:
         for name in _RELATIVE_IMPORT.findall(path.read_text(errors="replace")):
             guesses = (
-                path.parent / f"{name}{index}{suffix}" for index in ("", "/index") for suffix in ("", *_JAVASCRIPT)
+                path.parent / f"{name}{index}{suffix}" for index in ("", "/index") for suffix in ("", *JAVASCRIPT)
             )
-            yield from (guess for guess in guesses if guess.suffix in _JAVASCRIPT and os.path.isfile(guess))
+            yield from (guess for guess in guesses if guess.suffix in JAVASCRIPT and os.path.isfile(guess))
     elif path.suffix == ".sh" or is_script:
         words = _WORD.findall(path.read_text(errors="replace"))
         for folder in (path.parent, *roots):

@@ -1,25 +1,23 @@
 """Python functions and agent objects."""
 
-import asyncio
 import copy
 import inspect
 import traceback
 from collections.abc import AsyncIterator, Iterator
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import replace
 
-from evalsuite.config.user_code import import_user_module, user_frame
+from evalsuite.acting.ledger import Ledger
+from evalsuite.config.user_code import find_user_object, user_frame
 from evalsuite.i18n import say
-from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import unknown_finish
-from evalsuite.net.script import prompt_text
 from evalsuite.plugins import harness as harnesses
-from evalsuite.plugins.harness import Harness
 from evalsuite.plugins.registry import target
-from evalsuite.problems import BadValue, Unmeasurable, describe_exception, shown_path, suggest
+from evalsuite.problems import BadValue, Unmeasurable, describe_exception, shown_path
+from evalsuite.processes.threads import in_thread
 from evalsuite.records.messages import as_messages
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.sample import Sample
@@ -29,10 +27,7 @@ from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.targets.frameworks import adapter_for
 from evalsuite.targets.frameworks.vendor_tracing import keep_traces_here
 from evalsuite.targets.own_files import with_imports
-from evalsuite.targets.threads import AgentLoop, in_thread
 from evalsuite.values import kinds
-from evalsuite.values.jsonio import plain
-from evalsuite.values.quoting import as_text
 
 
 class AgentCrash(Unmeasurable):
@@ -52,20 +47,10 @@ def python(name: Annotated[str, _NAME], *, model: dict[str, Any] | None = None, 
     name: `file.py:name` or `package.module:name`. Example: agent.py:answer
     model: The model behind `harness.llm` when there is no script. Default: `judge_model`. Example: {name: gpt-5.4-mini}
     """
-    module_name, colon, attribute = name.rpartition(":")
-    if not (colon and attribute.replace(".", "").isidentifier()):
-        raise BadValue("bad-python-name", name=name)
-    module = import_user_module(module_name, _setup.folder, _setup.place("python"))
-    if module.__file__:
-        _setup.files[module_name] = Path(module.__file__)
-        _refuse_hidden_imports(Path(module.__file__).resolve(), _setup.folder.resolve())
-    try:
-        found = reduce(getattr, attribute.split("."), module)
-    except AttributeError:
-        own = [key for key, value in vars(module).items() if key[0] != "_" and not inspect.ismodule(value)]
-        raise BadValue(
-            "unknown-function", fix=suggest(attribute, own), module_name=module_name, attribute=attribute
-        ) from None
+    found, files = find_user_object(name, _setup.folder, _setup.place("python"))
+    _setup.files |= files
+    for file in files.values():
+        _refuse_hidden_imports(file.resolve(), _setup.folder.resolve())
     return PythonAgent(found, _setup.model(model) if model else _setup.suite.judge_model, _setup)
 
 
@@ -99,6 +84,8 @@ def _harness_name(function: Any) -> str:
 
 
 class PythonAgent(Agent):
+    is_handed_tools = True
+
     def __init__(self, agent: Any, real_model: ModelConfig | None, setup: Setup) -> None:
         self._agent, self._adapter, self.real_model = agent, adapter_for(agent), real_model
         if not self._adapter and (not callable(agent) or inspect.isclass(agent)):
@@ -108,32 +95,16 @@ class PythonAgent(Agent):
         self._real_address = real_model.base_url if real_model and setup.config.options.get("model") else None
         self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
         self.takes_harness = self._harness_name is not None
-        self._loop = AgentLoop()
+        self._loop = setup.world.loop
         keep_traces_here()
 
-    def _harness(self, conversation: Conversation, costs: list[Any]) -> Harness:
-        our_loop, model, sample = asyncio.get_running_loop(), self.real_model, conversation.sample
-
-        def ask(prompt: Any) -> str:
-            if conversation.script:
-                return as_text(conversation.script.next_reply(prompt_text(prompt)))
-            if model is None:
-                raise Unmeasurable(say("error.harness-without-model"))
-            history = APIS[model.api].encode(as_messages(plain(prompt)))
-            asking = conversation.ask(model, history, [])
-            costs.append(reply := asyncio.run_coroutine_threadsafe(asking, our_loop).result())
-            conversation.partial = with_totals(Transcript(), costs)
-            return reply.text
-
-        fields, columns, variables = copy.deepcopy((sample.fields, sample.columns, sample.variables))
-        own = Sample(sample.id, fields, columns, variables, sample.origin, sample.line)
-        harness = Harness(own, conversation.id, ask, lambda: conversation.script_address() or self._real_address)
-        harness.history = copy.deepcopy(conversation.history)
-        return harness
-
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
-        question, replies, waited = copy.deepcopy(turn.input), list[Any](), conversation.watch.waited
-        harnesses.active.set(harness := self._harness(conversation, replies))
+        question, waited, stage = copy.deepcopy(turn.input), conversation.watch.waited, conversation.stage
+        conversation.model_behind_harness, conversation.address_behind_harness = self.real_model, self._real_address
+        replies = conversation.harness_replies = []
+        harnesses.active.set(harness := conversation.harness)
+        harness.history, stage.ledger = copy.deepcopy(conversation.history), Ledger()
+        conversation.calls_so_far = stage.ledger.calls
         pieces: list[Any] = []
         if self._adapter:
             value, error, took = await self._loop.run(partial(self._adapter, self._agent, question, conversation))
@@ -150,6 +121,8 @@ class PythonAgent(Agent):
                 conversation.partial = with_totals(from_answer(said), replies)
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
+        if stage.tools:
+            transcript = stage.ledger.added_to(replace(transcript, tool_calls=transcript.tool_calls or []))
         latency = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
         return with_totals(replace(transcript, latency_ms=latency, unknown_finish=unknown_finish(replies)), replies)
 

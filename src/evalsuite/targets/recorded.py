@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from evalsuite.acting.world import World
 from evalsuite.config.suite import Job
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
@@ -12,7 +13,7 @@ from evalsuite.problems import BadValue, Unmeasurable
 from evalsuite.records.results import Answer
 from evalsuite.records.sample import ANSWER_PARTS, INTERIM, SIGNALS, Sample
 from evalsuite.records.transcript import Transcript, ends_in_silence, from_parts, join_turns
-from evalsuite.targets.agent import Agent
+from evalsuite.targets.agent import Agent, Setup
 from evalsuite.values.kinds import read_milliseconds
 from evalsuite.values.quoting import as_text
 
@@ -20,12 +21,15 @@ _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
 
 
 @register("target", reads_samples=True)
-def recorded() -> Agent:
+def recorded(*, _setup: Setup) -> Agent:
     """Runs nothing: the samples hold the answers."""
-    return Recorded()
+    return Recorded(_setup.world)
 
 
 class Recorded(Agent):
+    def __init__(self, world: World) -> None:
+        self._world = world
+
     def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:
         return (job.sample.fields.get("trial", 0),)
 
@@ -33,7 +37,10 @@ class Recorded(Agent):
         try:
             if job.sample.fault:
                 raise Unmeasurable(job.sample.fault)
-            return _conversation_in(job, job.turns) if job.turns else Answer(_transcript_in(job.sample))
+            answer = _conversation_in(job, job.turns) if job.turns else Answer(_transcript_in(job.sample))
+            if self._world.has_state:
+                return replace(answer, transcript=self._world.played(job.sample, answer.transcript))
+            return answer
         except Unmeasurable as error:
             return Answer(_with_signals(Transcript(), job.sample), error=str(error))
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import structs
 
+from evalsuite.acting.world import World
 from evalsuite.checks.expected import acceptable_texts
 from evalsuite.checks.grading import check_record, score_trial
 from evalsuite.config.suite import Job, Step
@@ -83,7 +84,7 @@ class _Grader:
         return not judge or step.options is None or (self._with_judges and not judge.reply)
 
 
-def _useless_answer(job: Job, reply: Callable[[str], str]) -> Attempt:
+def _useless_answer(job: Job, reply: Callable[[str], str], world: World) -> Attempt:
     def answer(sample: Sample) -> Transcript:
         asked = [text_of(m) for m in as_messages(sample.input or sample.get("messages")) if m["role"] == "user"]
         return Transcript(
@@ -91,9 +92,10 @@ def _useless_answer(job: Job, reply: Callable[[str], str]) -> Attempt:
         )
 
     if not job.turns:
-        return Attempt(answer(job.sample))
+        return Attempt(structs.replace(answer(job.sample), state=world.untouched(job.sample)))
     turns = [answer(turn) for turn in job.turns]
-    return Attempt(join_turns([turn.input for turn in job.turns], turns), turns)
+    whole = join_turns([turn.input for turn in job.turns], turns)
+    return Attempt(structs.replace(whole, state=world.untouched(job.sample)), turns)
 
 
 def _forbids(word: str, text: str) -> bool:
@@ -150,7 +152,7 @@ def _audit(prepared: Prepared, run: Run | None, with_judges: bool) -> Audit:
     unjudged, unmeasured, judge_broke = set(), {}, False
     for agent, replies in _USELESS.items():
         for reply in replies:
-            for record in grader.grade([(job, _useless_answer(job, reply)) for job in jobs.values()]):
+            for record in grader.grade([(job, _useless_answer(job, reply, prepared.world)) for job in jobs.values()]):
                 if record.status == "pass":
                     weak[record.id][agent] = None
                 elif record.status == "error":
@@ -167,7 +169,16 @@ def _audit(prepared: Prepared, run: Run | None, with_judges: bool) -> Audit:
         alike[
             name
             if asked == [None]
-            else digest([spelling, sample.variables, sample.get("context"), sample.get("mock_responses")])
+            else digest(
+                [
+                    spelling,
+                    sample.variables,
+                    sample.get("context"),
+                    sample.get("mock_responses"),
+                    sample.fields.get("initial_state"),
+                    sample.fields.get("simulated_user"),
+                ]
+            )
         ].append(sample)
     return Audit(
         suite=prepared.suite.name,
@@ -181,7 +192,7 @@ def _audit(prepared: Prepared, run: Run | None, with_judges: bool) -> Audit:
         contradictions=[
             Contradiction([s.id for s in group], why) for group in alike.values() for why in _conflicts(group)
         ],
-        damage=_damage(jobs, run, grader) if run else None,
+        damage=_damage(jobs, run, grader, prepared.world) if run else None,
         warnings=prepared.suite.problems.warning_records(),
     )
 
@@ -193,7 +204,7 @@ def _ending_in(spoilt: Transcript, attempt: Attempt) -> Attempt:
     return Attempt(spoilt, [*earlier, structs.replace(last, output=spoilt.output, data=spoilt.data, reply=None)])
 
 
-def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> Damage:
+def _damage(jobs: dict[str, Job], run: Run, grader: _Grader, world: World) -> Damage:
     """How many spoilt copies of passing answers the checks catch."""
     passing: dict[str, tuple[Job, Attempt]] = {}
     failing: set[str] = set()
@@ -210,7 +221,10 @@ def _damage(jobs: dict[str, Job], run: Run, grader: _Grader) -> Damage:
     copies = []
     for index, (job, attempt) in enumerate(sound):
         others = (other.transcript for _, other in sound[index + 1 : index + 20] + sound[:20])
-        copies += [(kind, job, _ending_in(spoilt, attempt)) for kind, spoilt in damaged(attempt.transcript, others)]
+        for kind, spoilt in damaged(attempt.transcript, others):
+            if spoilt.tool_calls != attempt.transcript.tool_calls:
+                spoilt = world.played(job.sample, spoilt)
+            copies.append((kind, job, _ending_in(spoilt, attempt)))
     made, caught, missed, ran = Counter[str](), Counter[str](), [], dict[str, None]()
     for (kind, _, _), record in zip(copies, grader.grade([(job, attempt) for _, job, attempt in copies]), strict=True):
         ran |= dict.fromkeys(check.name for check in record.checks if check.status != "skipped")

@@ -53,6 +53,8 @@ def damaged(answer: Transcript, others: Iterable[Transcript]) -> Iterator[tuple[
                 other_call = replace(call, arguments=call.arguments | {key: _other_value(call.arguments[key])})
                 yield "an argument changed", replace(base, tool_calls=[*calls[:index], other_call, *calls[index + 1 :]])
                 break
+    if answer.state and answer.state.changes:
+        yield "nothing done", replace(base, state=replace(answer.state, changes=[]))
     text = answer.output or ""
     if answer.data is not None and text.startswith(("{", "[")):
         if (data := _with_other_numbers(answer.data)) != answer.data:

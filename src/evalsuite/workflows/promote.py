@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from evalsuite.i18n import say
 from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
+from evalsuite.records.sample import ACTING_FIELDS
+from evalsuite.samples.mapping import NESTED_STATES
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
@@ -25,7 +28,7 @@ from evalsuite.values.quoting import as_text, shorten
 
 # Each of these checks by itself once it is filled in, which `expected` would not.
 _TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
-_COLUMNS = ("id", "input", "turns", *_TO_FILL, "tags", "description", "vars")
+_COLUMNS = ("id", "input", "turns", *ACTING_FIELDS, *_TO_FILL, "tags", "description", "vars")
 
 
 class Promotion(Struct, frozen=True):
@@ -37,7 +40,14 @@ class Promotion(Struct, frozen=True):
 
 def _key(question: dict[str, Any]) -> str:
     asked = question.get("input") or [turn["input"] for turn in question.get("turns", ())]
+    asked = [asked, question["simulated_user"]] if "simulated_user" in question else asked
     return digest(comparable(" ".join(as_text(structure_or_text(asked)).split())))
+
+
+def _question(record: TrialRecord, freezes_turns: bool) -> dict[str, Any]:
+    if record.simulated_user and not freezes_turns:
+        return {"simulated_user": record.simulated_user} | ({} if record.input is None else {"input": record.input})
+    return question_of(record)
 
 
 def _complaint(record: TrialRecord, rules: Rules) -> str:
@@ -60,18 +70,21 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
         raise refuse("unknown-id.stored", fix=suggest(name, known), folder=run.folder, name=name)
 
 
-def promote(folder: Path, out: Path, ids: list[str], statuses: list[str], limit: int | None) -> Promotion:
+def promote(
+    folder: Path, out: Path, ids: list[str], statuses: list[str], limit: int | None, freezes_turns: bool = False
+) -> Promotion:
     run = open_run(folder)
     if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
         raise refuse("unsupported-file.samples", suffix=out.suffix or out)
     problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
+    source = replace(source, acting_fields=frozenset(ACTING_FIELDS))
     present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
     problems.raise_if_any()
     questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
     samples: list[dict[str, Any]] = []
     duplicates = without_input = 0
     for record, complaint in _chosen(run, ids, statuses):
-        if not (question := question_of(record)):
+        if not (question := _question(record, freezes_turns)):
             without_input += 1
         elif _key(question) in questions:
             duplicates += 1
@@ -95,7 +108,8 @@ def promote(folder: Path, out: Path, ids: list[str], statuses: list[str], limit:
                 "description": note,
                 **({} if record.vars is None else {"vars": record.vars}),
             }
-            samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
+            states = {key: value for key in NESTED_STATES if (value := getattr(record, key)) is not None}
+            samples.append({"id": name, **question, **states, **dict.fromkeys(_TO_FILL), **kept})
     if samples:
         with writing(out):
             write_atomically(out, _with_samples_added(out, samples))

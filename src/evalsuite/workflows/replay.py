@@ -18,6 +18,7 @@ from evalsuite.records.inspections import Replay, ReplayedCheck
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
 from evalsuite.samples.formats import format_of
+from evalsuite.samples.mapping import NESTED_STATES
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
 from evalsuite.targets.recorded import Recorded
@@ -63,13 +64,16 @@ def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: 
     logged: Attempt | None = None
     if source.is_dir() or source.name in (SUMMARY, RESULTS, "latest"):
         before = _from_run(source, sample_id, trial)
-        kept = {key: getattr(before, key) for key in (*EXPECTATIONS, "context", "vars")} | {"tags": before.tags or None}
+        kept = {
+            key: getattr(before, key)
+            for key in (*EXPECTATIONS, "context", "vars", *(NESTED_STATES if prepared.world.has_state else ()))
+        } | {"tags": before.tags or None}
         fields = {key: value for key, value in kept.items() if value is not None}
         past = Sample(sample_id, fields, {}, prepared.suite.variables | (before.vars or {}), FileOrigin(str(source)), 0)
         logged = None if before.checks else Attempt.of(before.answer)
     else:
         past = _from_log(source, sample_id, prepared)
-        logged = Attempt.of(Recorded().known_answer(Job(past, [])))
+        logged = Attempt.of(Recorded(prepared.world).known_answer(Job(past, [])))
         before = TrialRecord(
             id=sample_id,
             trial=0,
@@ -95,7 +99,7 @@ def replay(suite: Path, sample_id: str, source: Path, trial: int | None, label: 
         turn["input"] for turn in sample.get("turns") or ()
     ]:
         asked = {"turns": sample.get("turns")}
-    sample = sample.without("input", "turns", "trial", *ANSWER_FIELDS, *SIGNALS)
+    sample = sample.without("input", "turns", "simulated_user", "trial", *ANSWER_FIELDS, *SIGNALS)
     job = prepared.new_planner("skip").job(replace(sample, id=sample_id, fields=sample.fields | asked))
     prepared.suite.problems.raise_if_any()
     assert job

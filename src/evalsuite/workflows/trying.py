@@ -1,6 +1,7 @@
 """`evalsuite try`: a few turns with a suite's agent, and no checks."""
 
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,6 +11,8 @@ from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.engine.driver import Work, run_each
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import say
+from evalsuite.net.events import events_in
 from evalsuite.planning.vocabulary import TARGET_NAMES
 from evalsuite.problems import Problems, refuse
 from evalsuite.records.inspections import Tried, TriedTurn
@@ -18,6 +21,7 @@ from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.samples.source import FileOrigin
 from evalsuite.targets.agent import Agent, Conversation
+from evalsuite.targets.streams.advice import sessions_in
 from evalsuite.workflows import loading
 from evalsuite.workflows.languages import suite_file
 
@@ -28,9 +32,10 @@ class _Overheard(Agent):
     """Keeps the replies to each turn as they came."""
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self.uses_http = agent, agent.uses_http
+        self._agent, self.uses_http, self.is_handed_tools = agent, agent.uses_http, agent.is_handed_tools
         self.replies: list[list[str]] = []
         self.conversation_id = ""
+        self.sessions: set[Any] = set()
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         self.replies.append(heard := list[str]())
@@ -39,6 +44,7 @@ class _Overheard(Agent):
             return await self._agent.answer(turn, conversation)
         finally:
             self.conversation_id = conversation.id
+            self.sessions.update(map(str, list(sessions_in(events_in(heard[-1])[0]).values())[:1] if heard else ()))
 
 
 def _prepare(path: Path, label: str | None) -> Prepared:
@@ -61,7 +67,7 @@ def _carrier(prepared: Prepared) -> Sample:
     wanted = {name for one in prepared.setup.templates for name in one.template.names - one.own_names}
     if wanted - {"input", *TARGET_NAMES, *suite.variables}:
         for sample in prepared.planner.stream.read(suite.sources):
-            return sample.without("turns", "mock_responses")
+            return sample.without("turns", "mock_responses", "simulated_user")
         suite.problems.raise_if_any()
     return Sample("try", {}, {}, suite.variables, FileOrigin(str(suite.path)), 0)
 
@@ -82,4 +88,6 @@ def try_turns(path: Path, texts: list[str], label: str | None = None) -> Tried:
     ]
     last = next((replies[-1] for replies in overheard.replies[:1] if replies), "")
     advice = [line for line in agent.advice_on(last, overheard.conversation_id) if line not in (record.error or "")]
+    if len(overheard.sessions) > 1:
+        advice.append(say("advice.new-session"))
     return Tried(record.transcript, tried, record.error or "", advice)

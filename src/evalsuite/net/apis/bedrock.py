@@ -65,7 +65,8 @@ def body(model: ModelConfig, history: list[Json], tools: list[Json], schema: Jso
             for t in tools
         ]
         request["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
-    return request | {key: value for key, value in model.params.items() if key != "stream"}
+    given = {key: value for key, value in model.params.items() if key != "stream"}
+    return request | given | ({"toolConfig": request["toolConfig"] | given.get("toolConfig", {})} if tools else {})
 
 
 def text_in(event: Json) -> str:

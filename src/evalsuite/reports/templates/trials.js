@@ -135,6 +135,15 @@ function conversationView(trial) {
   });
 }
 
+function stateView({ transcript: { state } }) {
+  if (!state) return null;
+  if (!state.changes.length) return el("p", { class: "quiet" }, say("state-unchanged"));
+  const path = (steps) => steps.map((step, at) => (typeof step === "number" ? `[${step}]` : at ? `.${step}` : step)).join("");
+  const value = (change, side, absent) => (change.kind === absent ? el("span", { class: "quiet" }, say("absent")) : el("pre", {}, JSON.stringify(change[side] ?? null, null, 1)));
+  const rows = state.changes.map((change) => [el("code", {}, path(change.path)), value(change, "before", "added"), value(change, "after", "removed")]);
+  return el("div", { class: "scroll" }, table([say("path"), say("before"), say("after")], rows));
+}
+
 function checksView(trial) {
   return table([say("check"), say("outcome"), say("score"), say("reason")], trial.checks.map((check) => [
     [el("b", { class: "nowrap" }, check.name), el("div", { class: "quiet" }, [check.turn && say("turn", check), "weight" in check && say("weight", check), check.required && say("required")].filter(Boolean).join(", "))],
@@ -148,6 +157,7 @@ function checksView(trial) {
 function openTrial(trial) {
   const close = el("button", { type: "button" }, say("close"));
   close.onclick = () => byId("trial").close();
+  const { simulation } = trial.transcript;
   const part = (title, content) => content && content.length !== 0 && [el("h3", {}, title), content];
   const plain = (value) => value != null && el("div", { class: "message", dir: "auto" }, text(value, 1));
   byId("trial").replaceChildren(el("div", {},
@@ -155,7 +165,9 @@ function openTrial(trial) {
     el("p", { class: "quiet" }, say("edit-at"), el("code", {}, trial.source), [signals(trial.transcript), trial.tags?.join(", "), text(trial.description)].filter(Boolean).map((note) => ` · ${note}`)),
     part(say("went-wrong"), trial.error && [el("div", { class: "message error", dir: "auto" }, trial.error), trial.traceback && folded(say("traceback"), el("pre", {}, trial.traceback))]),
     part(say("checks"), trial.checks.length > 0 && el("div", { class: "scroll" }, checksView(trial))),
-    part(say("calls"), callsView(trial)), part(say("expected"), plain(trial.expected)), part(say("conversation"), conversationView(trial)),
+    part(say("calls"), callsView(trial)), part(say("state"), stateView(trial)),
+    part(say("expected"), plain(trial.expected)), part(say("conversation"), conversationView(trial)),
+    part(say("simulated"), simulation && [folded(say("users-prompt"), plain(simulation.prompt)), simulation.last_words && folded(say("last-words"), plain(simulation.last_words))]),
     part(say("thinking"), trial.transcript.thinking && folded(say("reasoned"), plain(trial.transcript.thinking))),
     part(say("data"), trial.transcript.data != null && folded(say("structured"), el("pre", {}, text(trial.transcript.data, 2)))),
     part(say("context"), plain(trial.transcript.context ?? trial.context))));

@@ -1,5 +1,6 @@
 """What a span's attributes mean, in OpenTelemetry GenAI (new and old), Google ADK and OpenInference."""
 
+import re
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from evalsuite.samples.traces.span import Span
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values.quoting import as_text
 
-REDACTED = "__REDACTED__"
+HIDDEN = re.compile(r"(?i)__REDACTED__|[\[<](redacted|masked|elided|scrubbed)\b[^\]>]*[\]>]")
 _THINKING = ("thinking", "reasoning")
 _MODEL_OPERATIONS = ("chat", "text_completion", "generate_content", "call_llm")
 _MODEL_KEYS = ("gen_ai.request.model", "gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gen_ai.usage.input_tokens")
@@ -35,7 +36,7 @@ def role_of(span: Span) -> Literal["agent", "model", "tool"] | None:
 
 def content(attributes: dict[str, Any], *keys: str) -> Any:
     value = first_of(attributes, *keys)
-    return None if value == REDACTED else value
+    return None if isinstance(value, str) and HIDDEN.fullmatch(value) else value
 
 
 def _numbered(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
@@ -101,7 +102,11 @@ def _state_with_thinking(span: Span) -> list[Message] | None:
 def value_of(span: Span, side: Literal["input", "output"]) -> Any:
     """OpenInference's plain input or output, unwrapped when it is a mapping around one text."""
     value = structure_or_text(content(span.attributes, f"{side}.value"))
-    keys = ("input", "question", "query") if side == "input" else ("output", "answer", "result")
+    keys = (
+        ("input", "question", "query")
+        if side == "input"
+        else ("output", "answer", "result", "generation", "response", "reply")
+    )
     inner = first_of(value, *keys) if isinstance(value, dict) else None
     return inner if isinstance(inner, str) else value
 

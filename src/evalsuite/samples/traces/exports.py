@@ -22,13 +22,11 @@ def parts_of(export: Raw) -> Iterator[Span | Note]:
             yield from _span_list(export)
         case "langfuse":
             yield from platforms.langfuse_trace(export)
-        case "observation":
-            yield platforms.langfuse_observation(export)
         case "langsmith":
             yield from platforms.langsmith_run(export)
         case "wrapper":
             yield from (part for item in inside(export) for part in parts_of(item))
-        case None if export and export.get("data") != []:
+        case _ if export and export.get("data") != []:
             raise ValueError("not a trace")
 
 

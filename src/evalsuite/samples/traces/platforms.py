@@ -6,7 +6,7 @@ from typing import Any
 from evalsuite.records.messages.chat import first_of
 from evalsuite.records.sample import FIELDS
 from evalsuite.samples.traces.payloads import messages_in, reply_in, unquoted
-from evalsuite.samples.traces.span import Raw, Span, read_ns
+from evalsuite.samples.traces.span import FINAL_OUTPUT, Raw, Span, read_ns
 
 _KINDS = {
     "generation": "LLM",
@@ -31,6 +31,8 @@ def _attributes(kind: str | None, given: Any, made: Any) -> Raw:
         question = [{"role": "user", "content": given}] if kind == "LLM" and isinstance(unquoted(given), str) else []
         attributes["gen_ai.input.messages"] = messages_in(given) or question
         attributes["gen_ai.output.messages"] = said[asked + 1 :]
+    if made == "":
+        attributes[FINAL_OUTPUT] = True
     return {key: value for key, value in attributes.items() if value is not None}
 
 
@@ -44,7 +46,7 @@ def _columns(record: Raw, *left_out: str) -> Raw:
     return {key: value for key, value in record.items() if key not in left_out and (key == "tags" or key not in FIELDS)}
 
 
-def langfuse_observation(step: Raw) -> Span:
+def _observation(step: Raw) -> Span:
     usage, own = _mapping(step.get("usageDetails")) | _mapping(step.get("usage")), _mapping(step.get("metadata"))
     attributes = _attributes(_KINDS.get(step["type"].lower()), step.get("input"), step.get("output")) | _usage(
         step.get("model"),
@@ -72,7 +74,7 @@ def langfuse_observation(step: Raw) -> Span:
 def langfuse_trace(export: Raw) -> Iterator[Span]:
     trace = export.get("trace") or export
     # A list of traces has only the ids of their observations.
-    steps = [langfuse_observation(step) for step in export["observations"] if isinstance(step, dict)]
+    steps = [_observation(step) for step in export["observations"] if isinstance(step, dict)]
     own_id, known = f"trace {trace['id']}", {step.id for step in steps}
     for step in steps:
         step.trace_id, step.parent = trace["id"], step.parent if step.parent in known else own_id
@@ -82,9 +84,7 @@ def langfuse_trace(export: Raw) -> Iterator[Span]:
     attributes = _attributes("AGENT", trace.get("input"), trace.get("output"))
     resource = next((step.resource for step in steps if step.resource), {})
     error, columns = last.error if last else None, _columns(trace, "observations")
-    yield Span(
-        trace["id"], own_id, "", trace.get("name") or "", start, end, attributes, resource, error, columns, not steps
-    )
+    yield Span(trace["id"], own_id, "", trace.get("name") or "", start, end, attributes, resource, error, columns)
     yield from steps
 
 
@@ -99,7 +99,8 @@ def langsmith_run(run: Raw, parent: Raw | None = None) -> Iterator[Span]:
     above = run.get("parent_run_id") or (parent or {}).get("id") or ""
     start, end = read_ns(run["start_time"]), read_ns(run.get("end_time") or run["start_time"])
     attributes, columns = _attributes(kind, given, made) | usage, {} if above else _columns(run, "child_runs")
-    name, error = run.get("name") or "", run.get("error")
-    yield Span(run["trace_id"], run["id"], above, name, start, end, attributes, {}, error, columns, kind == "CHAIN")
+    has_failed = run.get("status") in ("error", "pending") or not run.get("end_time")
+    name, error = run.get("name") or "", run.get("error") or ((run.get("status") or "pending") if has_failed else None)
+    yield Span(run["trace_id"], run["id"], above, name, start, end, attributes, {}, error, columns)
     for child in run.get("child_runs") or ():
         yield from langsmith_run(child, run)

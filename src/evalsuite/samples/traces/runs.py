@@ -58,7 +58,7 @@ def _tool_calls(tools: list[Span], agents: list[Span], models: list[Span], spans
             calls[later.id]["with_previous"] = _asked_for_together(earlier, later, by_end)
         return [calls[span.id] for span in distinct]
     replies = [messages_of(span, "output") for span in _counted_once(models, spans)]
-    if not models and any(span.may_hide_calls for span in agents):
+    if not models:
         replies = [messages_of(span, "output") for span in agents]
         # Its answer alone does not show that it called nothing.
         if not any(calls_in(reply or []) for reply in replies):
@@ -119,9 +119,13 @@ def _question(agents: list[Span], models: list[Span]) -> Any:
 
 def _answer(agents: list[Span], models: list[Span]) -> Any:
     for span in agents[:1]:
+        if span.attributes.get(FINAL_OUTPUT) and span.attributes.get("output.value") == "":
+            return ""
         if answer := last_answer(messages_of(span, "output") or []) or value_of(span, "output"):
             if isinstance(answer, str) or not models or span.attributes.get(FINAL_OUTPUT):
                 return answer
+    if models and max(models, key=lambda span: span.end_ns).error:
+        return None  # what it had said before that was not its answer
     replies = [reply for span in sorted(models, key=lambda s: s.end_ns) if (reply := messages_of(span, "output"))]
     if replies:
         return last_answer([message for reply in replies for message in reply])

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from evalsuite.records.sample import EXPECTATIONS
+
 Kind = Literal[
     "otlp", "jaeger", "console", "wrapper", "span", "log", "span list", "langfuse", "observation", "langsmith"
 ]
@@ -18,7 +20,7 @@ def inside(wrapper: dict[str, Any]) -> list[Any]:
         or wrapper.get("runs")
         or wrapper.get("traces")
     )
-    return inner if isinstance(inner, list) else [inner]
+    return inner if isinstance(inner, list) and inner else [inner]
 
 
 def kind_of(value: Any) -> Kind | None:
@@ -31,6 +33,8 @@ def kind_of(value: Any) -> Kind | None:
         return "jaeger"
     if isinstance(value.get("context"), dict) and {"trace_id", "span_id"} <= value["context"].keys():
         return "console"
+    if not keys.isdisjoint(EXPECTATIONS):
+        return "wrapper" if _is_of(inside(value)[0], _NEVER_A_ROW) else None
     if isinstance(value.get("observations"), list) and (
         keys >= {"id", "timestamp", "projectId"}
         or any(kind_of(one) == "observation" for one in value["observations"][:1])
@@ -40,7 +44,7 @@ def kind_of(value: Any) -> Kind | None:
         return "observation"
     if {"run_type", "inputs", "start_time"} <= keys:
         return "langsmith"
-    if keys & {"output", "messages"}:
+    if keys & {"input", "output", "messages"}:
         return "wrapper" if _is_of(inside(value)[0], _NEVER_A_ROW) else None
     if keys & {"span_id", "spanId"} and keys & {"trace_id", "traceId"}:
         return "span" if keys & _STARTS and "name" in keys else "log" if "body" in keys else None
@@ -49,10 +53,13 @@ def kind_of(value: Any) -> Kind | None:
     return "wrapper" if kind_of(inside(value)[0]) else None
 
 
-def _is_of(value: Any, kinds: tuple[str, ...]) -> bool:
+def _is_of(value: Any, kinds: tuple[str | None, ...]) -> bool:
     return (kind := kind_of(value)) in kinds or (kind == "wrapper" and _is_of(inside(value)[0], kinds))
 
 
 def is_export(value: Any, is_mapped: bool = False) -> bool:
-    """Most kinds can be read as plain rows too, and are, where the suite's `fields` says where the answer is."""
-    return _is_of(value, _NEVER_A_ROW) if is_mapped else kind_of(value) is not None
+    """Most kinds can be read as plain rows too, and are, where the suite's `fields` says where the answer is.
+
+    A list of Langfuse's observations always is, since each has an `input` and an `output`.
+    """
+    return _is_of(value, _NEVER_A_ROW) if is_mapped else not _is_of(value, ("observation", None))

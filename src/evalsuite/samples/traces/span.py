@@ -26,8 +26,6 @@ class Span:
     error: str | None
     columns: Raw = field(default_factory=dict)
     """What a platform says of the whole trace, such as its user."""
-    may_hide_calls: bool = False
-    """It was exported without the spans inside it."""
 
 
 @dataclass(slots=True)

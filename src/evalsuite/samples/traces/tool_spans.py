@@ -1,10 +1,9 @@
 """The call that a tool's span records. Instrumentations wrap its arguments, or leave them out."""
 
-import re
 from typing import Any
 
 from evalsuite.records.messages.chat import BARE_ARGUMENT, ToolCall, first_of
-from evalsuite.samples.traces.conventions import content
+from evalsuite.samples.traces.conventions import HIDDEN, content
 from evalsuite.samples.traces.payloads import unquoted
 from evalsuite.samples.traces.span import Raw, Span
 from evalsuite.values.jsonio import structure_or_literal
@@ -18,7 +17,6 @@ _RESULTS = (
     *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "ai.toolCall.result", "tool_response"),
     *("traceloop.entity.output", "gen_ai.output", "output.value"),
 )
-_HIDDEN = re.compile(r"(?i)__REDACTED__|[\[<](redacted|masked|elided|scrubbed)\b.*[\]>]")
 
 
 def name_of(span: Span) -> str:
@@ -28,7 +26,7 @@ def name_of(span: Span) -> str:
 def is_hidden(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(is_hidden, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and _HIDDEN.fullmatch(value) is not None
+    return isinstance(value, str) and HIDDEN.fullmatch(value) is not None
 
 
 def _parameters(span: Span) -> list[str]:

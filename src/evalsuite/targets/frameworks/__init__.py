@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from evalsuite.acting import ledger as ledgers
+from evalsuite.acting.ledger import Ledger
 from evalsuite.records.transcript import WAITING, Transcript, left_waiting
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks import ledger as ledgers
-from evalsuite.targets.frameworks.ledger import Ledger
 
 Adapter = Callable[[Any, Any, Conversation], Awaitable[Transcript]]
 

@@ -2,33 +2,46 @@
 
 import base64
 import mimetypes
+from contextvars import ContextVar
 from typing import Any
 
 from google.adk.events import Event
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService
-from google.adk.tools import FunctionTool
+from google.adk.tools import BaseTool
 from google.genai import types
 from msgspec.structs import replace
 
+from evalsuite.acting.ledger import Ledger, observe, with_usage
 from evalsuite.net.failures import broke_off
 from evalsuite.net.finishes import meaning_of
 from evalsuite.records.messages import Message, as_messages, images_in, text_of
 from evalsuite.records.transcript import WAITING, Transcript, from_parts
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks.ledger import Ledger, observe, with_usage
 from evalsuite.values.jsonio import plain
 
 _OWN_TOOLS = ("adk_request_", "set_model_response")
 """Through these the library asks a person, or takes a structured answer."""
+_running: ContextVar[Any] = ContextVar("evalsuite_adk_tool")
 _SAID = {"text", "function_call", "function_response"}
 
 
 async def _run_tool(ledger: Ledger, run: Any, tool: Any, *, args: Any, **more: Any) -> Any:
-    return await ledger.running(tool.name, args, run)
+    if _running.get(None) is tool:  # a subclass has handed on to its base
+        return await run()
+    token = _running.set(tool)
+    try:
+        return await (run() if tool.name.startswith(_OWN_TOOLS) else ledger.running(tool.name, args, run))
+    finally:
+        _running.reset(token)
 
 
-observe(FunctionTool, "run_async", _run_tool)
+def _observe_tools(kind: Any) -> None:
+    """Each kind of tool has its own way to run, and the user may have written more."""
+    for subclass in kind.__subclasses__():
+        if "run_async" in vars(subclass):
+            observe(subclass, "run_async", _run_tool)
+        _observe_tools(subclass)
 
 
 def _runner(agent: Any) -> Any:
@@ -67,6 +80,7 @@ def _said_in(event: Any) -> dict[str, Any]:
 
 
 async def ask(agent: Any, question: Any, conversation: Conversation, ledger: Ledger) -> Transcript:
+    _observe_tools(BaseTool)
     *before, last = as_messages(question)
     ids = {"user_id": conversation.id, "session_id": conversation.id}
     if conversation.memory is None:

@@ -9,12 +9,12 @@ from typing import Any
 import agent_framework as library
 from msgspec.structs import replace
 
+from evalsuite.acting.ledger import Ledger, observe, with_usage
 from evalsuite.i18n import say
 from evalsuite.problems import Unmeasurable
 from evalsuite.records.messages import Message, as_messages, images_in, text_of
 from evalsuite.records.transcript import WAITING, Transcript, from_parts
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks.ledger import Ledger, observe, with_usage
 from evalsuite.values.jsonio import plain, readable
 
 _FUNCTIONAL = tuple(

@@ -10,11 +10,11 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 from msgspec.structs import replace
 
+from evalsuite.acting.ledger import Entry, Ledger, with_usage
 from evalsuite.problems import describe_exception
 from evalsuite.records.messages import as_messages, last_answer
 from evalsuite.records.transcript import WAITING, Transcript, from_answer
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks.ledger import Entry, Ledger, with_usage
 from evalsuite.values.jsonio import plain
 
 _INTERRUPT = "__interrupt__"
@@ -97,6 +97,8 @@ class _NewMessages:
         kept = [m for m in final if _key(m) in self.at_the_top and isinstance(m, AIMessage)][-1:]
         answer = [m for m in kept if not m.tool_calls]
         said = [m for m in self.at_the_top.values() if not (answer and m is answer[0])] + answer
+        if any(isinstance(m, AIMessage) and m.text and all(m is not k for k in final) for m in said[-1:]):
+            said.append(AIMessage(kept[0].text if kept else ""))  # the graph has withdrawn its answer
         asked = {
             call["id"] for m in said if isinstance(m, AIMessage) for call in (*m.tool_calls, *m.invalid_tool_calls)
         }
@@ -130,7 +132,7 @@ async def ask(graph: Any, question: Any, conversation: Conversation, ledger: Led
     data = plain(final)
     if _messages_in(data) is not None:
         transcript = from_answer(data | {"messages": plain(new.said(messages or []))}, as_messages(question))
-    elif interrupts is None:
+    elif interrupts is None and data != question:
         transcript = from_answer({"output": data} if isinstance(data, list) else data)
     else:
         transcript = Transcript("")

@@ -7,11 +7,11 @@ import agents as library
 from agents.lifecycle import RunHooksBase
 from msgspec.structs import replace
 
+from evalsuite.acting.ledger import Ledger, observe, with_usage
 from evalsuite.net.apis import responses
 from evalsuite.records.messages import as_messages
 from evalsuite.records.transcript import WAITING, Transcript, from_parts
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks.ledger import Ledger, observe, with_usage
 from evalsuite.values.jsonio import plain
 
 _RAISED = "An error occurred while running the tool"

@@ -5,10 +5,10 @@ from typing import Any
 import pydantic_ai as library
 from msgspec.structs import replace
 
+from evalsuite.acting.ledger import Ledger, observe, with_usage
 from evalsuite.records.messages import Message, as_messages, images_in, text_of
 from evalsuite.records.transcript import WAITING, Transcript, from_parts
 from evalsuite.targets.agent import Conversation
-from evalsuite.targets.frameworks.ledger import Ledger, observe, with_usage
 from evalsuite.values.jsonio import plain, readable
 
 

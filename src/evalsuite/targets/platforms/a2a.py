@@ -9,7 +9,7 @@ from evalsuite.i18n import say
 from evalsuite.net.events import Event
 from evalsuite.net.incoming import Incoming
 from evalsuite.net.transport import Request
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.records.sample import Sample
 from evalsuite.records.slo import SUCCESS
@@ -34,7 +34,7 @@ _LOCAL = {"localhost", "127.0.0.1", "::1"}
 _RUNNING, _WAITING = ("submitted", "working"), ("input-required", "auth-required")
 
 
-@target
+@register("target", gives_way=True)
 def a2a(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """An agent that speaks A2A.
 
@@ -63,6 +63,8 @@ def _read_card(card: Any, served_at: str, has_headers: bool) -> _Card:
     # A card made inside a container names the address that it has in there.
     if named.hostname == "0.0.0.0" or (named.hostname in _LOCAL and served.hostname not in _LOCAL):
         named = named._replace(scheme=served.scheme, netloc=served.netloc)
+    if served.scheme == "https" and named.netloc == served.netloc:
+        named = named._replace(scheme="https")  # behind a proxy, it does not know that it is served so
     if has_headers and named.hostname != served.hostname and not {named.hostname, served.hostname} <= _LOCAL:
         raise Hopeless(say("error.card-elsewhere", host=named.netloc))
     is_old = str(chosen.get("protocolVersion", "0")).startswith("0")
@@ -88,7 +90,10 @@ class _A2a(Platform):
             part = {"text": question_in(turn)} | ({"kind": "text"} if card.is_old else {})
             sender = {"role": "user", "kind": "message"} if card.is_old else {"role": "ROLE_USER"}
             message = {"messageId": new_id(), "parts": [part], **sender, **(conversation.memory or {})}
-            return call("SendStreamingMessage" if card.streams else "SendMessage", {"message": message})
+            return call(
+                "SendStreamingMessage" if card.streams else "SendMessage",
+                {"message": message, **self.more_fields(turn, conversation)},
+            )
 
         async def read(incoming: Incoming) -> Transcript:
             return await follow(incoming, events, conversation, began)
@@ -130,7 +135,7 @@ class _Events(Translation):
         super().__init__()
         self.draft.is_one_message, self.draft.reveals_tools = True, False
         self.task = self.context = self.state = ""
-        self._artifacts: dict[str, str] = {}
+        self._artifacts: dict[str, list[str]] = {}
 
     def take(self, event: Event) -> bool:
         if error := event.fields.get("error"):
@@ -143,15 +148,23 @@ class _Events(Translation):
         self.task = result.get("taskId") or result.get("id") or self.task
         for artifact in result.get("artifacts") or ([result["artifact"]] if "artifact" in result else ()):
             name = artifact.get("artifactId", "")
-            before = self._artifacts.get(name, "") if result.get("append") else ""
-            self._artifacts[name] = before + _text_of(artifact["parts"])
-            self.draft.text.restate("\n".join(filter(None, self._artifacts.values())), event.at_ms)
+            pieces, text = self._artifacts.get(name, []) if result.get("append") else [], _text_of(artifact["parts"])
+            extends_the_last = bool(pieces) and name == next(reversed(self._artifacts))
+            self._artifacts[name] = pieces
+            pieces += filter(None, [text])
+            if extends_the_last:
+                self.draft.text.add(text, event.at_ms)
+                continue
+            self.draft.text.restate(self._all_text(), event.at_ms)
         if "parts" in result:
             self._take_status("completed", _text_of(result["parts"]), event.at_ms)
         elif status := result.get("status"):
             state = status["state"].removeprefix("TASK_STATE_").lower().replace("_", "-")
             self._take_status(state, _text_of((status.get("message") or {}).get("parts") or []), event.at_ms)
         return True
+
+    def _all_text(self, last: str = "") -> str:
+        return "\n".join(filter(None, (*map("".join, self._artifacts.values()), last)))
 
     def _take_status(self, state: str, said: str, at_ms: float) -> None:
         draft, self.state = self.draft, state
@@ -161,7 +174,7 @@ class _Events(Translation):
         if state not in ("completed", "rejected", *_WAITING):
             raise reported(f"{state}: {said}" if said else state)
         if said and (state != "completed" or not self._artifacts):
-            draft.text.restate("\n".join(filter(None, (*self._artifacts.values(), said))), at_ms)
+            draft.text.restate(self._all_text(said), at_ms)
         draft.status = WAITING if state in _WAITING else "refused" if state == "rejected" else SUCCESS
         draft.has_ended = True
 

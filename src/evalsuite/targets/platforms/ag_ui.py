@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from evalsuite.net.events import Event
 from evalsuite.net.timed_text import TimedText
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.records.messages import text_of
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import WAITING
@@ -24,7 +24,7 @@ from evalsuite.values.quoting import as_text
 _OPTIONS = options(address("The agent's address.", "http://localhost:8000/agent"))
 
 
-@target
+@register("target", gives_way=True)
 def ag_ui(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """An agent that speaks AG-UI.
 
@@ -48,16 +48,18 @@ class _AgUi(Platform):
         self.needs_input()
 
     def compose(self, turn: Sample, conversation: Conversation) -> tuple[str, Any]:
-        thread = conversation.memory = conversation.memory or _Thread()
-        thread.messages += [{"id": new_id(), "role": m["role"], "content": text_of(m)} for m in messages_in(turn)]
-        body = {"threadId": conversation.id, "runId": new_id(), "messages": thread.messages, "state": thread.state}
+        thread = conversation.memory or _Thread()
+        messages = thread.messages + [
+            {"id": new_id(), "role": m["role"], "content": text_of(m)} for m in messages_in(turn)
+        ]
+        body = {"threadId": conversation.id, "runId": new_id(), "messages": messages, "state": thread.state}
         if thread.interrupts:
             # Nobody is there to approve anything.
             body["resume"] = [{"interruptId": name, "status": "cancelled"} for name in thread.interrupts]
         return self.settings["url"], body | {"tools": [], "context": [], "forwardedProps": {}}
 
-    def translation(self, conversation: Conversation) -> Translation:
-        return _Events(conversation.memory)
+    def translation(self, sent: Any) -> Translation:
+        return _Events(_Thread(sent["messages"], sent["state"]))
 
 
 class _Events(Translation):
@@ -66,14 +68,21 @@ class _Events(Translation):
         self._before, self._after = before, _Thread(state=before.state)
         self._snapshot: list[dict[str, Any]] = []
         self._message_id = self._call_id = None
+        self._of_others: set[Any] = set()
+        """The ids of messages that are not the agent's."""
         self._ids: dict[int, str] = {}
         """The server's id for each step of the draft that it gave one."""
 
     def take(self, event: Event) -> bool:
         draft, fields = self.draft, event.fields
         match kind := fields.get("type"):
+            case "TEXT_MESSAGE_START" | "TEXT_MESSAGE_CHUNK" if fields.get("role") not in (None, "assistant"):
+                self._of_others.add(fields.get("messageId"))
             case "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK" if fields.get("delta"):
-                self._say(fields.get("messageId") or self._message_id, fields["delta"], event.at_ms)
+                if fields.get("messageId") not in self._of_others:
+                    self._say(fields.get("messageId") or self._message_id, fields["delta"], event.at_ms)
+            case "CUSTOM" if fields.get("name") == "on_interrupt":  # as LangGraph's adapter tells of one
+                draft.status = WAITING
             case "TOOL_CALL_START" | "TOOL_CALL_ARGS" | "TOOL_CALL_CHUNK":
                 self._call_id = fields.get("toolCallId") or self._call_id
                 draft.call(self._call_id, fields.get("toolCallName")).arguments += fields.get("delta") or ""

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from evalsuite.net.events import Event
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.records.messages import text_of
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import WAITING
@@ -38,7 +38,7 @@ _AS_HTTP_STATUS = {
 """Coze's codes for a bad key, an empty account, and being busy."""
 
 
-@target
+@register("target", gives_way=True)
 def coze(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """A bot on Coze.
 
@@ -62,7 +62,7 @@ class _Coze(Platform):
             "additional_messages": messages
         }
 
-    def translation(self, conversation: Conversation) -> Translation:
+    def translation(self, sent: Any) -> Translation:
         return _Events()
 
 
@@ -93,10 +93,12 @@ class _Events(Translation):
                 self._has_outcome = True
             case "chat.failed":
                 raise _failure(fields["last_error"])
+            case "chat.canceled":
+                raise reported("canceled")
             case "chat.requires_action":
                 self._take_pending(fields["required_action"]["submit_tool_outputs"]["tool_calls"])
             case "done":
-                draft.has_ended = self._has_outcome or bool(self._answers)
+                draft.has_ended = self._has_outcome
         return event.name.startswith("conversation.")
 
     def _take_message(self, message: dict[str, Any], at_ms: float) -> None:

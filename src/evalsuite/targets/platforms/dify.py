@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from evalsuite.i18n import say
 from evalsuite.net.events import Event
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.problems import Unmeasurable, refuse
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import WAITING
@@ -23,7 +23,7 @@ from evalsuite.targets.streams.translation import Translation, reported
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values import kinds
 from evalsuite.values.kinds import about
-from evalsuite.values.quoting import as_text, quote
+from evalsuite.values.quoting import as_text, is_blank, quote
 
 _TOOL_FAILURE = re.compile(
     "tool invoke error|tool parameters validation error|there is not a tool named|unknown error:"
@@ -39,7 +39,7 @@ _OPTIONS = options(
 )
 
 
-@target
+@register("target", gives_way=True)
 def dify(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """An app on Dify.
 
@@ -72,7 +72,7 @@ class _Dify(Platform):
             body |= {"conversation_id": conversation.memory} if conversation.memory else {}
         return self._url, body
 
-    def translation(self, conversation: Conversation) -> Translation:
+    def translation(self, sent: Any) -> Translation:
         return _Events(self._is_workflow, self.settings.get("output"))
 
 
@@ -81,6 +81,8 @@ class _Events(Translation):
         super().__init__()
         self._is_workflow, self._output, self._is_agent = is_workflow, output, False
         self.draft.is_one_message = True
+        self._awaited = {"workflow_finished" if is_workflow else "message_end"}
+        """A chatflow sends both, in either order."""
 
     def take(self, event: Event) -> bool:
         draft, fields = self.draft, event.fields
@@ -109,16 +111,20 @@ class _Events(Translation):
                 self._take_agent_log(data)
             case "node_started" | "node_finished":
                 self._take_node(data, is_finished=kind == "node_finished")
+            case "workflow_started":
+                self._awaited.add("workflow_finished")
             case "message_end":
                 self._take_metadata(fields.get("metadata") or {})
             case "workflow_finished":
                 self._take_result(data, event.at_ms)
             case "workflow_paused":
-                draft.status, draft.has_ended = WAITING, True
+                draft.status = WAITING
+        self._awaited.discard(str(kind))
+        draft.has_ended = not self._awaited or draft.status == WAITING
         return isinstance(kind, str)
 
     def _take_blocking(self, reply: dict[str, Any], at_ms: float) -> None:
-        self.draft.reveals_tools = False
+        self.draft.reveals_tools, self.draft.has_ended = False, True
         if "answer" in reply:
             self.draft.text.add(reply["answer"], at_ms)
             self._take_metadata(reply.get("metadata") or {})
@@ -169,7 +175,6 @@ class _Events(Translation):
             draft.count(cost_usd=float(usage["total_price"]))
         if "retriever_resources" in metadata:
             draft.retrieved([passage.get("content") for passage in metadata["retriever_resources"] or ()])
-        draft.has_ended = True
 
     def _take_result(self, result: dict[str, Any], at_ms: float) -> None:
         draft, status = self.draft, result.get("status")
@@ -186,8 +191,9 @@ class _Events(Translation):
             raise Unmeasurable(say("error.reply-lacks", path=self._output, reply=quote(outputs, 300)))
         if self._output or len(outputs) == 1:
             answer = outputs.get(self._output or next(iter(outputs)))
-        draft.text.restate(as_text(answer) if outputs and answer is not None else "", at_ms)
-        draft.data, draft.has_ended = answer if isinstance(answer, dict | list) else None, True
+        has_any = any(not is_blank(value) for value in outputs.values())
+        draft.text.restate(as_text(answer) if has_any and answer is not None else "", at_ms)
+        draft.data = answer if has_any and isinstance(answer, dict | list) else None
 
 
 def _own_part(value: Any, tool: str) -> Any:

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from evalsuite.net.events import Event
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import WAITING
 from evalsuite.targets.agent import Agent, Conversation, Setup
@@ -16,6 +16,7 @@ from evalsuite.targets.platforms.platform import (
     options,
     question_in,
 )
+from evalsuite.targets.streams.draft import Call
 from evalsuite.targets.streams.translation import Translation, reported
 from evalsuite.values import kinds
 from evalsuite.values.kinds import about
@@ -29,7 +30,7 @@ _OPTIONS = options(
 )
 
 
-@target
+@register("target", gives_way=True)
 def fastgpt(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """An app on FastGPT.
 
@@ -55,7 +56,7 @@ class _FastGpt(Platform):
         body |= {"appId": self.settings["app_id"]} if "app_id" in self.settings else {}
         return base_of(self.settings["url"], "/v1(/chat/completions)?") + "/v1/chat/completions", body
 
-    def translation(self, conversation: Conversation) -> Translation:
+    def translation(self, sent: Any) -> Translation:
         return _Events()
 
 
@@ -64,13 +65,14 @@ class _Events(Translation):
 
     def __init__(self) -> None:
         super().__init__()
-        self.draft.is_one_message = True
+        self.draft.is_one_message, self.draft.reveals_tools = True, False
 
     def take(self, event: Event) -> bool:
         draft, fields = self.draft, event.fields
         if event.name == "error" or fields.get("error") or ("code" in fields and "statusText" in fields):
             is_the_key = "unAuth" in str(fields.get("statusText"))
             raise reported(event.data, 401 if is_the_key else None)
+        draft.reveals_tools |= bool(event.name)  # without `detail`, events have no names and tell of no tools
         match event.name:
             case _ if event.is_done:
                 draft.has_ended = True
@@ -87,7 +89,7 @@ class _Events(Translation):
             case "interactive":
                 self._take_interactive(fields["interactive"], event.at_ms)
             case "flowResponses":
-                self._take_nodes(event.data)
+                self._take_run(event.data)
             case _:
                 return event.name == "flowNodeStatus"
         return not event.is_done
@@ -106,12 +108,22 @@ class _Events(Translation):
             self.finish_with(choice.get("finish_reason"))
             if "message" in choice:
                 draft.has_ended, draft.reveals_tools = True, False
-                self._take_nodes(chunk.get("responseData") or [])
+                self._take_run(chunk.get("responseData") or [])
 
     def _take_interactive(self, form: dict[str, Any], at_ms: float) -> None:
         self.draft.status = WAITING
         if question := (form.get("params") or {}).get("description"):
             self.draft.text.add(f"\n{question}" if self.draft.text else question, at_ms)
+
+    def _take_run(self, nodes: list[dict[str, Any]]) -> None:
+        self._take_nodes(nodes)
+        # An app may be set to hide its tools' events.
+        if not any(isinstance(step, Call) for step in self.draft.steps):
+            for number, tool in enumerate(tool for node in nodes for tool in node.get("toolDetail") or ()):
+                self.draft.call(number, tool.get("moduleName") or "tool").arguments = tool.get("toolInput")
+                self.draft.settle(number, tool.get("toolRes"), tool.get("errorText"))
+        if nodes and (error := nodes[-1].get("errorText")):
+            raise reported(error)
 
     def _take_nodes(self, nodes: list[dict[str, Any]]) -> None:
         for node in nodes:

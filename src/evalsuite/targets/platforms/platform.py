@@ -1,7 +1,6 @@
 """What asking any platform involves."""
 
 import re
-from functools import partial
 from typing import Any
 
 from evalsuite.config import keys
@@ -27,6 +26,7 @@ API_KEY = about(kinds.FILLED_TEXT, "The key. Keep it in `.env`, and name it here
 def options(url: Schema, *required: str, **own: Schema) -> Schema:
     """A platform that needs only its address may be written as just that."""
     common = {key: keys.MODEL["properties"][key] for key in ("headers", "retries")}
+    common["body"] = about(kinds.MAPPING, "More fields for the request; templates.", {"model": "fast"})
     schema = kinds.section({"url": url, **own, **common}, "url", *required)
     return schema if required else kinds.or_just("url", schema)
 
@@ -65,7 +65,7 @@ class Platform(Agent):
         self.settings, self._setup = settings, setup
         key = settings.get("api_key", "").strip().removeprefix("Bearer ")
         self._own_headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._headers = self.template("headers", {})
+        self._headers, self._more = self.template("headers", {}), self.template("body", {})
 
     def template(self, key: str, default: Any) -> Template:
         return self._setup.template(self.settings.get(key, default), self._setup.config.entry.name, key)
@@ -78,7 +78,8 @@ class Platform(Agent):
         """The address and the body."""
         raise NotImplementedError
 
-    def translation(self, conversation: Conversation) -> Translation:
+    def translation(self, sent: Any) -> Translation:
+        """For the reply to this body."""
         raise NotImplementedError
 
     def request(self, url: str, body: Any, turn: Sample, conversation: Conversation, **headers: str) -> Request:
@@ -88,17 +89,22 @@ class Platform(Agent):
         retries = self.settings.get("retries", ModelConfig.retries)
         return Request(url, body, ours | given, retries, "GET" if body is None else "POST")
 
-    def turn_request(self, turn: Sample, conversation: Conversation) -> Request:
-        return self.request(*self.compose(turn, conversation), turn, conversation)
+    def more_fields(self, turn: Sample, conversation: Conversation) -> dict[str, Any]:
+        return dict(conversation.render(self._more, turn))
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
         if self.needs_session and conversation.history and not conversation.memory:
             raise Unmeasurable(say("error.no-conversation"))
-        began = conversation.watch.elapsed_ms()
+        began, sent = conversation.watch.elapsed_ms(), list[Any]()
+
+        def build() -> Request:
+            url, body = self.compose(turn, conversation)
+            sent.append(body | self.more_fields(turn, conversation))
+            return self.request(url, sent[-1], turn, conversation)
 
         async def read(incoming: Incoming) -> Transcript:
-            transcript = await follow(incoming, translation := self.translation(conversation), conversation, began)
+            transcript = await follow(incoming, translation := self.translation(sent[-1]), conversation, began)
             conversation.memory = translation.draft.session or conversation.memory
             return transcript
 
-        return await conversation.send(partial(self.turn_request, turn, conversation), read)
+        return await conversation.send(build, read)

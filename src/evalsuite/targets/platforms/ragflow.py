@@ -1,10 +1,13 @@
 """Chat assistants on RAGFlow."""
 
+import re
 from typing import Annotated, Any
 from urllib.parse import quote as url_quote
 
+from evalsuite.i18n import say
 from evalsuite.net.events import Event
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
+from evalsuite.problems import Unmeasurable
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
 from evalsuite.targets.agent import Agent, Conversation, Setup
@@ -29,16 +32,24 @@ _OPTIONS = options(
     chat_id=about(kinds.FILLED_TEXT, "The id of the chat assistant.", "d90fd732646f11f1803d2fb3c77f9b23"),
 )
 _BAD_KEY = 109
-_GREETED = "greeted"
+_GREETS = re.compile("(?i)your assistant|(how|what) can I|你的助[理手]|可以帮")
 
 
-@target
+@register("target", gives_way=True)
 def ragflow(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """A chat assistant on RAGFlow.
 
     settings: Its host, key and id. Example: {url: "http://ragflow.example.com", api_key: "${RAG_KEY}", chat_id: d90fd7}
     """
     return _RagFlow(settings, _setup)
+
+
+class _Greeting(Unmeasurable):
+    """An older server answers a call that has no session with only its greeting, and a session to ask in."""
+
+    def __init__(self, session: str) -> None:
+        super().__init__(say("error.only-greeting"))
+        self.session = session
 
 
 class _RagFlow(Platform):
@@ -54,16 +65,20 @@ class _RagFlow(Platform):
         session = {"session_id": conversation.memory} if conversation.memory else {}
         return self._url, {"question": question_in(turn), "stream": True, **session}
 
-    def translation(self, conversation: Conversation) -> Translation:
-        return _Events(may_greet=not conversation.memory)
+    def translation(self, sent: Any) -> Translation:
+        return _Events(may_greet="session_id" not in sent)
 
     async def answer(self, turn: Sample, conversation: Conversation) -> Transcript:
-        while (transcript := await super().answer(turn, conversation)).status == _GREETED:
-            pass  # there is a session now, in which the question is heard
-        return transcript
+        try:
+            return await super().answer(turn, conversation)
+        except _Greeting as greeting:
+            conversation.memory, conversation.partial = greeting.session, None
+        return await super().answer(turn, conversation)
 
 
 class _Events(Translation):
+    """A reply in one piece would be simpler, but would give no time to the first text."""
+
     def __init__(self, may_greet: bool) -> None:
         super().__init__()
         self.draft.is_one_message, self.draft.reveals_tools = True, False
@@ -101,8 +116,9 @@ class _Events(Translation):
 
     def _restates(self, text: str) -> bool:
         """A newer server sends pieces, or with `legacy` all the text so far. Nothing but the text says which."""
-        so_far = str(self.draft.text).removesuffix("</think>")
-        self._is_in_deltas |= bool(self.draft.thinking) or not text.startswith(so_far)
+        if not self._is_in_deltas:
+            so_far = str(self.draft.text).removesuffix("</think>")
+            self._is_in_deltas = bool(self.draft.thinking) or not text.startswith(so_far)
         return not self._is_in_deltas
 
     def close(self, is_stream: bool) -> None:
@@ -113,7 +129,6 @@ class _Events(Translation):
             draft.text.restate("".join(self._pieces), 0)
         if "**ERROR**" in (text := str(draft.text)):
             raise reported(text[text.index("**ERROR**") :])
-        # An older server answers a call that has no session with its greeting, which it gives no id.
-        is_greeting = first.get("id", "") is None or ("id" not in first and first.get("reference") == {})
+        is_greeting = first["id"] is None if "id" in first else _GREETS.search(text)
         if self._may_greet and not later and draft.session and is_greeting:
-            draft.status = _GREETED
+            raise _Greeting(draft.session)

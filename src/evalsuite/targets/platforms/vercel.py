@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from evalsuite.net.events import Event
 from evalsuite.net.timed_text import TimedText
-from evalsuite.plugins.registry import target
+from evalsuite.plugins.registry import register
 from evalsuite.records.messages import text_of
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import WAITING
@@ -22,7 +22,7 @@ from evalsuite.targets.streams.translation import Translation, reported
 _OPTIONS = options(address("The address of the app's chat route.", "http://localhost:3000/api/chat"))
 
 
-@target
+@register("target", gives_way=True)
 def vercel(settings: Annotated[Settings, _OPTIONS], *, _setup: Setup) -> Agent:
     """An app made with Vercel's AI SDK.
 
@@ -43,21 +43,21 @@ class _Vercel(Platform):
             {"id": new_id(), "role": m["role"], "parts": [{"type": "text", "text": text_of(m)}]}
             for m in messages_in(turn)
         ]
-        conversation.memory = [*(conversation.memory or ()), *asked]
+        messages = [*(conversation.memory or ()), *asked]
         return self.settings["url"], {
             "id": conversation.id,
             "trigger": "submit-message",
-            "messages": conversation.memory,
+            "messages": messages,
         }
 
-    def translation(self, conversation: Conversation) -> Translation:
-        return _Events(conversation.memory)
+    def translation(self, sent: Any) -> Translation:
+        return _Events(sent["messages"])
 
 
 class _Events(Translation):
     def __init__(self, before: list[dict[str, Any]]) -> None:
         super().__init__()
-        self._before, self._step_start = before, 0
+        self._before, self._step_start, self._is_in_text = before, 0, False
 
     def take(self, event: Event) -> bool:
         draft, fields = self.draft, event.fields
@@ -70,6 +70,10 @@ class _Events(Translation):
                 draft.discard_from(self._step_start)
             case "text-delta":
                 draft.text.add(fields["delta"], event.at_ms)
+            case "text-start" | "text-end":
+                self._is_in_text = kind == "text-start"
+            case "tool-input-start":
+                draft.call(call_id, fields["toolName"])
             case "reasoning-delta":
                 draft.thinking.append(fields["delta"])
             case "tool-input-available" | "tool-input-error":
@@ -92,7 +96,7 @@ class _Events(Translation):
                 self.finish_with(str(fields.get("finishReason") or "").replace("-", "_"))
                 draft.has_ended = True
             case _:
-                draft.has_ended |= event.is_done
+                draft.has_ended |= event.is_done and not self._is_in_text  # an app may leave `finish` out
                 return kind == "start"
         return True
 

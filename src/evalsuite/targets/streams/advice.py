@@ -8,13 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from evalsuite.i18n import say
-from evalsuite.net.events import Event
+from evalsuite.net.events import DONE, Event
 from evalsuite.net.incoming import Incoming
 from evalsuite.problems import Unmeasurable
 from evalsuite.values.quoting import quote, shorten
 
 WHOLE_EVENT = "."
-SESSION_KEY = re.compile(r"(?i)(session|conversation|conv|thread|chat|dialog|context)[-_]?(id|uuid)|session|sid")
+SESSION_KEY = re.compile(
+    r"(?i)(?:[a-z]+[-_])?(session|conversation|conv|thread|chat|dialog|context)[-_]?(id|uuid)|session|sid"
+)
 _TEXT_KEY = re.compile(r"(?i)(text|content|answer|delta|token|chunk|piece|reply|response|output|result|message|msg)$")
 _NOT_THE_ANSWER = re.compile(r"(?i)think|thought|reason|status|progress|typing|tool|debug|log|ping|source|suggest|err")
 _LABEL_KEY = re.compile(
@@ -59,7 +61,12 @@ def _may_be_text(path: str, value: Any) -> bool:
 
 def stream_settings(events: list[Event]) -> dict[str, Any] | None:
     """The likeliest `stream` for these events."""
-    events = [event for event in events[:_EVENTS_STUDIED] + events[_EVENTS_STUDIED:][-1:] if not event.is_done]
+    has_marker = any(event.is_done for event in events[-1:])
+    events = [
+        event
+        for event in events[:_EVENTS_STUDIED] + events[_EVENTS_STUDIED:][-1:]
+        if not (event.is_done or event.is_error)
+    ]
     values = [dict(leaves(event.data)) for event in events]
     kinds = list(map(_kind_of, events, values))
     texts: dict[tuple[str, tuple[str, str] | None], list[str]] = defaultdict(list)
@@ -70,7 +77,7 @@ def stream_settings(events: list[Event]) -> dict[str, Any] | None:
         return None
     path, kind = max(texts, key=lambda key: _likelihood(key[0], key[1][1] if key[1] else "", texts[key]))
     settings: dict[str, Any] = {"text": path} | ({"when": dict([kind])} if kind else {})
-    if end := _end_in(values, kinds):
+    if end := _end_in(values, kinds) or (has_marker and DONE):
         settings["done"] = end
     pieces = texts[path, kind]
     if len(set(pieces)) > 1 and all(later.startswith(earlier) for earlier, later in pairwise(pieces)):
@@ -79,10 +86,16 @@ def stream_settings(events: list[Event]) -> dict[str, Any] | None:
 
 
 def _end_in(values: list[dict[str, Any]], kinds: list[tuple[str, str] | None]) -> dict[str, Any] | None:
-    if (kind := kinds[-1]) and _ENDS.search(kind[1]) and Counter(kinds)[kind] == 1:
+    """It may be followed by such things as suggested questions."""
+    times = Counter(kinds)
+    if kind := next((kind for kind in reversed(kinds) if kind and _ENDS.search(kind[1]) and times[kind] == 1), None):
         return dict([kind])
-    flags = (path for path, value in values[-1].items() if value is True and _ENDS.search(path))
-    return next(({path: True} for path in flags if not any(found.get(path) for found in values[:-1])), None)
+    for path, value in values[-1].items():
+        is_flag = value is True and _ENDS.search(path)
+        is_word = isinstance(value, str) and re.search("(?i)stat|reason", path) and _ENDS.search(value)
+        if (is_flag or is_word) and all(found.get(path) != value for found in values[:-1]):
+            return {path: value}
+    return None
 
 
 def answer_path(reply: Any) -> str | None:
@@ -109,7 +122,8 @@ def advice_on(text: str, events: list[Event]) -> str:
     if platform := next((name for name, sign in _PLATFORMS.items() if sign.search(text)), None):
         return say("advice.platform", name=platform)
     if settings := stream_settings(events):
-        return say("advice.lines", lines="    " + as_line("stream", settings))
+        lines = say("advice.lines", lines="    " + as_line("stream", settings))
+        return lines if "done" in settings else lines + "\n" + say("advice.no-end")
     return say("advice.no-text")
 
 

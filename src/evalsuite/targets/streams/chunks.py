@@ -16,16 +16,17 @@ class Chunks(Translation):
     def __init__(self) -> None:
         super().__init__()
         self._chunks: list[dict[str, Any]] = []
-        self._has_delta = False
+        self._has_delta, self._last_ms = False, 0.0
 
     def take(self, event: Event) -> bool:
         draft = self.draft
-        if event.fields.get("error") or event.name == "error":
+        if event.is_error:
             raise reported(event.data)
         if not is_chunk(event):
             draft.has_ended |= event.is_done and self._has_delta
             return False
         self._chunks.append(event.data)
+        self._last_ms = event.at_ms
         self._has_delta |= any("delta" in choice for choice in event.data["choices"])
         draft.text.add(chat.text_in(event.data), event.at_ms)
         if reason := chat.finish_in([event.data]):
@@ -37,7 +38,7 @@ class Chunks(Translation):
         draft, message = self.draft, chat.message_in(self._chunks)
         draft.thinking.append(message.get("reasoning_content") or message.get("reasoning") or "")
         if refusal := message.get("refusal"):
-            draft.text.add(refusal, 0)
+            draft.text.add(refusal, self._last_ms)
             draft.status = "refused"
         for number, call in enumerate(message["tool_calls"]):
             draft.call(number, call["function"]["name"]).arguments = call["function"]["arguments"]

@@ -1,5 +1,6 @@
 """A stream that the suite describes, under `http.stream`."""
 
+import re
 from typing import Any
 
 from evalsuite.net.events import Event
@@ -9,7 +10,12 @@ from evalsuite.values import kinds, paths
 from evalsuite.values.kinds import about
 from evalsuite.values.quoting import as_text, is_blank
 
-_CONDITION = {**kinds.named({"type": ["string", "number", "boolean", "array"]}), "minProperties": 1}
+_TOOL = re.compile("(?i)tool|function_?call")
+_CONDITION = {
+    **kinds.named({"type": ["string", "number", "boolean", "array"]}),
+    "minProperties": 1,
+    "type": ["object", "string"],
+}
 STREAM = kinds.section(
     {
         "text": about(kinds.FILLED_TEXT, "The path of the text in an event. Default: the whole event.", "delta.text"),
@@ -27,7 +33,15 @@ def value_at(event: Event, path: str) -> Any:
     return None if found is paths.MISSING else found
 
 
-def _matches(event: Event, condition: dict[str, Any]) -> bool:
+def is_about_a_tool(event: Event) -> bool:
+    kinds = (event.name, *(event.fields.get(key) for key in ("type", "event")))
+    return any(_TOOL.search(str(word)) for word in (*kinds, *(key for key, value in event.fields.items() if value)))
+
+
+def _matches(event: Event, condition: dict[str, Any] | str) -> bool:
+    if isinstance(condition, str):
+        return condition in (event.name, event.text.strip())
+
     def holds(path: str, wanted: Any) -> bool:
         found = [value_at(event, path), *([event.name or "message"] if path == "event" else [])]
         choices = wanted if isinstance(wanted, list) else [wanted]
@@ -40,6 +54,7 @@ class Described(Translation):
     def __init__(self, settings: dict[str, Any]) -> None:
         super().__init__()
         self._settings = settings
+        self._is_quoted: bool | None = None
         self.draft.is_one_message, self.draft.reveals_tools = True, False
 
     def take(self, event: Event) -> bool:
@@ -50,7 +65,7 @@ class Described(Translation):
         draft.has_ended = _matches(event, settings["done"]) if "done" in settings else event.is_done
         if event.is_done or not _matches(event, settings.get("when", {})):
             return False
-        text = value_at(event, settings.get("text", WHOLE_EVENT))
+        text = self._text_in(event)
         if text is None or isinstance(text, dict | list):
             return False
         if not settings.get("cumulative"):
@@ -62,10 +77,20 @@ class Described(Translation):
     def close(self, is_stream: bool) -> None:
         self.draft.has_ended |= "done" not in self._settings
 
+    def _text_in(self, event: Event) -> Any:
+        if (path := self._settings.get("text", WHOLE_EVENT)) != WHOLE_EVENT:
+            return value_at(event, path)
+        if event.fields:
+            return None
+        if self._is_quoted is None:
+            self._is_quoted = event.text.startswith('"') and event.data != event.text
+        # In plain text, a piece such as [1] or "yes" only happens to be JSON.
+        return event.data if self._is_quoted else event.text
+
     def _raise_if_error(self, event: Event) -> None:
         if "error" in self._settings and (message := value_at(event, self._settings["error"])):
             if not is_blank(message):
                 raise reported(message)
-        is_named_so = "error" in (event.name, event.fields.get("type"), event.fields.get("event"))
-        if is_named_so or ("error" not in self._settings and event.fields.get("error")):
+        # A tool that failed is no failure of the agent's.
+        if event.is_error and not is_about_a_tool(event):
             raise reported(event.data)

@@ -77,8 +77,10 @@ async def follow(
         if understood:
             with suppress(Unmeasurable):
                 conversation.partial = draft.transcript(began_ms, is_streamed=False)
-            # The agent has begun to act. Asking again would hide what it did.
-            if isinstance(error, Retryable):
+        if isinstance(error, Retryable) and incoming.is_stream:
+            # Once the agent has begun to act, asking again would hide what it did.
+            if understood or any(not event.is_error for event in incoming.events):
                 raise Unmeasurable(str(error)) from None
+            error.was_turned_away = False
         raise
     return draft.transcript(began_ms, incoming.is_stream)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from evalsuite import limits
 from evalsuite.state.context import current
@@ -15,6 +15,7 @@ from evalsuite.state.context import current
 Outcome = tuple[Any, BaseException | None, float]
 """What came back or was raised, and how many milliseconds it took."""
 
+_Value = TypeVar("_Value")
 _UNRESPONSIVE_SECONDS = 0.25
 
 
@@ -90,3 +91,15 @@ class AgentLoop:
             if loop is self._loop and not alive.wait(_UNRESPONSIVE_SECONDS):
                 self._loop = None
             raise
+
+
+async def to_the_end(work: Awaitable[_Value], patience: float | None = None) -> _Value:
+    """An interruption takes effect only once the work is done, or has had `patience` more seconds."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.wait([task], timeout=patience)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+        raise
