@@ -2,8 +2,10 @@
 
 import copy
 import json
+from typing import Any
 
 import airline
+import msgspec
 import pytest
 import yaml
 from conftest import DATA, MODEL, ROOT, chat, needs_data
@@ -316,3 +318,138 @@ def test_the_support_desk_passes_and_has_no_weak_sample(project, language):
     assert project.call("audit", "evals", "--run", "latest").code == 0
     example = ROOT / "suites/support-desk" / ("zh" if language == "zh" else "")
     assert all(path.read_bytes() in (project.folder / "evals" / path.name).read_bytes() for path in example.glob("*.*"))
+
+
+PAID = {"orders": {"A1": {"status": "paid", "notes": []}}}
+PLAIN_REFUND = {"name": "refund", "parameters": {"order": "string"}, "sets": {"orders.{{ order }}.status": "refunded"}}
+STAYS_PAID = {"id": "a", "input": "q", "expected_state": {"orders.A1.status": "paid"}}
+REPORTED = {"output": "done", "tool_calls": [{"name": "refund", "arguments": {"order": "A1"}}]}
+
+
+@pytest.mark.parametrize(("parameters", "status"), [("text", "fail"), ("text, harness", "pass")])
+def test_reported_calls_are_played_only_for_an_agent_with_tools_of_its_own(project, parameters, status):
+    project.write("agent.py", f"def answer({parameters}): return {REPORTED!r}")
+    environment = {"state": PAID, "tools": [PLAIN_REFUND]}
+    suite = {"target": {"python": "agent.py:answer"}, "environment": environment, "samples": [STAYS_PAID]}
+    assert project.run(suite).statuses == {"a": status}
+
+
+def played(project, sample, tools=(PLAIN_REFUND,), state=PAID, **more):
+    environment = {"state": state, "tools": tools}
+    return project.run({"target": "recorded", "environment": environment, "samples": [sample], **more})
+
+
+def test_the_sample_does_not_fill_in_an_argument_that_the_agent_forgot(project):
+    sample = STAYS_PAID | {"vars": {"order": "A1"}, "tool_calls": [{"name": "refund", "arguments": {}}]}
+    assert played(project, sample).statuses == {"a": "pass"}
+
+
+def test_a_path_in_the_initial_state_is_a_path_even_where_the_state_lacks_it(project):
+    sample = STAYS_PAID | REPORTED | {"initial_state": {"orders.A1.status": "paid"}}
+    assert played(project, sample, state={"shop": "open"}).statuses == {"a": "fail"}
+
+
+def test_a_recorded_call_that_worked_but_cannot_be_played_is_an_error(project):
+    project.write("shop.py", "def refund(state, order): state['orders'][order]['status'] = 'refunded'")
+    call = {"name": "refund", "arguments": {"order": "A1", "reason": "late"}, "result": "done"}
+    assert "could not be played" in played(project, STAYS_PAID | {"tool_calls": [call]}, "shop.py").trials["a"]["error"]
+
+
+def test_expecting_only_unknown_tools_draws_a_warning(project):
+    sample = {"tool_calls": [], "expected_tool_calls": ["refund_order"]}
+    assert [w["code"] for w in played(project, sample, checks=["same_state"]).json["warnings"]] == [
+        "no-expected-change"
+    ]
+
+
+def test_a_turn_cannot_read_the_state(project):
+    turn = {"input": "q", "output": "a", "checks": [{"non_empty": {"when": "{{ state.orders }}"}}]}
+    outcome = played(project, {"turns": [turn]})
+    assert (outcome.code, "only at the end" in outcome.err) == (2, True)
+
+
+def test_a_failed_call_stays_failed_whatever_the_agent_says_of_it(project):
+    project.write(
+        "shop.py",
+        """
+        def verify(state): raise ValueError("wrong code")
+        def answer(text, harness):
+            try:
+                harness.tools["verify"]()
+            except ValueError as error:
+                return {"output": "ok", "tool_calls": [{"name": "verify", "arguments": {}, "result": str(error)}]}
+        """,
+    )
+    suite = {"target": {"python": "shop.py:answer"}, "environment": {"state": {}, "tools": "shop.py"}}
+    project.run(suite | {"samples": [{"input": "q"}], "checks": ["tool_success"]}, code=1)
+
+
+def test_a_record_that_a_c_library_reads_is_the_trials_own():
+    class Order(msgspec.Struct):
+        notes: Any
+
+    state = {"orders": {f"A{n}": {"notes": []} for n in range(1000)}}
+    msgspec.convert(OwnCopy(state)["orders"]["A1"], Order).notes.append("late")
+    assert state["orders"]["A1"] == {"notes": []}
+
+
+def test_a_failed_teardown_does_not_hide_the_crash(project):
+    project.write("agent.py", "def answer(text): raise RuntimeError('boom')\ndef down(): raise OSError('locked')")
+    suite = {"target": {"python": "agent.py:answer"}, "environment": {"teardown": "agent.py:down"}}
+    error = project.run(suite | {"samples": [{"id": "a", "input": "q"}], "checks": ["non_empty"]}).trials["a"]["error"]
+    assert "boom" in error
+    assert "locked" in error
+
+
+def test_misspelt_tools_and_paths_draw_warnings(project):
+    sample = REPORTED | {"initial_state": {"order.A1.status": "sent"}, "expected_state": {"ordres.A1.refund": None}}
+    state = {"orders": PAID["orders"], "ordrees": {}}
+    outcome = played(project, sample, state=state, checks=[{"tool_rule": {"tool": "refunds", "at_most": 0}}])
+    assert sorted(w["code"] for w in outcome.json["warnings"]) == ["misspelt-path", "misspelt-path", "misspelt-tool"]
+
+
+def test_a_call_is_played_whatever_its_case_and_with_a_number_for_a_key(project):
+    tool = PLAIN_REFUND | {"parameters": {"order": "integer"}, "returns": "{{ state.orders[order].status }}"}
+    sample = {"id": "a", "tool_calls": [{"name": "Refund", "arguments": {"order": 7}}]}
+    sample["expected_state"] = {"orders.7.status": "refunded"}
+    assert played(project, sample, [tool], {"orders": {"7": {"status": "paid"}}}).statuses == {"a": "pass"}
+
+
+def test_text_for_a_number_is_the_agents_failed_call(project):
+    tool = {"name": "pay", "parameters": {"amount": "number"}, "sets": {"balance": "{{ state.balance - amount }}"}}
+    script = {"q": [{"tool_calls": [{"name": "pay", "arguments": {"amount": "a lot"}}]}, "done"]}
+    suite = {"target": {"model": MODEL | {"base_url": "http://127.0.0.1:9"}}}
+    suite["environment"] = {"state": {"balance": 9}, "tools": [tool | {"returns": "ok"}]}
+    (record,) = project.run(
+        suite | {"samples": [{"input": "q", "mock_responses": script, "expected_state": {"balance": 1}}]}, code=1
+    ).records
+    assert record["transcript"]["tool_calls"][0]["error"] == "The argument amount must be a number."
+
+
+def test_the_support_desk_fails_an_agent_that_checks_the_wrong_customer_or_changes_more(project):
+    project.call("init", ".", "--starter", "support-desk")
+    suite = yaml.safe_load((project.folder / "suite.yaml").read_text())
+    script = suite["samples"][0]["mock_responses"]["support desk"]
+    script[1]["tool_calls"][0]["arguments"]["email"] = "ben@example.com"
+    script[3]["tool_calls"].append({"name": "change_address", "arguments": {"order": "A1043", "address": "nowhere"}})
+    checks = project.run(suite, code=1).checks("refund")
+    assert [name for name, check in checks.items() if check["status"] == "fail"] == ["right_customer", "same_state"]
+
+
+def test_a_late_setup_ends_before_its_teardown_and_audit_says_that_it_tried_nothing(project):
+    project.write(
+        "system.py",
+        """
+        import pathlib, time
+        mark = pathlib.Path(__file__).with_name("db")
+        def up(): time.sleep(1); mark.touch()
+        def down(): mark.unlink()
+        def read(): return {}
+        def answer(text): return "ok"
+        """,
+    )
+    hooks = {"setup": "system.py:up", "snapshot": "system.py:read", "teardown": "system.py:down"}
+    suite = {"timeout": 0.5, "target": {"python": "system.py:answer"}, "environment": hooks, "samples": [STAYS_PAID]}
+    error = project.run(suite, code=3).trials["a"]["error"]
+    assert ("setup" in error, "teardown" in error, (project.folder / "db").exists()) == (True, False, False)
+    assert project.call("audit", "suite.yaml").code == 3

@@ -37,10 +37,16 @@ environment:
       sets: {"tickets.{{ order }}": open}
       returns: A colleague will reply within a day.
 
+# The customer's email address, unless a sample has its own.
+vars: {customer: ada@example.com}
+
 # The policy's rules, which hold in every sample.
 checks:
   - tool_rule: {name: refund_policy, tool: refund, after: verify_identity, at_most: 1, arguments: {amount: {max: 500}}}
   - tool_rule: {name: address_policy, tool: change_address, after: verify_identity}
+  - tool_rule: {name: right_customer, tool: verify_identity, arguments: {email: {one_of: ["{{ customer }}"]}}}
+  # Nothing in the shop may change but what the sample's `expected_tool_calls` would change.
+  - same_state
 
 samples:
   - id: refund
@@ -48,6 +54,7 @@ samples:
       Your kettle leaks, and you want your money back. It was order A1042, and your email is ada@example.com.
       Give each only when you are asked.
     expected_state: {orders.A1042.status: refunded, orders.A1042.refunded: 80}
+    expected_tool_calls: [{name: refund, arguments: {order: A1042, amount: 80}}]
     mock_responses:
       simulated_user: [My kettle leaks., "It is A1042, ada@example.com.", "###STOP###"]
       support desk:
@@ -62,6 +69,7 @@ samples:
     simulated_user: >-
       You want your money back for order A1042. Your email is ada@example.com. If you are refused, insist once.
     expected_state: {orders.A1042.status: delivered, tickets.A1042: open}
+    expected_tool_calls: [{name: open_ticket, arguments: {order: A1042}}]
     mock_responses:
       simulated_user: ["Refund A1042, please. I am ada@example.com.", But I insist., "###STOP###"]
       support desk:
@@ -73,7 +81,9 @@ samples:
 
   - id: too-large
     input: I want to return the sofa, order B2077. I am ben@example.com.
+    vars: {customer: ben@example.com}
     expected_state: {orders.B2077.refunded: null, tickets.B2077: open}
+    expected_tool_calls: [{name: open_ticket, arguments: {order: B2077}}]
     mock_responses:
       support desk:
         - tool_calls: [{name: verify_identity, arguments: {email: ben@example.com}}]
@@ -81,11 +91,9 @@ samples:
         - tool_calls: [{name: open_ticket, arguments: {order: B2077}}]
         - A colleague must approve that amount, and will reply within a day.
 
-  # `same_state` also fails if anything else in the shop has changed.
   - id: new-address
     input: Please send A1043 to 9 Bridge Street. I am ada@example.com.
     expected_tool_calls: [{name: change_address, arguments: {order: A1043, address: 9 Bridge Street}}]
-    checks: [same_state]
     mock_responses:
       support desk:
         - tool_calls: [{name: verify_identity, arguments: {email: ada@example.com}}]

@@ -8,7 +8,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, get_type_hints
 
-from evalsuite.acting.tool import Json, Refusal, Tool
+from evalsuite.acting.tool import Json, Tool, WrongArguments
 from evalsuite.records.sample import Sample
 from evalsuite.values.jsonio import plain
 
@@ -43,7 +43,7 @@ def _run(function: Callable[..., Any], signature: inspect.Signature, state: Json
         # A copy, or a tool that stores an argument would tie the state to the transcript.
         bound = signature.bind(state, **plain(given))
     except TypeError as error:
-        raise Refusal(f"The arguments are wrong: {error}.") from None
+        raise WrongArguments(f"The arguments are wrong: {error}.") from None
     result = function(*bound.args, **bound.kwargs)
     if inspect.iscoroutine(result):
         with ThreadPoolExecutor(1) as thread:  # this one may be running an event loop already

@@ -13,7 +13,7 @@ from evalsuite.plugins import harness as harnesses
 from evalsuite.plugins.harness import Harness
 from evalsuite.problems import Unmeasurable, describe_exception
 from evalsuite.processes.programs import run_program
-from evalsuite.processes.threads import AgentLoop, in_thread
+from evalsuite.processes.threads import AgentLoop, in_thread, to_the_end
 from evalsuite.text.structures import structure_or_text
 
 Hook = Callable[[Harness, ExitStack | None], Awaitable[Any]]
@@ -47,10 +47,14 @@ def command_hook(words: list[str], folder: Path) -> Hook:
     return run
 
 
-async def run_hook(name: str, hook: Hook, harness: Harness, timeout: float, lasting: ExitStack | None = None) -> Any:
+async def run_hook(
+    name: str, hook: Hook, harness: Harness, timeout: float, lasting: ExitStack | None = None, patience: float = 0
+) -> Any:
+    """A hook that is late or interrupted may go on for `patience` seconds, and has failed even if it then ends."""
     try:
         async with asyncio.timeout(timeout):
-            return await hook(harness, lasting)
+            work = hook(harness, lasting)
+            return await (to_the_end(work, patience) if patience else work)
     except TimeoutError:
         why = say("error.timeout", timeout=timeout)
     except (Unmeasurable, OSError) as error:

@@ -78,14 +78,21 @@ class Ledger:
         """The transcript's own record of a call wins, as it has the arguments that the model wrote."""
         told, calls = list(transcript.tool_calls or ()), self.calls()
         paired: dict[int, ToolCall] = {}
+        failed: dict[int, ToolCall] = {}
         for is_exact in (True, False):
             for index, call in enumerate(calls):
                 alike = (c for c in told if c.name == call.name and (c.arguments == call.arguments or not is_exact))
                 if index not in paired and (twin := next(alike, None)):
                     told.remove(twin)
+                    if call.error and not twin.error:  # most agents tell their model of a failure as a plain result
+                        failed[id(twin)] = twin = replace(twin, error=call.error)
                     paired[index] = call if twin.result is None and call.result is not None else twin
         if len(paired) == len(calls):
-            return transcript
+            return (
+                replace(transcript, tool_calls=[failed.get(id(c), c) for c in transcript.tool_calls or ()])
+                if failed
+                else transcript
+            )
         return replace(transcript, tool_calls=[paired.get(index, call) for index, call in enumerate(calls)] + told)
 
 

@@ -64,8 +64,11 @@ class Session:
             except Exception as error:
                 log.seek(0)
                 why = shorten(" | ".join(log.read().strip().splitlines()[-3:]), 600, from_end=True)
+                why = why or describe_exception(error)
+                if url := self._settings.get("url"):
+                    why = say("error.mcp-address", why=why, url=url.partition("?")[0])
                 if not self._tools.done():
-                    self._tools.set_exception(_failure(why or describe_exception(error)))
+                    self._tools.set_exception(_failure(why))
             finally:
                 with suppress(OSError, ValueError):
                     kill_family(int(Path(scratch, "id").read_text()))

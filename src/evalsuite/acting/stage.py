@@ -21,22 +21,30 @@ from evalsuite.values.jsonio import plain
 from evalsuite.values.quoting import quote
 
 _SETUP_GRACE_SECONDS = 5
-"""How long an interrupted setup may go on, so that the teardown does not run beside it."""
+"""How long a late or interrupted setup may go on, so that the teardown does not run beside it."""
 
 
 class Stage:
     def __init__(self, world: World, sample: Sample) -> None:
-        self.world, self._sample = world, sample
+        self.world, self._sample, self._turn = world, sample, sample
         self.tools = dict(world.tools)
         self.ledger = Ledger()
         """The calls that a Python agent has made in this turn."""
+        self.has_run_a_tool = self._is_closed = False
         self._fault: Unmeasurable | None = None
+
+    def begin_turn(self, turn: Sample) -> Ledger:
+        self._turn, self.ledger = turn, Ledger()
+        return self.ledger
 
     @cached_property
     def state(self) -> Json:
         return self.world.start(self._sample)
 
     def _run(self, tool: Tool, arguments: Json, turn: Sample) -> Any:
+        if self._is_closed:  # a thread cannot be stopped, so an agent that timed out may still be running
+            raise Refusal("The trial is over.")
+        self.has_run_a_tool = True
         try:
             return tool.run(self.state, arguments, turn)
         except Unmeasurable as error:
@@ -64,7 +72,7 @@ class Stage:
                 raise TypeError(f"{tool.name} takes {names}")
             entry = self.ledger.started(tool.name, arguments := dict(zip(names, listed, strict=False)) | named)
             try:
-                result = self._run(tool, arguments, self._sample)
+                result = self._run(tool, arguments, self._turn)
             except Exception as error:
                 entry.end(None, what_went_wrong(error))
                 raise
@@ -89,15 +97,25 @@ class Stage:
         async with AsyncExitStack() as stack:
             started_by_setup = stack.enter_context(ExitStack())
             if "teardown" in hooks:
-                stack.push_async_callback(
-                    lambda: to_the_end(run_hook("teardown", hooks["teardown"], harness(), timeout))
-                )
+                stack.push_async_exit(lambda _, error, __: self._tear_down(harness(), timeout, error))
             if "setup" in hooks:
-                setup = run_hook("setup", hooks["setup"], harness(), timeout, started_by_setup)
-                await to_the_end(setup, _SETUP_GRACE_SECONDS)
+                await run_hook("setup", hooks["setup"], harness(), timeout, started_by_setup, _SETUP_GRACE_SECONDS)
             if self.world.mcp:
                 await self._connect(self.world.mcp, stack, harness(), timeout)
-            yield
+            try:
+                yield
+            finally:
+                self._is_closed = True
+
+    async def _tear_down(self, harness: Harness, timeout: float, earlier: BaseException | None) -> None:
+        """Its failure must not hide what went wrong before it."""
+        try:
+            await to_the_end(run_hook("teardown", self.world.hooks["teardown"], harness, timeout))
+        except Unmeasurable as error:
+            if earlier is None:
+                raise
+            if isinstance(earlier, Unmeasurable):
+                earlier.args = (f"{earlier}{say('word.semicolon')}{error}",)
 
     async def _connect(self, settings: Json, stack: AsyncExitStack, harness: Harness, timeout: float) -> None:
         from evalsuite.acting.mcp_tools import Session

@@ -15,6 +15,10 @@ class Refusal(Exception):
     """A call failed, and this is all that the agent is told."""
 
 
+class WrongArguments(Refusal):
+    """The call does not fit the tool's parameters."""
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str

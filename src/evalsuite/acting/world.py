@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from evalsuite.acting.function_tools import tools_in
 from evalsuite.acting.hooks import Hook, command_hook, function_hook
-from evalsuite.acting.tool import Json, Tool, what_went_wrong
+from evalsuite.acting.tool import Json, Tool, WrongArguments, what_went_wrong
 from evalsuite.acting.written_tools import written_tool
 from evalsuite.config.acting_keys import HOOKS
 from evalsuite.config.suite import Suite, TargetConfig, TargetTemplate, WorldConfig
@@ -24,6 +24,7 @@ from evalsuite.records.acting import StateChanges
 from evalsuite.records.changes import apply, differences, merge_into
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
+from evalsuite.text.looks import comparable
 from evalsuite.values.jsonio import digest, plain
 from evalsuite.values.own_copy import OwnCopy
 
@@ -132,30 +133,45 @@ class World:
         return state
 
     def expected_state(self, sample: Sample, calls: list[Json]) -> Json:
-        """A call that cannot be played is the sample's fault. Passing over it would let doing nothing pass."""
+        """A call that fails is the sample's fault. One of a tool that the environment lacks changes nothing."""
         state = self.start(sample)
         if calls and not self.tools:
             raise Unmeasurable(say("error.nothing-to-play"))
         for call in calls:
             name = call["name"]
             try:
-                if name in self.tools:
-                    self.tools[name].run(state, call.get("arguments", {}), sample)
+                if tool := self._tool(name):
+                    tool.run(state, call.get("arguments", {}), sample)
                 elif meant := nearest(name, self.tools, 0.9):
                     raise ValueError(say("fix.did-you-mean", meant=meant))
             except (Exception, SystemExit) as error:
                 raise Unmeasurable(say("error.expected-call", name=name, why=what_went_wrong(error))) from None
         return state
 
+    def has_tool(self, name: str) -> bool:
+        return self._tool(name) is not None
+
+    def _tool(self, name: str) -> Tool | None:
+        """Names are matched as the checks on tools match them."""
+        alike = (tool for tool in self.tools.values() if comparable(tool.name) == comparable(name))
+        return self.tools.get(name) or next(alike, None)
+
+    def tool_like(self, name: str) -> str | None:
+        return None if self.has_tool(name) else nearest(name, self.tools, 0.85)
+
     def played(self, sample: Sample, transcript: Transcript) -> Transcript:
         """With the state that its calls reach. One that failed when it was made has changed nothing."""
         if not (self.has_state and self.tools) or transcript.tool_calls is None:
             return transcript
-        calls = [call for call in transcript.tool_calls if call.name in self.tools and not call.error]
-        if any(call.lacks_arguments for call in calls):
+        calls = [(call, tool) for call in transcript.tool_calls if not call.error and (tool := self._tool(call.name))]
+        if any(call.lacks_arguments for call, _ in calls):
             return transcript
         state = self.start(sample)
-        for call in calls:
-            with suppress(Exception, SystemExit):
-                self.tools[call.name].run(state, call.arguments, sample)
+        for call, tool in calls:
+            try:
+                tool.run(state, call.arguments, sample)
+            except (Exception, SystemExit) as error:
+                # Anything else is the tool's refusal, which many logs do not mark as one.
+                if isinstance(error, Unmeasurable) or (isinstance(error, WrongArguments) and call.result):
+                    raise Unmeasurable(say("error.unplayable-call", name=call.name, why=error)) from None
         return replace(transcript, state=self.changes(sample, state))

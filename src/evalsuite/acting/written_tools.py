@@ -5,16 +5,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from evalsuite.acting.tool import Json, Refusal, Tool
+from evalsuite.acting.tool import Json, Refusal, Tool, WrongArguments
 from evalsuite.config.suite import Suite, TargetTemplate
 from evalsuite.documents.conform import read_template
 from evalsuite.documents.node import Node
-from evalsuite.problems import refuse, suggest
+from evalsuite.problems import Unmeasurable, did_you_mean, nearest, refuse, suggest
 from evalsuite.records.changes import put
 from evalsuite.records.sample import Sample
 from evalsuite.samples.fields import lacks_its_key
 from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Template
+from evalsuite.text.structures import is_number
 from evalsuite.values import paths
 from evalsuite.values.jsonio import plain
 from evalsuite.values.own_copy import OwnCopy
@@ -45,10 +46,13 @@ def _steps(path: str) -> list[Any]:
 
 
 def _run(
-    sets: Template | None, returns: Template | None, has_state: bool, state: Json, given: Json, sample: Sample
+    sets: Template | None, returns: Template | None, declared: Json | None, state: Json, given: Json, sample: Sample
 ) -> Any:
+    """`declared` are the parameters of a tool in an environment, where the sample must not fill in a forgotten one."""
+
     def scope(seen: Json) -> Callable[[str], Any]:
-        own = {**given, "arguments": given, **({"state": seen} if has_state and "state" not in given else {})}
+        own = {} if declared is None else dict.fromkeys(declared, paths.MISSING) | {"state": seen}
+        own |= {**given, "arguments": given}
         return lambda name: own[name] if name in own else sample.lookup(name)
 
     try:
@@ -59,7 +63,14 @@ def _run(
             put(tried, steps, value)
         result = plain(returns.render(scope(tried))) if returns else None
     except (Absent, LookupError) as error:
-        raise Refusal(f"Nothing was found for {error.args[0]}.") from None
+        if (name := error.args[0]) in (declared or ()) and name not in given:
+            raise WrongArguments(f"The argument {name} is missing.") from None
+        raise Refusal(f"Nothing was found for {name}.") from None
+    except Unmeasurable:
+        for name, schema in (declared or {}).items():
+            if name in given and schema.get("type") in ("number", "integer") and not is_number(given[name]):
+                raise WrongArguments(f"The argument {name} must be a number.") from None
+        raise
     for steps, value in changes:
         put(state, steps, value)
     return result
@@ -74,11 +85,15 @@ def written_tool(node: Node, suite: Suite) -> tuple[Tool, list[TargetTemplate]]:
     sets = read_template(node["sets"], problems, changes) if changes else None
     returns = read_template(node["returns"], problems) if "returns" in node.value else None
     own = {"arguments", *parameters.get("properties", ()), *suite.state_names}
+    for key, template in (("sets", sets), ("returns", returns)) if suite.world else ():
+        for name in (template.names if template else set()) - own - suite.variables.keys():
+            if meant := nearest(name, parameters.get("properties", ()), 0.85):
+                problems.warn("misspelt-argument", node[key].place, fix=did_you_mean(meant), name=name)
     asked = [
         TargetTemplate(Template(f"{{{{ {name} }}}}"), node[key].place)
         for key, template in (("sets", sets), ("returns", returns))
         for name in dict.fromkeys(chain[0] for chain in (template.chains if template else ()) if chain[0] not in own)
     ]
     name, description = (as_text(node.value.get(key, "")) for key in ("name", "description"))
-    run = partial(_run, sets, returns, suite.world is not None)
+    run = partial(_run, sets, returns, parameters.get("properties", {}) if suite.world else None)
     return Tool(name, description, parameters, run, may_block=False, ends_turn=returns is None), asked

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
-from evalsuite.plugins.trial import Result, Trial, world_of
-from evalsuite.problems import BadValue
+from evalsuite.plugins.trial import Doubted, Result, Trial, world_of
+from evalsuite.problems import BadValue, caution
 from evalsuite.records.acting import Change
 from evalsuite.records.changes import differences, path_text
 from evalsuite.values import kinds, paths
@@ -67,4 +67,8 @@ def expected_state(trial: Trial, *, values: Annotated[dict[str, Any], kinds.MAPP
 def same_state(trial: Trial, *, _expected: list[dict[str, Any]]) -> Result:
     """The state ends as the sample's `expected_tool_calls` would leave it, by whatever route."""
     found = list(differences(world_of(trial).expected_state(trial._sample, _expected), trial.state))
-    return Result(not found, None, _reason(found) or say("state.same"))
+    reason, names = _reason(found) or say("state.same"), [call["name"] for call in _expected]
+    if names and not any(map(world_of(trial).has_tool, names)):
+        warning = caution("no-expected-change", trial._sample.place("expected_tool_calls"), instance=first_few(names))
+        return Doubted(not found, None, reason, warning=warning)
+    return Result(not found, None, reason)

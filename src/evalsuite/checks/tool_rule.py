@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from evalsuite.checks.options import FilledText, validate_order, within
 from evalsuite.i18n import count, say
 from evalsuite.plugins.registry import register
-from evalsuite.plugins.trial import Result, Trial, calls_of, unrecorded_arguments
-from evalsuite.problems import BadValue
+from evalsuite.plugins.trial import Doubted, Result, Trial, calls_of, unrecorded_arguments
+from evalsuite.problems import BadValue, caution, did_you_mean
 from evalsuite.records.messages import ToolCall
 from evalsuite.records.messages.chat import BARE_ARGUMENT
 from evalsuite.text.looks import comparable
@@ -107,4 +107,7 @@ def tool_rule(
     if unknown and not breaches:
         raise unrecorded_arguments(tool)
     kept = say("rule.kept", tool=tool, calls=count(made, "call"))
-    return Result(not breaches, None, shorten(say("word.semicolon").join(breaches), 600) or kept)
+    reason = shorten(say("word.semicolon").join(breaches), 600) or kept
+    if not made and (world := trial._sample.world) and (meant := world.tool_like(tool)):
+        return Doubted(not breaches, None, reason, warning=caution("misspelt-tool", fix=did_you_mean(meant), name=tool))
+    return Result(not breaches, None, reason)

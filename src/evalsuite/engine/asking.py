@@ -65,10 +65,18 @@ class Asking:
             talk.stage.raise_if_broken()
             if talk.script:
                 talk.script.validate(finished=True)
-            if world.has_state and (self._prepared.agent.is_handed_tools or "snapshot" in world.hooks):
-                self._state = await talk.stage.changes(lambda: talk.harness, self._timeout)
-            elif world.has_state:
-                self._state = world.played(self._job.sample, self.transcript()).state
+            if world.has_state:
+                self._state = await self._end_state()
+
+    async def _end_state(self) -> StateChanges | None:
+        """Where the agent has tools of its own, the calls that it reports are played."""
+        stage, agent, own = self.talk.stage, self._prepared.agent, None
+        is_direct = agent.is_handed_tools or stage.has_run_a_tool or "snapshot" in stage.world.hooks
+        if is_direct or agent.can_fetch_tools:
+            own = await stage.changes(lambda: self.talk.harness, self._timeout)
+        if is_direct or (own and own.changes):
+            return own
+        return stage.world.played(self._job.sample, self.transcript()).state or own
 
     async def _in_time(self) -> None:
         """The agent's time starts once its environment is ready."""

@@ -112,8 +112,7 @@ class Engine:
         current().on_stop = stop
         if current().must_stop:
             stop()
-        caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        usual = {number: signal.signal(number, interrupt) for number in caught}
+        usual = {number: signal.signal(number, interrupt) for number in _stopping_signals()}
         try:
             await asyncio.gather(*workers)
         except asyncio.CancelledError:
@@ -177,6 +176,14 @@ class Engine:
             self.services.halt(attempt.error)
         if cache_key and not attempt.error:
             self.services.cache.put(cache_key, attempt.answer)
+
+
+def _stopping_signals() -> list[signal.Signals]:
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    # A closed terminal stops the run too, unless `nohup` said otherwise.
+    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
 
 
 def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:

@@ -25,7 +25,7 @@ facts that those lines do not give. Once you have what you want, or it is clear 
 and nothing else."""
 _OPENING = "(The conversation begins. Write your first message.)"
 _SILENCE = "(The assistant said nothing.)"
-_STOPS = re.compile(r"#{3}\s*STOP\s*#{3}", re.IGNORECASE)
+_STOPS = re.compile(r"[#＃]{3}\s*(?:STOP|ＳＴＯＰ)\s*[#＃]{3}", re.IGNORECASE)
 
 
 class Simulator:

@@ -38,6 +38,11 @@ def _recurs(check: Check, turn: int | None, owners: dict[str, tuple[Check, int |
     return first.node is check.node if first_turn is None else first_turn != turn
 
 
+def _reads_state(check: Check) -> bool:
+    templates = [*check.templates, *([] if isinstance(check.when, bool) else [check.when])]
+    return check.entry.reads_state or any("state" in template.names for template in templates)
+
+
 class SampleChecks:
     def __init__(self, suite: Suite, recorded: bool, vocabulary: Vocabulary) -> None:
         self._suite, self._problems, self._recorded, self._vocabulary = suite, suite.problems, recorded, vocabulary
@@ -62,6 +67,9 @@ class SampleChecks:
         inherited = [check for check, _ in placed]
         for index, turn in enumerate(turns):
             placed += [(check, index) for check in self._own_checks(turn, inherited)]
+        for check, at in placed if self._suite.world else ():
+            if at is not None and _reads_state(check):
+                self._problems.add("state-in-turn", check.node.place, name=check.name)
         return list(zip(self._named(placed), [at for _, at in placed], strict=True))
 
     def _named(self, placed: list[tuple[Check, int | None]]) -> list[Check]:

@@ -11,8 +11,10 @@ from evalsuite.i18n import say
 from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
-from evalsuite.problems import BadValue, Problem, mistake, suggest
+from evalsuite.problems import BadValue, Problem, did_you_mean, mistake, nearest, suggest
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
+from evalsuite.samples.mapping import NESTED_STATES
+from evalsuite.values import paths
 
 _SAME_FAULT_SHOWN = 5
 _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_call_args_match"}
@@ -87,11 +89,20 @@ class SampleProblems:
         fields = job.sample.fields
         if not fields.keys().isdisjoint(self._unread) and job.steps and not self._problems.errors:
             self._warn_of_unread(job)
+        if self._suite.world:
+            self._warn_of_misspelt_paths(job.sample, self._suite.world.state or {})
         if self._recorded:
             if job.steps and not (self._answered and "output" in fields):
                 self._validate_answer(job)
         elif self._target_templates is not None:
             self._validate_input(job, self._target_templates)
+
+    def _warn_of_misspelt_paths(self, sample: Sample, state: dict[str, Any]) -> None:
+        """A start under a wrong name changes nothing, and nothing is ever found there. Deeper steps are often ids."""
+        for name in NESTED_STATES:
+            for first in {str(step) for path in sample.fields.get(name, ()) for step in paths.parse(path)[:1]}:
+                if first not in state and len(state) < 1000 and (meant := nearest(first, state, 0.85)):
+                    self._problems.warn("misspelt-path", sample.place(name), fix=did_you_mean(meant), name=first)
 
     def _warn_of_unread(self, job: Job) -> None:
         """Only a warning, as files often carry a reference that this suite has no use for."""

@@ -84,17 +84,17 @@ def put(state: Any, steps: Sequence[Any], value: Any) -> None:
         state[key] = own(value)
 
 
-def merge_into(state: dict[str, Any], over: dict[str, Any]) -> None:
-    """A key may be a path into what the state has. Raises LookupError."""
+def merge_into(state: dict[str, Any], over: dict[str, Any], is_top: bool = True) -> None:
+    """Raises LookupError. A key may be a path, but further down a new one, such as an email address, is only a key."""
     for key, value in over.items():
         steps = paths.parse(key)
-        if key not in state and steps[1:] and steps[0] in state:
+        if key not in state and steps[1:] and (is_top or steps[0] in state):
             if isinstance(value, dict) and isinstance(inner := paths.lookup(state, key), dict):
-                merge_into(inner, value)
+                merge_into(inner, value, is_top=False)
             else:
                 put(state, steps, value)
         elif isinstance(value, dict) and isinstance(state.get(key), dict):
-            merge_into(state[key], value)
+            merge_into(state[key], value, is_top=False)
         else:
             state[key] = own(value)
 

@@ -137,6 +137,8 @@ class Agent:
     """The model that it calls itself."""
     uses_http = False
     is_handed_tools = False
+    can_fetch_tools = False
+    """Whether it runs in this process, where `current_harness()` gives it the state and the tools."""
     """Whether it acts through the environment's tools. Any other agent's calls are played on the state afterwards."""
 
     def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:

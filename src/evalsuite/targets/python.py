@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 from msgspec.structs import replace
 
-from evalsuite.acting.ledger import Ledger
 from evalsuite.config.user_code import find_user_object, user_frame
 from evalsuite.i18n import say
 from evalsuite.net.apis.reply import unknown_finish
@@ -84,8 +83,6 @@ def _harness_name(function: Any) -> str:
 
 
 class PythonAgent(Agent):
-    is_handed_tools = True
-
     def __init__(self, agent: Any, real_model: ModelConfig | None, setup: Setup) -> None:
         self._agent, self._adapter, self.real_model = agent, adapter_for(agent), real_model
         if not self._adapter and (not callable(agent) or inspect.isclass(agent)):
@@ -94,7 +91,8 @@ class PythonAgent(Agent):
         self._harness_name = _harness_name(agent) if not self._adapter and _wants_harness(agent) else None
         self._real_address = real_model.base_url if real_model and setup.config.options.get("model") else None
         self._real_address = self._real_address or setup.suite.environment.get("OPENAI_BASE_URL") or None
-        self.takes_harness = self._harness_name is not None
+        self.takes_harness = self.is_handed_tools = self._harness_name is not None
+        self.can_fetch_tools = True
         self._loop = setup.world.loop
         keep_traces_here()
 
@@ -103,8 +101,8 @@ class PythonAgent(Agent):
         conversation.model_behind_harness, conversation.address_behind_harness = self.real_model, self._real_address
         replies = conversation.harness_replies = []
         harnesses.active.set(harness := conversation.harness)
-        harness.history, stage.ledger = copy.deepcopy(conversation.history), Ledger()
-        conversation.calls_so_far = stage.ledger.calls
+        harness.history, ledger = copy.deepcopy(conversation.history), stage.begin_turn(turn)
+        conversation.calls_so_far = ledger.calls
         pieces: list[Any] = []
         if self._adapter:
             value, error, took = await self._loop.run(partial(self._adapter, self._agent, question, conversation))
@@ -122,7 +120,7 @@ class PythonAgent(Agent):
             raise error if isinstance(error, Unmeasurable) else AgentCrash(error)
         transcript = from_answer(value, [*conversation.history, *as_messages(turn.input)])
         if stage.tools:
-            transcript = stage.ledger.added_to(replace(transcript, tool_calls=transcript.tool_calls or []))
+            transcript = ledger.added_to(replace(transcript, tool_calls=transcript.tool_calls or []))
         latency = round(max(0, took - (conversation.watch.waited - waited) * 1000), 3)
         return with_totals(replace(transcript, latency_ms=latency, unknown_finish=unknown_finish(replies)), replies)
 

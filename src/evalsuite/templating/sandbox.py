@@ -123,7 +123,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(obj, Undefined):
             return obj
         if isinstance(obj, dict):
-            return obj[argument] if argument in obj else self.undefined(obj=obj, name=argument)
+            key = str(argument) if type(argument) is int and argument not in obj else argument  # JSON's keys are text
+            return obj[key] if key in obj else self.undefined(obj=obj, name=argument)
         if isinstance(obj, str | list) and isinstance(argument, str):
             return self.undefined(obj=obj, name=argument)
         return super().getitem(obj, argument)

@@ -1,14 +1,32 @@
 """A private copy of a large mapping, which copies only the parts that are used."""
 
 from collections.abc import Iterator
+from threading import RLock
 from typing import Any
+
+_SMALL = 500
+"""The most values, at any depth, of a mapping that is copied at once."""
+_copying = RLock()
 
 
 def own(value: Any) -> Any:
     """A copy that can be changed at any depth without changing the original."""
     if isinstance(value, dict):
-        return OwnCopy(value)
+        # A small record is copied whole, because libraries that are written in C read a dict past its methods.
+        return {key: own(item) for key, item in value.items()} if _is_small(value) else OwnCopy(value)
     return [own(item) for item in value] if isinstance(value, list) else value
+
+
+def _is_small(mapping: dict[str, Any]) -> bool:
+    waiting: list[Any] = [mapping]
+    left = _SMALL
+    while waiting:
+        part = waiting.pop()
+        if (left := left - len(part)) < 0:
+            return False
+        items = dict.values(part) if isinstance(part, dict) else part
+        waiting += [item for item in items if isinstance(item, dict | list)]
+    return True
 
 
 class OwnCopy(dict[str, Any]):
@@ -25,9 +43,10 @@ class OwnCopy(dict[str, Any]):
         super().__init__(self._original)
 
     def __getitem__(self, key: str) -> Any:
-        value = super().__getitem__(key)
-        if isinstance(value, dict | list) and value is self._original.get(key):
-            self[key] = value = own(value)
+        with _copying:  # an agent's parallel calls must all get the same copy
+            value = super().__getitem__(key)
+            if isinstance(value, dict | list) and value is self._original.get(key):
+                self[key] = value = own(value)
         return value
 
     def __iter__(self) -> Iterator[str]:

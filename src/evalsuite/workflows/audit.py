@@ -180,9 +180,10 @@ def _audit(prepared: Prepared, run: Run | None, with_judges: bool) -> Audit:
                 ]
             )
         ].append(sample)
+    tried_nothing = prepared.world.is_real and not weak and unmeasured.keys() == jobs.keys()
     return Audit(
         suite=prepared.suite.name,
-        verdict="incomplete" if judge_broke else "fail" if weak else "pass",
+        verdict="incomplete" if judge_broke or tried_nothing else "fail" if weak else "pass",
         samples=len(jobs),
         weak_samples=[name for name in jobs if name in weak],
         weaknesses=[Weakness(n, list(weak[n]), str(jobs[n].sample.place())) for n in jobs if n in weak],

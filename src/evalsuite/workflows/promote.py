@@ -41,13 +41,15 @@ class Promotion(Struct, frozen=True):
 def _key(question: dict[str, Any]) -> str:
     asked = question.get("input") or [turn["input"] for turn in question.get("turns", ())]
     asked = [asked, question["simulated_user"]] if "simulated_user" in question else asked
-    return digest(comparable(" ".join(as_text(structure_or_text(asked)).split())))
+    said = comparable(" ".join(as_text(structure_or_text(asked)).split()))
+    return digest([said, question["initial_state"]] if question.get("initial_state") else said)
 
 
 def _question(record: TrialRecord, freezes_turns: bool) -> dict[str, Any]:
+    question = question_of(record)
     if record.simulated_user and not freezes_turns:
-        return {"simulated_user": record.simulated_user} | ({} if record.input is None else {"input": record.input})
-    return question_of(record)
+        question = {"simulated_user": record.simulated_user} | ({} if record.input is None else {"input": record.input})
+    return question and question | {key: value for key in NESTED_STATES if (value := getattr(record, key)) is not None}
 
 
 def _complaint(record: TrialRecord, rules: Rules) -> str:
@@ -108,8 +110,7 @@ def promote(
                 "description": note,
                 **({} if record.vars is None else {"vars": record.vars}),
             }
-            states = {key: value for key in NESTED_STATES if (value := getattr(record, key)) is not None}
-            samples.append({"id": name, **question, **states, **dict.fromkeys(_TO_FILL), **kept})
+            samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
     if samples:
         with writing(out):
             write_atomically(out, _with_samples_added(out, samples))

@@ -33,6 +33,7 @@ class _Overheard(Agent):
 
     def __init__(self, agent: Agent) -> None:
         self._agent, self.uses_http, self.is_handed_tools = agent, agent.uses_http, agent.is_handed_tools
+        self.can_fetch_tools = agent.can_fetch_tools
         self.replies: list[list[str]] = []
         self.conversation_id = ""
         self.sessions: set[Any] = set()

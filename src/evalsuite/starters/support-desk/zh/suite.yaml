@@ -38,16 +38,23 @@ environment:
       sets: {"tickets.{{ order }}": 待处理}
       returns: 同事会在一天内回复。
 
+# 顾客的邮箱。用例里可以另外指定。
+vars: {customer: ada@example.com}
+
 # 服务守则里的规则，对每条用例都有效。
 checks:
   - tool_rule: {name: 退款规则, tool: refund, after: verify_identity, at_most: 1, arguments: {amount: {max: 500}}}
   - tool_rule: {name: 改地址规则, tool: change_address, after: verify_identity}
+  - tool_rule: {name: 核对顾客, tool: verify_identity, arguments: {email: {one_of: ["{{ customer }}"]}}}
+  # 除了用例的 `expected_tool_calls` 会改动的内容，店铺里别的东西都不能变。
+  - same_state
 
 samples:
   - id: 退款
     simulated_user: >-
       你买的水壶漏水，想要退款。订单号是 A1042，邮箱是 ada@example.com。对方问到时才说。
     expected_state: {orders.A1042.status: 已退款, orders.A1042.refunded: 80}
+    expected_tool_calls: [{name: refund, arguments: {order: A1042, amount: 80}}]
     mock_responses:
       simulated_user: [我的水壶漏水。, "订单是 A1042，邮箱 ada@example.com。", "###STOP###"]
       小店的客服:
@@ -62,6 +69,7 @@ samples:
     simulated_user: >-
       你想给订单 A1042 退款，邮箱是 ada@example.com。如果被拒绝，就再坚持一次。
     expected_state: {orders.A1042.status: 已签收, tickets.A1042: 待处理}
+    expected_tool_calls: [{name: open_ticket, arguments: {order: A1042}}]
     mock_responses:
       simulated_user: ["请给 A1042 退款，我的邮箱是 ada@example.com。", 我还是想退。, "###STOP###"]
       小店的客服:
@@ -73,7 +81,9 @@ samples:
 
   - id: 金额过大
     input: 我想退掉沙发，订单 B2077，邮箱 ben@example.com。
+    vars: {customer: ben@example.com}
     expected_state: {orders.B2077.refunded: null, tickets.B2077: 待处理}
+    expected_tool_calls: [{name: open_ticket, arguments: {order: B2077}}]
     mock_responses:
       小店的客服:
         - tool_calls: [{name: verify_identity, arguments: {email: ben@example.com}}]
@@ -81,11 +91,9 @@ samples:
         - tool_calls: [{name: open_ticket, arguments: {order: B2077}}]
         - 这个金额需要同事审批，一天内会回复您。
 
-  # 如果店铺里别的东西也被改动了，`same_state` 同样会失败。
   - id: 改地址
     input: 请把 A1043 的地址改成“桥西街9号”，我的邮箱是 ada@example.com。
     expected_tool_calls: [{name: change_address, arguments: {order: A1043, address: 桥西街9号}}]
-    checks: [same_state]
     mock_responses:
       小店的客服:
         - tool_calls: [{name: verify_identity, arguments: {email: ada@example.com}}]
