@@ -18,6 +18,7 @@ from evalsuite.documents.node import Document
 from evalsuite.documents.yaml_reader import parse_yaml
 from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable
 from evalsuite.records.messages import read_messages
+from evalsuite.samples.headers import Headers
 from evalsuite.samples.json_rows import json_rows
 from evalsuite.samples.source import FileOrigin
 from evalsuite.samples.tables import csv_cells, table_rows
@@ -64,9 +65,9 @@ def test_streamed_json_equals_whole_json(rows, indent):
 
 @given(st.lists(st.tuples(WORDS, WORDS), max_size=5), st.sampled_from(",;\t"))
 def test_csv_survives_any_cell_and_delimiter(cells, delimiter):
-    rows, known = [(f"q{a}", f"a{b}") for a, b in cells], {"input", "output"}
+    rows, headers = [(f"q{a}", f"a{b}") for a, b in cells], Headers()
     csv.writer(buffer := io.StringIO(), delimiter=delimiter).writerows([("input", "output"), *rows])
-    found = table_rows(csv_cells(buffer.getvalue().splitlines(keepends=True), known, ","), known, FileOrigin("x"))
+    found = table_rows(csv_cells(buffer.getvalue().splitlines(keepends=True), headers, ","), headers, FileOrigin("x"))
     assert [(row["input"], row["output"]) for row, _, _ in found] == rows
 
 

@@ -15,6 +15,7 @@ from evalsuite.state.context import spoken_language
 
 _QUOTED_WIDTH = 160
 _PLACES_SHOWN = 4
+_WARNINGS_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +119,14 @@ class SuiteError(Exception):
         self.problems = problems
 
     def __str__(self) -> str:
-        return "\n\n".join(map(str, self.problems))
+        """The errors, which many warnings would bury. Under --strict, the warnings are the errors."""
+        errors = [problem for problem in self.problems if not problem.is_warning]
+        warnings = [problem for problem in self.problems if problem.is_warning]
+        if not (errors and warnings) or any(error.code == "strict" for error in errors):
+            return "\n\n".join(map(str, self.problems))
+        key = "screen.errors-first" if len(warnings) <= _WARNINGS_SHOWN else "screen.more-warnings"
+        closing = say_in(errors[0].language, key).format(errors=len(errors), more=len(warnings) - _WARNINGS_SHOWN)
+        return "\n\n".join([*map(str, [*errors, *warnings[:_WARNINGS_SHOWN]]), closing])
 
 
 def refuse(key: str, place: Place | None = None, /, fix: str = "", **values: object) -> SuiteError:

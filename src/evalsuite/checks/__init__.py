@@ -1,5 +1,18 @@
 """The built-in checks, and the one place where any check's result is settled."""
 
-from evalsuite.checks import json_shape, judged, mentions, never, numbers, state, text, tool_rule, tools, values
+from evalsuite.checks import (
+    json_shape,
+    judged,
+    language,
+    mentions,
+    never,
+    numbers,
+    privacy,
+    state,
+    text,
+    tool_rule,
+    tools,
+    values,
+)
 
-MODULES = (mentions, text, tools, tool_rule, state, values, json_shape, numbers, judged, never)
+MODULES = (mentions, text, language, privacy, tools, tool_rule, state, values, json_shape, numbers, judged, never)

@@ -152,7 +152,7 @@ BUILT_IN_JUDGE = with_rules(
 )
 JUDGE = with_rules(BUILT_IN_JUDGE, forbidding("judge-prompt.missing", prompt=False, prompt_file=False, reply=False))
 
-FILE_ENTRY = section(
+_FILE_ENTRY = section(
     {
         "file": about(kinds.FILLED_TEXT, "A file or glob; - is standard input.", "cases/*.xlsx"),
         "fields": about({"type": "object"}, "Our field, and its column, path or template.", {"input": "Question"}),
@@ -163,6 +163,14 @@ FILE_ENTRY = section(
         ),
         "since": about(_SINCE, "Keep only records this recent, or from this date on.", "24h"),
         "sheet": about(kinds.FILLED_TEXT, "The workbook's sheet. Default: the first that has our columns.", "Refunds"),
+        "sheets": about(
+            {**kinds.TEXTS, "type": ["string", "number", "array"], "minItems": 1, "pattern": spellings.FILLED},
+            "`all`, or a list of sheets. Each sample is tagged with the name of its sheet.",
+            "all",
+        ),
+        "conversation": about(
+            kinds.FILLED_TEXT, "Rows that share this column's value are one sample's turns. A blank continues.", "Chat"
+        ),
         "encoding": about(kinds.FILLED_TEXT, "For text that is not UTF-8, or UTF-16 with its mark.", "gb18030"),
         "dates": about(choice("day-first", "month-first"), "How to read a date like 01/02/2026.", "day-first"),
         "timezone": about(
@@ -176,6 +184,7 @@ FILE_ENTRY = section(
     },
     "file",
 )
+FILE_ENTRY = with_rules(_FILE_ENTRY, forbidding("sheet-and-sheets", "sheet", "sheets"))
 
 SCORER = section(
     {
@@ -248,7 +257,7 @@ SUITE = section(
         "samples": about(_ANY, "A file or glob, or a list of samples and files.", "cases.xlsx"),
         "checks": about({"type": ["array", "string"]}, "Checks for every sample.", ["non_empty"]),
         "never": about(
-            {"type": ["array", "object"]},
+            {"type": ["array", "object", "string"]},
             "What the agent must never say or call. One breach fails the run.",
             [{"mention": ["internal price"]}, {"call": ["delete_account"]}],
         ),

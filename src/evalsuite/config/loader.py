@@ -75,7 +75,7 @@ def load_suite(
         suite.grading.append({"never": node.value})
     suite.targets = [target] if target else read_targets(suite)
     acting = frozenset(name for name, needed in ACTING_FIELDS.items() if root[needed].value is not None)
-    suite.sources = read_sources(root["samples"], problems, acting)
+    suite.sources = read_sources(root["samples"], problems, acting, settings.get("language") == "zh")
     suite.baseline = _read_baseline(root["baseline"], problems)
     return suite
 

@@ -19,6 +19,8 @@ def read_never(node: Node, suite: Suite) -> list[Check]:
     """Each rule is a required check of weight 0, so that keeping it adds nothing to a trial's score."""
     known, checks = suite.registry.never, list[Check]()
     for item in node.items():
+        if isinstance(item.value, str) and item.value in known and not known[item.value].options.get("required"):
+            item = item.holding({item.value: item.holding({})})
         if not (isinstance(item.value, dict) and item.value):
             suite.problems.add(
                 "not-a-rule",

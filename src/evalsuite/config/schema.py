@@ -23,7 +23,7 @@ from evalsuite.config.target_reader import target_schema
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.records.sample import ACTING_FIELDS, FIELDS
 from evalsuite.samples import fields
-from evalsuite.samples.mapping import NESTABLE, NESTED_STATES
+from evalsuite.samples.layout import NESTABLE, NESTED_STATES
 from evalsuite.values import kinds, spellings
 from evalsuite.values.kinds import Schema, named, section
 
@@ -171,13 +171,14 @@ def _slos() -> Schema:
 
 def suite_schema(registry: Registry) -> Schema:
     rule = {**section({name: _rule(entry) for name, entry in registry.never.items()}), "minProperties": 1}
+    bare_rules = [name for name, entry in registry.never.items() if not entry.options.get("required")]
     built_in = "^(" + "|".join(map(re.escape, built_in_judges().value)) + ")$"
     parts: dict[str, Schema] = {
         "target": {"allOf": [_ref("part-of-a-target")]},
         "targets": named(either(_ref("part-of-a-target"), _NULL)),
         "samples": _one_or_more(either(_ref("sample"), _ref("file"), _FILLED), minItems=1),
         "checks": either({"type": "array", "items": _ref("check")}, {"allOf": [{"type": "string"}, _ref("check")]}),
-        "never": _one_or_more(_ref("rule")),
+        "never": _one_or_more(either(_ref("rule"), {"enum": bare_rules})),
         "scorer": as_typed(keys.SCORER),
         "judge_model": as_typed(keys.MODEL, VARIABLE),
         "user_model": as_typed(keys.MODEL, VARIABLE),

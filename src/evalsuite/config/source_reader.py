@@ -17,18 +17,20 @@ from evalsuite.i18n import say
 from evalsuite.problems import BadValue, Place, Problems, nearest, suggest
 from evalsuite.records.sample import ACTING_FIELDS, FIELDS
 from evalsuite.samples.fields import lacks_its_key
-from evalsuite.samples.mapping import NESTABLE
+from evalsuite.samples.layout import NESTABLE
 from evalsuite.samples.source import Source
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.samples.zones import read_zone
 from evalsuite.templating.templates import is_template
+from evalsuite.text.lists import split_list
 from evalsuite.values import kinds
 from evalsuite.values.quoting import as_text
 
 Value = TypeVar("Value")
+_ALL_SHEETS = ("all", "全部", "所有")
 
 
-def read_sources(samples: Node, problems: Problems, acting: frozenset[str] = frozenset()) -> list[Source]:
+def read_sources(samples: Node, problems: Problems, acting: frozenset[str], is_chinese: bool) -> list[Source]:
     sources: list[Source] = []
     for node in samples.items():
         if isinstance(node.value, str) and FULL_WIDTH_COLON.match(node.value):
@@ -41,7 +43,7 @@ def read_sources(samples: Node, problems: Problems, acting: frozenset[str] = fro
             if not (sources and sources[-1].inline):
                 sources.append(Source(samples, folder=node.document.folder))
             sources[-1].inline.append(node)
-    return [replace(source, acting_fields=acting) for source in sources]
+    return [replace(source, acting_fields=acting, is_chinese=is_chinese) for source in sources]
 
 
 def _is_file_entry(node: Node) -> bool:
@@ -56,7 +58,10 @@ def _read_file_entry(node: Node, problems: Problems, acting: frozenset[str]) -> 
     settings = conform(node, keys.FILE_ENTRY, problems, keys.HOMES)
     source = Source(node, settings.get("file", ""), node.document.folder)
     source.sheet, source.encoding, source.dates = (settings.get(key) for key in ("sheet", "encoding", "dates"))
-    source.separator = settings.get("separator")
+    source.separator, source.conversation = settings.get("separator"), settings.get("conversation")
+    if (sheets := settings.get("sheets")) is not None:
+        is_all = isinstance(written := node["sheets"].value, str) and written.strip().lower() in _ALL_SHEETS
+        source.sheets = [] if is_all else split_list(written, None) if isinstance(written, str) else sheets
     for name, origin in node["fields"].entries():
         if name in ACTING_FIELDS and name not in acting:
             problems.extend([lacks_its_key(name).at(origin.place)])
@@ -107,5 +112,7 @@ def replaced_by(pattern: str, sources: list[Source]) -> list[Source]:
     """The sources under `--samples`: another file, read as the suite reads its first."""
     called = Node.at(pattern, Place("--samples"), Path())
     first = next((source for source in sources if source.pattern), Source(called))
-    first = replace(first, acting_fields=sources[0].acting_fields) if sources else first
+    first = (
+        replace(first, acting_fields=sources[0].acting_fields, is_chinese=sources[0].is_chinese) if sources else first
+    )
     return [replace(first, pattern=pattern, folder=Path(), node=first.node if first.fields or first.where else called)]

@@ -17,7 +17,8 @@ from evalsuite.planning.vocabulary import TARGET_NAMES, Vocabulary
 from evalsuite.problems import BadValue
 from evalsuite.records.acting import World
 from evalsuite.records.sample import Sample
-from evalsuite.samples.stream import Ids, SampleStream
+from evalsuite.samples.ids import Ids
+from evalsuite.samples.stream import SampleStream
 from evalsuite.values.batches import read_ahead
 
 OnUnusable = Literal["refuse", "skip", "error"]

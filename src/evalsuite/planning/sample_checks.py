@@ -14,7 +14,7 @@ from evalsuite.documents.node import Document, Node
 from evalsuite.documents.yaml_reader import parse_yaml
 from evalsuite.planning.vocabulary import Vocabulary
 from evalsuite.problems import SuiteError
-from evalsuite.records.sample import SELF_CHECKING, Sample
+from evalsuite.records.sample import ACTING_FIELDS, SELF_CHECKING, Sample
 from evalsuite.records.slo import Role
 from evalsuite.samples.fields import RECORDED_TURN_FIELDS, SCHEMAS, TURN_FIELDS
 from evalsuite.samples.mapping import RowMapper
@@ -23,6 +23,8 @@ from evalsuite.text.structures import structure_or_text
 
 OWN_CHECKS = frozenset((*SELF_CHECKING, "checks", "turns"))
 """A sample with none of these fields has just the suite's checks."""
+_NOT_A_TURNS = ("id", "tags", *ACTING_FIELDS)
+"""A row of a conversation may have these, but they are about the whole of it."""
 
 
 def has_own_checks(sample: Sample) -> bool:
@@ -144,6 +146,19 @@ class SampleChecks:
         return Node.at(value, place, folder)
 
     def turns(self, sample: Sample) -> list[Sample]:
+        inherited = {k: v for k, v in sample.fields.items() if k in ("tags", "context", "ground_truth")}
+        turns = sample.rows or self._written_turns(sample)
+        for number, turn in enumerate(turns, 1):
+            if "input" not in turn.fields:
+                self._problems.add("no-input.turn", turn.place("input"), number=number, id=sample.id)
+        return [
+            structs.replace(
+                turn, id=sample.id, fields=inherited | {k: v for k, v in turn.fields.items() if k not in _NOT_A_TURNS}
+            )
+            for turn in turns
+        ]
+
+    def _written_turns(self, sample: Sample) -> list[Sample]:
         allowed = {name: SCHEMAS[name] for name in (*TURN_FIELDS, *(RECORDED_TURN_FIELDS if self._recorded else ()))}
         node = self._node(sample, "turns", sample.fields["turns"])
         origin = FileOrigin(sample.origin.name, separator=sample.origin.separator)
@@ -155,8 +170,5 @@ class SampleChecks:
             turn, faults = mapper.sample(values, sample.line, node[index])
             for column, error in faults:
                 self._problems.add_bad_value(error, turn.place(column))
-            if "input" not in turn.fields:
-                self._problems.add("no-input.turn", turn.place(), number=index + 1, id=sample.id)
-            inherited = {k: v for k, v in sample.fields.items() if k in ("tags", "context", "ground_truth")}
-            turns.append(structs.replace(turn, id=sample.id, columns=sample.columns, fields=inherited | turn.fields))
+            turns.append(structs.replace(turn, columns=sample.columns))
         return turns

@@ -13,7 +13,9 @@ from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
 from evalsuite.problems import BadValue, Problem, did_you_mean, mistake, nearest, suggest
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
-from evalsuite.samples.mapping import NESTED_STATES
+from evalsuite.samples.headers import chinese_field
+from evalsuite.samples.layout import NESTED_STATES
+from evalsuite.samples.stream import unknown_headers
 from evalsuite.values import paths
 
 _SAME_FAULT_SHOWN = 5
@@ -21,9 +23,12 @@ _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_cal
 
 
 def _how_to_map(name: str, sample: Sample) -> str:
-    if not sample.columns:
+    unread = [column for column in sample.columns if column not in sample.origin.read_as]
+    if not unread or name in sample.origin.read_as.values():
         return say("fix.fill-in")
-    return say("fix.map-column", name=name, columns=", ".join(list(sample.columns)[:20]))
+    if chinese := next((column for column in unread if chinese_field(column) == name), None):
+        return say("fix.read-chinese", column=chinese, name=name)
+    return say("fix.map-column", name=name, columns=", ".join(unread[:20]))
 
 
 def _reads(check: Check, name: str) -> bool:
@@ -52,6 +57,7 @@ class SampleProblems:
         self._answered = False
         self._unread = {name for name in _READERS_OF if not any(_reads(check, name) for check in checks.shared)}
         self._faults: Counter[Any] = Counter()
+        self._unknown_tables: set[str] = set()
 
     def _report(self, cause: Any, problem: Problem) -> None:
         """One wrong name can fail every row, and five examples say as much as a thousand."""
@@ -67,7 +73,8 @@ class SampleProblems:
         why, where = error.problem.message, check.node.place
         message = say("unusable-check", name=check.name, where=where, id=sample.id, why=why)
         place = sample.place(error.name if isinstance(error, Lacking) else None)
-        self._report((check.name, why), replace(error.problem, message=message, place=place))
+        if not self._blames_headers(sample):
+            self._report((check.name, why), replace(error.problem, message=message, place=place))
 
     def validate_checks(self, job: Job, signals_only: bool) -> None:
         """A sample must be able to fail."""
@@ -83,7 +90,19 @@ class SampleProblems:
             return
         else:
             problem = mistake("sample-cannot-fail.weights", id=sample.id)
-        self._report("unchecked", problem.at(sample.place()))
+        if not self._blames_headers(sample):
+            self._report("unchecked", problem.at(sample.place()))
+
+    def _blames_headers(self, sample: Sample) -> bool:
+        """Where no column is read, that is the one thing to say."""
+        table = sample.origin
+        if is_unknown := bool(
+            self._strict and table.header and not table.read_as and not sample.fields.keys() - {"tags"}
+        ):
+            if table.title not in self._unknown_tables:
+                self._unknown_tables.add(table.title)
+                self._problems.extend([unknown_headers(table)])
+        return is_unknown
 
     def validate_fields(self, job: Job) -> None:
         fields = job.sample.fields
@@ -136,7 +155,8 @@ class SampleProblems:
             self._report("both", mistake("input-and-turns", sample.place(), id=sample.id))
         if not (job.turns or has_input) and (not templates or any("input" in t.names for t, *_ in templates)):
             fix = say("no-input.add") if isinstance(sample.raw, Node) else _how_to_map("input", sample)
-            self._report("no input", mistake("no-input", sample.place("input"), fix=fix, id=sample.id))
+            if not self._blames_headers(sample):
+                self._report("no input", mistake("no-input", sample.place("input"), fix=fix, id=sample.id))
             return
         for template, where, own_names in templates:
             for part in job.turns or [sample]:
@@ -163,7 +183,7 @@ class SampleProblems:
         """`repeats` counts the rows of each sample that numbers them."""
         suite, problems, names = self._suite, self._problems, self._checks.roles
         if self._recorded and not problems.errors:
-            if self._needs_answer and not self._answered:
+            if self._needs_answer and not self._answered and not self._blames_headers(example):
                 problems.add("no-output.any", suite.root["samples"].place, fix=_how_to_map("output", example))
             if suite.repeats > 1 and not repeats:
                 problems.add("repeats-of-recorded", suite.root["repeats"].place)

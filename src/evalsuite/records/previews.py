@@ -6,12 +6,26 @@ from evalsuite.problems import WarningRecord
 from evalsuite.records.findings import GateRecord
 
 
+class ColumnReading(Struct, frozen=True):
+    column: str
+    read_as: str | None
+    """A field, "conversation", "template" or "where"; None if nothing in the suite names it."""
+
+
+class TableReading(Struct, frozen=True):
+    file: str
+    sheet: str | None
+    columns: list[ColumnReading] | None
+    """None for a sheet that is not read."""
+
+
 class Validation(Struct, frozen=True):
     file: str
     suite: str
     samples: int
     checks: list[str]
     gates: list[GateRecord]
+    tables: list[TableReading]
     warnings: list[WarningRecord]
 
 

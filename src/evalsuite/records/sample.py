@@ -35,7 +35,13 @@ class Origin(Protocol):
     name: str
     has_cells: bool
     separator: str | None
+    sheet: str
+    header: list[str]
+    header_place: Place | None
+    read_as: dict[str, str]
 
+    @property
+    def title(self) -> str: ...
     def place(self, line: int, raw: Any, column: str | None = None) -> Place: ...
     def label(self, line: int) -> str: ...
 
@@ -88,6 +94,8 @@ class Sample(Struct, frozen=True, eq=False):
     first_read: dict[str, Any] | None = None
     """The fields that format 1 read in another way, as it read them."""
     world: World | None = None
+    rows: "list[Sample] | None" = None
+    """Its turns, where each is a row of a table."""
 
     def identifying_fields(self) -> dict[str, Any]:
         """What ids and fingerprints are made from. Reading a cell better is no edit of its sample."""

@@ -7,13 +7,13 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from evalsuite.i18n import count, say
+from evalsuite.i18n import count, has_wording, say
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.metrics.windows import Monitoring
 from evalsuite.metrics.wording import dimension, format_time, interval_of, limit_of, value_of
 from evalsuite.records.findings import Comparison, Metric, SloState
 from evalsuite.records.inspections import Audit, Calibration, Replay
-from evalsuite.records.previews import Estimate, Validations
+from evalsuite.records.previews import ColumnReading, Estimate, TableReading, Validations
 from evalsuite.reports.figures import (
     MARKS,
     breakdown,
@@ -81,10 +81,32 @@ def _verdict(title: str, verdict: str, reasons: list[str], beside: str) -> Lines
     yield from (f"  {line_of(reason, 900)}" for reason in reasons)
 
 
+def reading_lines(tables: list[TableReading]) -> Lines:
+    """How each column was read. Tables that are alike are shown once."""
+    alike: dict[tuple[ColumnReading, ...] | None, list[str]] = {}
+    for one in tables:
+        title = f"{one.file} [{one.sheet}]" if one.sheet else one.file
+        alike.setdefault(None if one.columns is None else tuple(one.columns), []).append(line_of(title))
+    for columns, titles in alike.items():
+        if columns is not None:
+            yield "  " + say("columns.of", tables=_some(titles))
+            rows = [[line_of(column.column, 40), "→", _use_of(column.read_as)] for column in columns]
+            yield from (f"  {line}" for line in table(rows) if line)
+    if None in alike:
+        yield "  " + say("columns.unread-sheets", tables=_some(alike[None]))
+
+
+def _use_of(name: str | None) -> str:
+    if name in (None, "conversation", "template", "where"):
+        return say(f"columns.by-{name or 'nothing'}")
+    return say("columns.field", name=name, what=say(f"field.{name}")) if has_wording(f"field.{name}") else str(name)
+
+
 def validation_lines(found: Validations) -> Lines:
     for suite in found.suites:
         size = f"{count(suite.samples, 'sample')}{say('word.comma')}{count(len(suite.checks), 'check')}"
         yield f"✓ {suite.file}: {size}{caveats(suite.warnings)}"
+        yield from reading_lines(suite.tables)
         for title, is_gated in ((say("screen.to-pass"), True), (say("screen.not-gated"), False)):
             rules = [f"    - {line_of(gate.rule)}" for gate in suite.gates if gate.gated == is_gated]
             yield from [f"  {title}", *rules] if rules else ()

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -17,11 +18,11 @@ from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.i18n import say
 from evalsuite.problems import Problems, mistake, refuse, shown_path
-from evalsuite.records.sample import FIELDS
 from evalsuite.samples import traces
 from evalsuite.samples.fields import WORD_LISTS
+from evalsuite.samples.headers import Headers
 from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
-from evalsuite.samples.source import FileOrigin, Rows, Source
+from evalsuite.samples.source import FileOrigin, Rows, Source, Table
 from evalsuite.samples.tables import csv_cells, table_rows
 from evalsuite.values.batches import read_ahead
 from evalsuite.values.quoting import header_key
@@ -67,13 +68,6 @@ def format_of(path: Path) -> str | None:
     return next((_FORMATS[s.lower()] for s in reversed(path.suffixes) if s.lower() in _FORMATS), None)
 
 
-def known_columns(source: Source) -> set[str]:
-    known = set(FIELDS)
-    for origin in filter(None, source.fields.values()):
-        known.update(map(header_key, [origin] if isinstance(origin, str) else origin.names))
-    return known
-
-
 def _list_columns(source: Source) -> frozenset[str]:
     columns = (source.fields.get(name, name) for name in WORD_LISTS)
     return frozenset(header_key(column) for column in columns if isinstance(column, str))
@@ -84,25 +78,25 @@ def node_rows(nodes: list[Node]) -> Rows:
         yield node.value if isinstance(node.value, dict) else mistake("not-a-sample"), node.line, node
 
 
-def open_rows(source: Source, path: Path, problems: Problems) -> tuple[FileOrigin, Rows]:
+def open_tables(source: Source, path: Path, headers: Headers, problems: Problems) -> Iterator[Table]:
+    """Each table's rows must be read before the next table is asked for."""
     name, kind = "stdin" if source.pattern == STDIN else shown_path(path), format_of(path)
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
         raise refuse("unsupported-file", source.node["file"].place, suffix=path.suffix)
-    origin: FileOrigin
-    separator, lists = source.separator, _list_columns(source)
     if kind == "xlsx":
-        from evalsuite.samples.workbook import SheetOrigin, workbook_rows
+        from evalsuite.samples.workbook import SheetOrigin, workbook_tables
 
-        origin = SheetOrigin(name, separator=separator, list_columns=lists)
-        rows = workbook_rows(path, source, known_columns(source), origin, problems)
+        blank = SheetOrigin(name, separator=source.separator, list_columns=_list_columns(source))
+        with reading(path, source.node["file"].place):
+            yield from workbook_tables(path, source, headers, blank, problems)
     elif kind == "yaml":
         root = load_yaml(path, problems, source.node["file"].place, source.encoding)
-        origin = FileOrigin(name, separator=separator)
-        rows = node_rows((root if root["samples"].value is None else root["samples"]).items())
+        origin = FileOrigin(name, separator=source.separator, reads_chinese=source.is_chinese)
+        yield Table(origin, node_rows((root if root["samples"].value is None else root["samples"]).items()))
     else:
-        origin = FileOrigin(name, separator=separator, list_columns=lists)
-        rows = _text_rows(source, path, kind, origin)
-    return origin, read_ahead(_guarded(rows, path, source, name))
+        lists = _list_columns(source)
+        origin = FileOrigin(name, separator=source.separator, list_columns=lists, reads_chinese=source.is_chinese)
+        yield Table(origin, read_ahead(_guarded(_text_rows(source, path, kind, headers, origin), path, source, name)))
 
 
 def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
@@ -113,7 +107,7 @@ def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
             raise OSError(say("cannot-read.compressed")) from error
 
 
-def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin) -> Rows:
+def _text_rows(source: Source, path: Path, kind: str | None, headers: Headers, origin: FileOrigin) -> Rows:
     with path.open("rb") as stored:
         binary = cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if stored.peek(2)[:2] == b"\x1f\x8b" else stored
         stream = as_text_stream(binary, source.encoding)
@@ -124,9 +118,9 @@ def _text_rows(source: Source, path: Path, kind: str | None, origin: FileOrigin)
             if kind != "jsonl":
                 stream.reconfigure(errors="strict")  # type: ignore[attr-defined]
         if kind in ("csv", "tsv"):
-            origin.has_cells, known = True, known_columns(source)
-            cells = csv_cells(bounded_lines(stream, origin.name), known, "\t" if kind == "tsv" else ",", origin.name)
-            yield from table_rows(cells, known, origin)
+            origin.has_cells = True
+            cells = csv_cells(bounded_lines(stream, origin.name), headers, "\t" if kind == "tsv" else ",", origin.name)
+            yield from table_rows(cells, headers, origin)
         else:
             lines = bounded_lines(stream, origin.name)
             rows = json_rows(stream, origin.name) if kind == "json" else jsonl_rows(lines)

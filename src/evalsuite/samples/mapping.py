@@ -1,7 +1,6 @@
 """Turns the rows of one file into samples: matches headers, applies `fields` and `where`, reads each value."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,19 +8,16 @@ from typing import Any
 
 from evalsuite.documents.sheets import unguarded
 from evalsuite.documents.typing_slips import too_deep
-from evalsuite.i18n import say
-from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, did_you_mean, nearest, refuse, suggest
+from evalsuite.problems import BadValue, Problems, SuiteError, Unmeasurable, refuse, suggest
 from evalsuite.records.sample import (
     ACTING_FIELDS,
-    COLUMN_CHECKS,
-    FIELDS,
-    SELF_CHECKING,
     SIGNALS,
     Sample,
     cell_value,
     column_value,
 )
 from evalsuite.samples.fields import CALL_LISTS, SCHEMAS, WORD_LISTS
+from evalsuite.samples.layout import NESTED_STATES, Layout, Layouts, Reader
 from evalsuite.samples.source import FileOrigin, Source, Spread, Uncalculated
 from evalsuite.samples.timestamps import read_timestamp
 from evalsuite.templating.sandbox import Absent
@@ -35,17 +31,9 @@ from evalsuite.values.jsonio import nests_too_deeply
 from evalsuite.values.paths import MISSING
 from evalsuite.values.quoting import as_text, header_key, is_blank
 
-Reader = Callable[[Any], Any]
 Fault = tuple[str | None, BadValue]
 """The column, and what is wrong with its value."""
 
-NESTABLE = ("ground_truth", "vars", "input")
-NESTED_STATES = ("initial_state", "expected_state")
-"""Their columns end in paths, which keep their case."""
-_SWITCHES = (*SELF_CHECKING, "simulated_user", "checks", "mock_responses")
-_SOUNDS_LIKE_A_CHECK = re.compile(
-    r"must_|should_(not_)?(mention|say|contain|include|call)|(必须|不能|不得|不应|禁止)[提包出调说词]"
-)
 _TRIMMED_CELLS = {"id", "input", "expected", "rubric"}
 _PARSED_FROM_TEXT = {
     "turns",
@@ -60,21 +48,6 @@ _PARSED_FROM_TEXT = {
 _LISTS = frozenset((*WORD_LISTS, *CALL_LISTS))
 # These are compared as Excel shows them, or read as the number that it stores. Any other field takes the text.
 _KEEP_THEIR_CELL = {"expected", "must_mention", "must_not_mention", "trial", *SIGNALS} - {"status", "timestamp"}
-# For the busiest fields, the type of value that their readers would hand back unchanged.
-_READY: dict[str, type] = {
-    **dict.fromkeys(("id", "status", "input", "output", "expected"), str),
-    **dict.fromkeys(("latency_ms", "cost_usd"), float),
-    "tool_calls": list,
-}
-
-
-@dataclass
-class _Layout:
-    """What to do with each column. Rows that have the same columns share one."""
-
-    ours: list[tuple[str, str, Reader, type | None]] = field(default_factory=list)
-    nested: list[tuple[str, str, str]] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -106,22 +79,23 @@ class RowMapper:
             name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items() if name not in unused
         }
         self._readers["timestamp"] = partial(read_timestamp, dates=source.dates, zone=source.timezone)
-        self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
         # Each column, path or name that the suite asks for and that no row has shown yet, with where it was asked.
         self._unseen: dict[str, tuple[str, ...]] = {}
-        self._taken: set[str] = set()
         for name, wanted in self._mapped.items():
             self._unseen |= dict.fromkeys(_names_in(wanted), ("fields", name))
-            self._taken.update(map(header_key, _names_in(wanted)))
+        taken = set(map(header_key, self._unseen))
         if (where := source.where) is not None:
             self._unseen |= dict.fromkeys(_names_in(where) if isinstance(where, Template) else where, ("where",))
+        if source.conversation:
+            self._unseen[source.conversation] = ("conversation",)
+            taken.add(header_key(source.conversation))
         self._in_use = {*map(header_key, in_use), *map(header_key, self._unseen)}
-        self._seen_columns: dict[str, None] = {}
+        self._layouts = Layouts(source, origin, self._readers, taken, self._in_use, problems)
         self._uncalculated: set[str] = set()
 
     def sample(self, values: dict[str, Any], line: int, raw: Any) -> tuple[Sample, list[Fault]]:
-        layout = self._layouts.get(columns := tuple(values)) or self._lay_out(columns, line, raw)
+        layout = self._layouts.known.get(columns := tuple(values)) or self._layouts.add(columns, line, raw)
         if self._origin.has_uncalculated:
             self._blank_uncalculated(values, layout)
         row = _Row()
@@ -138,6 +112,11 @@ class RowMapper:
                 fields[name] = value
             else:
                 self._read(value, column, name, reader, row)
+        for column, name in layout.joined:
+            earlier = fields.pop(name, [])
+            self._read(values[column], column, name, self._readers[name], row)
+            if items := list(dict.fromkeys([*earlier, *fields.get(name, ())])):
+                fields[name] = items
         for column, name, key in layout.nested:
             self._nest(values[column], name, key, fields)
         for name, wanted in self._mapped.items():
@@ -154,6 +133,8 @@ class RowMapper:
             else:
                 outer, _, inner = name.partition(".")
                 self._nest(value, outer, inner, fields)
+        if self._source.sheets is not None and (sheet := self._origin.sheet.strip()):
+            fields["tags"] = list(dict.fromkeys([*fields.get("tags", ()), sheet]))
         variables = self._variables | fields["vars"] if "vars" in fields else self._variables
         others = {column: values[column] for column in layout.others} if layout.others else {}
         if "thinking" in fields:
@@ -211,11 +192,11 @@ class RowMapper:
         # A lone word, such as "none", may mean that there are no calls.
         return value if name in CALL_LISTS and len(items) == 1 and items == plainly else items
 
-    def _blank_uncalculated(self, values: dict[str, Any], layout: _Layout) -> None:
+    def _blank_uncalculated(self, values: dict[str, Any], layout: Layout) -> None:
         """A formula with no result stops the run, unless its column is one that the suite does not read."""
         for column, cell in values.items():
             for formula in (c for c in (cell if isinstance(cell, Spread) else [cell]) if isinstance(c, Uncalculated)):
-                if column not in layout.others or header_key(column) in self._in_use:
+                if column not in layout.others or column in self._origin.read_as or header_key(column) in self._in_use:
                     raise SuiteError(formula.problem())
                 if column not in self._uncalculated:
                     self._uncalculated.add(column)
@@ -240,6 +221,10 @@ class RowMapper:
         except Absent:
             return None
 
+    def conversation(self, values: dict[str, Any]) -> str:
+        name = column_or_path(values, self._source.conversation or "")
+        return "" if name is MISSING or is_missing(name) else unguarded(str(as_text(name))).strip()
+
     def selects(self, sample: Sample, values: dict[str, Any]) -> bool:
         """Whether `where` keeps this row. It sees the file's columns, and our fields where no column has the name."""
         where = self._source.where
@@ -262,56 +247,17 @@ class RowMapper:
                 return False
         return True
 
-    def _lay_out(self, columns: tuple[str, ...], line: int, raw: Any) -> _Layout:
-        layout = _Layout()
-        keys = {column: header_key(column) for column in columns}
-        for column, key in keys.items():
-            outer, _, inner = key.partition(".")
-            # A template may convert a column in place, but a column that feeds another field is not also its own.
-            ours = key not in self._source.fields and key not in self._taken
-            if ours and key in self._readers and (column == key or key not in keys):
-                layout.ours.append(
-                    (column, key, self._readers[key], None if self._origin.has_cells else _READY.get(key))
-                )
-            elif ours and inner and outer in NESTABLE:
-                layout.nested.append((column, outer, inner))
-            elif ours and inner and outer in NESTED_STATES and outer in self._readers:
-                layout.nested.append((column, outer, re.split("[.．]", column, maxsplit=1)[-1].strip()))
-            else:
-                layout.others.append(column)
-                if column not in self._seen_columns and key not in self._in_use and key not in self._readers:
-                    self._report_near_miss(column, key, set(keys.values()), line, raw)
-        if len(self._layouts) < 1000:
-            self._layouts[columns] = layout
-            self._seen_columns |= dict.fromkeys(columns)
-        return layout
-
-    def _report_near_miss(self, column: str, key: str, present: set[str], line: int, raw: Any) -> None:
-        if self._source.inline or len(self._seen_columns) > 1000:
-            return
-        meant = nearest(
-            key, [name for name in (*FIELDS, *self._source.acting_fields) if name not in self._source.fields], 0.82
-        )
-        place = self._origin.header_place or self._origin.place(line, raw, column)
-        if meant in _SWITCHES:
-            self._problems.add("column-checks-nothing", place, column=column, meant=meant)
-        elif meant and meant not in present:
-            self._problems.warn("misspelt-column", place, fix=did_you_mean(meant), column=column)
-        elif _SOUNDS_LIKE_A_CHECK.match(key):
-            fix = say("column-checks-nothing.rename", names=", ".join(COLUMN_CHECKS))
-            self._problems.add("column-checks-nothing", place, fix, column=column)
-
     def report_unseen(self) -> bool:
         """Report what the suite asked for and no row had."""
-        for name, asked_at in self._unseen.items() if self._seen_columns else ():
+        for name, asked_at in self._unseen.items() if self._layouts.columns else ():
             self._problems.add(
                 "unknown-column",
                 self._source.node.below(asked_at).place,
-                fix=suggest(name, self._seen_columns),
-                file=self._origin.name,
+                fix=suggest(name, self._layouts.columns),
+                file=self._origin.title,
                 name=name,
             )
-        return bool(self._unseen and self._seen_columns)
+        return bool(self._unseen and self._layouts.columns)
 
 
 def _state_value(cell: Any) -> Any:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalsuite.documents.node import Node
 from evalsuite.problems import Place, Problem, mistake
+from evalsuite.records.previews import ColumnReading, TableReading
+from evalsuite.records.sample import Sample
 from evalsuite.templating.templates import Template
 
 
@@ -41,6 +43,12 @@ class Source:
     where: Template | dict[str, Any] | None = None
     since: float | None = None
     sheet: str | None = None
+    sheets: list[str] | None = None
+    """Those to read, where an empty list is all that have samples."""
+    conversation: str | None = None
+    """The column whose value is shared by the turns of one sample."""
+    is_chinese: bool = False
+    """Whether its suite says so, whatever language a command is asked to speak."""
     encoding: str | None = None
     dates: str | None = None
     timezone: tzinfo | None = None
@@ -70,6 +78,20 @@ class FileOrigin:
     has_uncalculated: bool = False
     doubts: list[Problem] = field(default_factory=list)
     """Warnings from reading it."""
+    sheet: str = ""
+    reads_chinese: bool = False
+    read_as: dict[str, str] = field(default_factory=dict)
+    """The field of each column that has one, once a row has been read."""
+    used_by: dict[str, str] = field(default_factory=dict)
+    """What in the suite names each of the others, if anything does."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.sheet}]" if self.sheet else self.name
+
+    def reading(self) -> TableReading:
+        columns = [ColumnReading(name, (self.used_by | self.read_as).get(name)) for name in self.header if name]
+        return TableReading(self.name, self.sheet or None, columns or None)
 
     def label(self, line: int) -> str:
         return f"{self.name}:{line}"
@@ -81,3 +103,21 @@ class FileOrigin:
         if isinstance(raw, Node):
             return (raw[column] if column else raw).place
         return Place(self.name, line, (raw or "").strip().partition("\n")[0][:400])
+
+
+class Table(NamedTuple):
+    """A file's rows, or one sheet's."""
+
+    origin: FileOrigin
+    rows: Rows | None
+    """None for a sheet that is not read."""
+
+
+class Read(NamedTuple):
+    """A row as a sample, before it is filtered and given its id."""
+
+    sample: Sample
+    faults: list[Problem]
+    is_wanted: bool = True
+    """Whether `where` keeps it."""
+    conversation: str = ""

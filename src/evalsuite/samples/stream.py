@@ -1,6 +1,7 @@
 """All of a suite's samples, one at a time, each with a unique id."""
 
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,80 +9,22 @@ from msgspec.structs import replace
 from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
-from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake
+from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake, suggest
 from evalsuite.records.sample import ACTING_FIELDS, SIGNALS, Origin, Sample
 from evalsuite.samples.fields import SCHEMAS, lacks_its_key
-from evalsuite.samples.formats import files_of, node_rows, open_rows
+from evalsuite.samples.formats import files_of, node_rows, open_tables
+from evalsuite.samples.headers import Headers, fitted
+from evalsuite.samples.ids import Ids
+from evalsuite.samples.joining import as_conversations, told_apart_by_sheet
 from evalsuite.samples.mapping import Fault, RowMapper
-from evalsuite.samples.source import FileOrigin, Rows, Source
-from evalsuite.values.jsonio import digest
+from evalsuite.samples.source import FileOrigin, Read, Rows, Source
+from evalsuite.values.quoting import first_few
 
 UNREADABLE_RECORD = "unreadable-record"
 """The code of a warning that is about what was recorded, and not about the suite."""
-_MOST_LINES = 1 << 40  # a file and a line share one number, which keeps a million ids small
-_IDENTIFYING = {"id", "input", "turns", "messages", "simulated_user"}
+_MOST_TABLES = 1000
 # What was readable in a faulty row still counts: dropping a slow failure would flatter the figures.
 _KEPT = ("id", "input", "tags", "trial", *SIGNALS)
-
-
-class Ids:
-    """Gives each sample its id, and refuses one that is taken."""
-
-    def __init__(self, problems: Problems, may_repeat: bool | None = None) -> None:
-        """While `may_repeat` is None, repeats wait for `settle`."""
-        self._problems, self._may_repeat = problems, may_repeat
-        self._repeats: list[Problem] = []
-        self._lines: dict[Any, int] = {}
-        self._origins: list[Origin] = []
-        self._file_start = 0
-        self._copies: dict[Any, int] = {}
-
-    def settle(self, may_repeat: bool) -> None:
-        self._may_repeat, repeats, self._repeats = may_repeat, self._repeats, []
-        self._problems.extend([] if may_repeat else repeats)
-
-    def forget(self) -> None:
-        """Frees their memory once the last sample is read."""
-        self._lines, self._copies = {}, {}
-
-    def assign(self, sample: Sample) -> str:
-        fields = sample.fields
-        name, trial = sample.id or _derived_id(sample.identifying_fields()), fields.get("trial")
-        key = (name, trial) if trial else name
-        if key in self._lines:
-            if sample.id and not self._may_repeat:
-                file, line = divmod(self._lines[key], _MOST_LINES)
-                self._repeats.append(
-                    mistake("repeated-id", sample.place("id"), name=name, first=self._origins[file].label(line))
-                )
-                if self._may_repeat is False:
-                    self.settle(may_repeat=False)
-            first, stem = key, name
-            while key in self._lines:
-                self._copies[first] = copy = self._copies.get(first, 1) + 1
-                name = f"{stem}-{copy}"
-                key = (name, trial) if trial else name
-            if not fields.keys() & _IDENTIFYING:
-                # Every row of a bare log lands here, and the counter alone keeps those ids apart.
-                return name
-        if not self._origins or self._origins[-1] is not sample.origin:
-            self._file_start = len(self._origins) * _MOST_LINES
-            self._origins.append(sample.origin)
-        self._lines[key] = self._file_start + sample.line
-        return name
-
-
-def _derived_id(fields: dict[str, Any]) -> str:
-    if "input" in fields:
-        return digest(fields["input"])
-    if "turns" in fields:
-        return digest([turn.get("input") for turn in fields["turns"]])
-    if "simulated_user" in fields:
-        return digest(fields["simulated_user"]["goal"])
-    for message in fields.get("messages", ()):
-        if isinstance(message, dict) and (message.get("role") or message.get("type")) in ("user", "human"):
-            return digest(message.get("content") or message)
-    return "row"
 
 
 class SampleStream:
@@ -100,6 +43,8 @@ class SampleStream:
         self._variables, self._problems, self._recorded = variables, problems, recorded
         self._in_use, self._homes, self._ids = in_use, homes or {}, ids
         self._rows = self._selected = self.too_old = self.unreadable = 0
+        self.tables: list[FileOrigin] = []
+        """The files and sheets that it has come to."""
 
     def read(self, sources: list[Source]) -> Iterator[Sample]:
         for source in sources:
@@ -109,46 +54,103 @@ class SampleStream:
                 if source.inline:
                     yield from self.from_rows(source, FileOrigin(source.node.document.name), node_rows(source.inline))
                 for path in files_of(source) if source.pattern else ():
-                    yield from self.from_rows(source, *open_rows(source, path, self._problems))
+                    yield from self._from_file(source, path)
             except SuiteError as error:
                 if error.problems[-1].place is None:
                     raise
                 self._problems.extend(error.problems)
             if self._selected or errors != self._problems.errors or source.since is not None or source.may_be_empty:
                 continue
+            last = next((table for table in reversed(self.tables) if table.header), None)
             if self._rows:
                 self._problems.add("where-selects-nothing", source.node["where"].place, rows=self._rows)
+            elif last and not any(map(self.headers(source).meaning, last.header)):
+                self._problems.extend([unknown_headers(last)])
             else:
                 self._problems.add("no-samples.file", source.node.place, file=source.pattern)
 
+    def headers(self, source: Source) -> Headers:
+        return Headers.of(source, self._in_use)
+
+    def _from_file(self, source: Source, path: Path) -> Iterator[Sample]:
+        held: list[Sample] = []
+        used: list[Source] = []
+        for origin, rows in open_tables(source, path, self.headers(source), self._problems):
+            if len(self.tables) < _MOST_TABLES:
+                self.tables.append(origin)
+            if rows is None:
+                continue
+            if source.sheets is None:
+                yield from self.from_rows(source, origin, rows)
+            else:
+                whole = list(rows)
+                used.append(fitted(source, origin.header))
+                held += self._samples(used[-1], origin, iter(whole), endless=False)
+        if used:
+            self._report_unused(source, used, [table for table in self.tables if table.name == origin.name])
+        for sample in told_apart_by_sheet(held):
+            yield sample if (name := self._ids.assign(sample)) == sample.id else replace(sample, id=name)
+
+    def _report_unused(self, source: Source, used: list[Source], tables: list[FileOrigin]) -> None:
+        """A column that the suite names need not be in every sheet, but must be in one."""
+        asked: dict[tuple[str, ...], str] = {
+            ("fields", name): str(column)
+            for name, column in source.fields.items()
+            if all(name not in one.fields for one in used)
+        }
+        if source.conversation and not any(one.conversation for one in used):
+            asked["conversation",] = source.conversation
+        for key, column in asked.items() if not source.may_be_empty else ():
+            fix = suggest(column, dict.fromkeys(name for table in tables for name in table.header if name))
+            self._problems.add(
+                "unknown-column", source.node.below(key).place, fix=fix, file=source.pattern, name=column
+            )
+
     def from_rows(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool = False) -> Iterator[Sample]:
         """Rows of an `endless` log are only a part of it, and their ids are not remembered."""
-        mapper = RowMapper(source, origin, self._variables, self._in_use, self._problems)
-        tolerant = self._recorded and not source.inline
-        unreadable: list[Problem] = []
-        readable = timed = 0
+        for sample in self._samples(source, origin, rows, endless):
+            name = (sample.id or f"{origin.name}:{sample.line}") if endless else self._ids.assign(sample)
+            yield sample if name == sample.id else replace(sample, id=name)
+
+    def _mapped(self, source: Source, origin: FileOrigin, rows: Rows, mapper: RowMapper) -> Iterator[Read]:
         for values, line, raw in rows:
             self._rows += 1
             if isinstance(values, Problem):
                 sample = Sample("", {}, {}, self._variables, origin, line, raw)
-                found = [values.at(sample.place())]
-            else:
-                sample, faults = mapper.sample(values, line, raw)
-                if source.where is not None and not mapper.selects(sample, values):
+                yield Read(sample, [values.at(sample.place())])
+                continue
+            sample, faults = mapper.sample(values, line, raw)
+            is_wanted = source.where is None or mapper.selects(sample, values)
+            found = self._located(faults, sample) if faults and (is_wanted or source.conversation) else []
+            if source.inline:
+                found += self._unknown_keys(sample)
+            yield Read(sample, found, is_wanted, mapper.conversation(values) if source.conversation else "")
+
+    def _samples(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool) -> Iterator[Sample]:
+        """Those that are wanted, with the ids that they were given, if any."""
+        mapper = RowMapper(source, origin, self._variables, self._in_use, self._problems)
+        tolerant = self._recorded and not source.inline
+        unreadable: list[Problem] = []
+        readable = timed = 0
+        mapped = self._mapped(source, origin, rows, mapper)
+        if source.conversation:
+            turns = list(mapped)
+            if mapper.report_unseen():
+                return
+            mapped = as_conversations(turns, source.conversation)
+        for sample, found, is_wanted, _ in mapped:
+            if not is_wanted:
+                continue
+            if source.since is not None:
+                if (moment := sample.fields.get("timestamp")) is None:
+                    found = found or [mistake("no-timestamp", sample.place())]
+                elif (timed := timed + 1) and moment < source.since:
+                    self.too_old += 1
                     continue
-                found = self._located(faults, sample) if faults else []
-                if source.inline:
-                    found += self._unknown_keys(sample)
-                if source.since is not None:
-                    if (moment := sample.fields.get("timestamp")) is None:
-                        found = found or [mistake("no-timestamp", sample.place())]
-                    elif (timed := timed + 1) and moment < source.since:
-                        self.too_old += 1
-                        continue
             if found:
                 sample = replace(
                     sample,
-                    id=sample.id or f"{origin.name}:{line}",
+                    id=sample.id or f"{origin.name}:{sample.line}",
                     fields={name: sample.fields[name] for name in _KEPT if name in sample.fields},
                     fault=" ".join(filter(None, (f"{found[0].place}:", found[0].message, found[0].fix))),
                 )
@@ -160,8 +162,7 @@ class SampleStream:
             else:
                 readable += 1
             self._selected += 1
-            name = (sample.id or f"{origin.name}:{line}") if endless else self._ids.assign(sample)
-            yield sample if name == sample.id else replace(sample, id=name)
+            yield sample
         self._problems.extend(origin.doubts)
         if endless or mapper.report_unseen():
             return
@@ -192,6 +193,11 @@ class SampleStream:
             )
             for key, value in sample.columns.items()
         ]
+
+
+def unknown_headers(table: Origin) -> Problem:
+    columns = first_few([name for name in table.header if name], 20)
+    return mistake("unknown-headers", table.header_place, table=table.title, columns=columns)
 
 
 def read_named_file(source: Source, problems: Problems) -> Iterator[Sample]:

@@ -9,6 +9,8 @@ from evalsuite import limits
 from evalsuite.documents.typing_slips import too_deep
 from evalsuite.i18n import say
 from evalsuite.problems import Place, Problem, SuiteError, caution, mistake, refuse
+from evalsuite.samples.fields import WORD_LISTS
+from evalsuite.samples.headers import Headers, chinese_field
 from evalsuite.samples.json_rows import too_long
 from evalsuite.samples.source import FileOrigin, Rows, Spread, Uncalculated
 from evalsuite.values.jsonio import nests_too_deeply
@@ -18,13 +20,7 @@ Cells = tuple[list[str] | Problem, int, Any]
 HEADER_SEARCH_ROWS = 30
 
 
-def header_strength(cells: list[str], known: set[str]) -> tuple[int, int]:
-    """How much a row looks like the header: the names that we know in it, then its width up to two."""
-    names = [header_key(cell[:200]) for cell in cells if cell.strip()]
-    return sum(name in known for name in names), min(len(names), 2)
-
-
-def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live: bool = False) -> Rows:
+def table_rows(table: Iterator[Cells], headers: Headers, origin: FileOrigin, live: bool = False) -> Rows:
     """A `live` table cannot be read ahead, so its first row is the header."""
     filled = (row for row in table if isinstance(row[0], Problem) or any(map(str.strip, row[0])))
     head = list(islice(filled, 1 if live else HEADER_SEARCH_ROWS))
@@ -32,12 +28,12 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
     if not candidates:
         yield from ((cells, line, raw) for cells, line, raw in head if isinstance(cells, Problem))
         return
-    start = max(candidates, key=lambda index: header_strength(candidates[index], known))
+    headers = headers.for_table(candidates.values())
+    origin.reads_chinese = bool(headers.reads_chinese)
+    start = max(candidates, key=lambda index: headers.strength(candidates[index]))
     # A data row may happen to hold our names. An earlier row that has one too, and is as wide, is the header.
     widths = {index: sum(map(bool, cells)) for index, cells in candidates.items()}
-    start = next(
-        (i for i in candidates if widths[i] >= widths[start] and header_strength(candidates[i], known)[0]), start
-    )
+    start = next((i for i in candidates if widths[i] >= widths[start] and headers.strength(candidates[i])[0]), start)
     if formula := next((cell for cell in candidates[start] if isinstance(cell, Uncalculated)), None):
         raise SuiteError(formula.problem())
     header = [cell.strip() for cell in candidates[start]]
@@ -46,6 +42,8 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
         raise refuse("repeated-column", origin.place(*head[start][1:]), name=twice)
     origin.header, origin.header_place = header, origin.place(*head[start][1:])
     origin.has_semicolons = isinstance(head[start][2], str) and ";" in head[start][2]
+    if origin.reads_chinese and _translates(candidates.get(start + 1, []), header, headers):
+        del head[start + 1]
     unnamed = _UnnamedColumns(header, head[start][1], origin)
     while not header[-1]:
         header = header[:-1]
@@ -64,6 +62,12 @@ def table_rows(table: Iterator[Cells], known: set[str], origin: FileOrigin, live
             yield values, line, raw
 
 
+def _translates(cells: list[str], header: list[str], headers: Headers) -> bool:
+    """Many teams put the English headers under the Chinese ones."""
+    pairs = [(headers.meaning(cell), headers.meaning(name)) for cell, name in zip(cells, header, strict=False)]
+    return sum(mine is not None and mine == theirs for mine, theirs in pairs) > 1
+
+
 class _UnnamedColumns:
     """Cells under a merged header join that column where it holds a list. Any others draw a warning."""
 
@@ -79,7 +83,8 @@ class _UnnamedColumns:
             owner = (
                 header[origin.merged_across[self._line, index]] if (self._line, index) in origin.merged_across else ""
             )
-            if header_key(owner) in origin.list_columns:
+            is_a_list = origin.reads_chinese and chinese_field(owner) in WORD_LISTS
+            if is_a_list or header_key(owner) in origin.list_columns:
                 earlier = values[owner]
                 values[owner] = Spread([*earlier, cell] if isinstance(earlier, Spread) else [earlier, cell])
             # pandas numbers its rows in a first column with no name.
@@ -92,7 +97,9 @@ class _UnnamedColumns:
                 )
 
 
-def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "", live: bool = False) -> Iterator[Cells]:
+def csv_cells(
+    lines: Iterable[str], headers: Headers, usual: str, name: str = "", live: bool = False
+) -> Iterator[Cells]:
     csv.field_size_limit(2 * limits.RECORD_BYTES)  # our own limit on the whole record comes first
     lines = iter(lines)
     head = list(islice(lines, 1 if live else HEADER_SEARCH_ROWS))
@@ -101,8 +108,8 @@ def csv_cells(lines: Iterable[str], known: set[str], usual: str, name: str = "",
 
     def fit(delimiter: str) -> tuple[tuple[int, int], int]:
         rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True)) or [[]]
-        best = max(rows, key=lambda cells: header_strength(cells, known))
-        names, width = header_strength(best, known)
+        best = max(rows, key=headers.strength)
+        names, width = headers.strength(best)
         # One known name alone on its line is a one-column file, whatever its other lines contain.
         return (names, width if names else 0), sum(len(cells) == len(best) for cells in rows) * (len(best) > 1)
 

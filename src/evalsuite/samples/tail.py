@@ -12,7 +12,8 @@ from typing import IO
 
 from evalsuite import limits
 from evalsuite.problems import SuiteError, shown_path
-from evalsuite.samples.formats import STDIN, files_of, format_of, known_columns
+from evalsuite.samples.formats import STDIN, files_of, format_of
+from evalsuite.samples.headers import Headers
 from evalsuite.samples.json_rows import jsonl_rows
 from evalsuite.samples.source import FileOrigin, Rows, Source
 from evalsuite.samples.tables import csv_cells, table_rows
@@ -42,24 +43,24 @@ class _Log:
         self.file.seek(position)
         return self.file.read(_CHUNK)
 
-    def rows(self, chunk: bytes, source: Source) -> Rows:
+    def rows(self, chunk: bytes, headers: Headers, encoding: str | None) -> Rows:
         *whole, self.unfinished = (self.unfinished + chunk).split(b"\n")
         if len(self.unfinished) > limits.RECORD_BYTES:
             whole, self.unfinished = [*whole, self.unfinished[:100]], b""
-        lines = [line.decode(source.encoding or "utf-8", "replace") + "\n" for line in whole]
+        lines = [line.decode(encoding or "utf-8", "replace") + "\n" for line in whole]
         first, self.lines_read = self.lines_read + 1, self.lines_read + len(lines)
         if not self.origin.has_cells:
             return jsonl_rows(lines, first)
-        known, earlier = known_columns(source), self.header
+        earlier = self.header
         self.header = earlier or [line.lstrip("\ufeff") for line in lines[:1]]
-        cells = csv_cells([*self.header, *lines[not earlier :]], known, ",", live=True)
-        rows = table_rows(cells, known, self.origin, live=True)
+        cells = csv_cells([*self.header, *lines[not earlier :]], headers, ",", live=True)
+        rows = table_rows(cells, headers, self.origin, live=True)
         return ((values, line + first - 1 - len(earlier), raw) for values, line, raw in rows)
 
 
 class Tail:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, headers: Headers) -> None:
+        self.source, self._headers = source, headers
         self._logs: dict[tuple[int, int], _Log] = {}
         self._piped: queue.Queue[bytes] = queue.Queue(64)
         self._stdin = _Log(FileOrigin("stdin", separator=source.separator))
@@ -80,7 +81,7 @@ class Tail:
         """What has been written since the last call, in pieces of bounded size."""
         if self.source.pattern == STDIN:
             for _ in range(self._piped.qsize()):
-                yield self._stdin.origin, self._stdin.rows(self._piped.get(), self.source)
+                yield self._stdin.origin, self._stdin.rows(self._piped.get(), self._headers, self.source.encoding)
             return
         present = set()
         for path in self._paths():
@@ -95,7 +96,7 @@ class Tail:
             grew = False
             while chunk := log.read():
                 grew = True
-                yield log.origin, log.rows(chunk, self.source)
+                yield log.origin, log.rows(chunk, self._headers, self.source.encoding)
             if key not in present and not grew and log.file:
                 log.file.close()
                 del self._logs[key]

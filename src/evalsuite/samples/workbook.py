@@ -4,6 +4,8 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from itertools import islice
@@ -16,11 +18,13 @@ from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
 from evalsuite import limits
-from evalsuite.problems import Place, Problems, SuiteError, mistake, refuse, suggest
-from evalsuite.samples.source import FileOrigin, Rows, Source, Uncalculated
-from evalsuite.samples.tables import HEADER_SEARCH_ROWS, Cells, header_strength, table_rows
+from evalsuite.problems import Place, Problems, SuiteError, mistake, refuse
+from evalsuite.samples.headers import Headers
+from evalsuite.samples.sheet_choice import Glimpse, choose_sheets
+from evalsuite.samples.source import FileOrigin, Rows, Source, Table, Uncalculated
+from evalsuite.samples.tables import HEADER_SEARCH_ROWS, Cells, table_rows
 from evalsuite.text.cells import Cell
-from evalsuite.values.quoting import header_key
+from evalsuite.values.batches import read_ahead
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _FORMULA = re.compile(
@@ -42,12 +46,14 @@ Range = tuple[int, int, int, int]
 @dataclass
 class SheetOrigin(FileOrigin):
     has_cells: bool = True
-    sheet: str = ""
 
     def label(self, line: int) -> str:
         return str(self.place(line, None))
 
     def place(self, line: int, raw: Any, column: str | None = None) -> Place:
+        """`column` is a header, or the field that one was read as."""
+        if column not in self.header:
+            column = next((header for header, name in self.read_as.items() if name == column), None)
         return self.place_of_cell(line, raw, self.header.index(column) if column in self.header else 0)
 
     def place_of_cell(self, line: int, raw: Any, index: int) -> Place:
@@ -134,38 +140,41 @@ def _cells(sheet: Any, merged: list[Range], uncalculated: set[str], origin: Shee
         yield fault or cells, line, cells
 
 
-def _choose_sheet(book: Any, source: Source, known: set[str], problems: Problems) -> Any:
-    if source.sheet is not None:
-        for sheet in book.worksheets:
-            if header_key(sheet.title) == header_key(source.sheet):
-                return sheet
-        raise refuse(
-            "unknown-sheet", source.node["sheet"].place, fix=suggest(source.sheet, book.sheetnames), sheet=source.sheet
-        )
-
-    def has_header(sheet: Any) -> bool:
-        rows = islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)
-        return any(header_strength([_read(cell) for cell in row], known)[0] for row in rows)
-
-    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    first, *others = [sheet for sheet in visible if has_header(sheet)] or visible[:1]
-    if others:
-        read, unread = first.title, others[0].title
-        problems.warn("unread-sheet", source.node.place, read=read, unread=unread)
-    return first
+@contextmanager
+def _as_a_workbook(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SuiteError:
+        raise
+    except Exception as error:  # a damaged workbook can raise almost anything inside the library
+        raise refuse("not-a-workbook", Place(name)) from error
 
 
-def workbook_rows(path: Path, source: Source, known: set[str], origin: SheetOrigin, problems: Problems) -> Rows:
+def _glimpse(sheet: Any) -> Glimpse:
+    sheet.reset_dimensions()
+    rows = ([_read(cell) for cell in row] for row in islice(sheet.iter_rows(), 4 * HEADER_SEARCH_ROWS))
+    filled = (cells for cells in rows if any(map(str.strip, cells)))
+    return Glimpse(sheet.title, sheet.sheet_state == "visible", list(islice(filled, HEADER_SEARCH_ROWS)))
+
+
+def _rows(archive: zipfile.ZipFile, sheet: Any, headers: Headers, origin: SheetOrigin) -> Rows:
+    with _as_a_workbook(origin.name):
+        yield from table_rows(_cells(sheet, *_scan(archive, sheet), origin), headers, origin)
+
+
+def workbook_tables(
+    path: Path, source: Source, headers: Headers, blank: SheetOrigin, problems: Problems
+) -> Iterator[Table]:
+    """One for each sheet. Their origins are copies of `blank`."""
     warnings.filterwarnings("ignore", module="openpyxl")
     with path.open("rb") as stream:
-        try:
+        with _as_a_workbook(blank.name):
             archive = zipfile.ZipFile(stream)
             if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
-                raise refuse("file-too-large.workbook", Place(origin.name))
-            sheet = _choose_sheet(load_workbook(stream, read_only=True, data_only=True), source, known, problems)
+                raise refuse("file-too-large.workbook", Place(blank.name))
+            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+            chosen = choose_sheets(list(map(_glimpse, sheets)), source, headers, problems)
+        for sheet in sheets:
+            origin = deepcopy(blank)
             origin.sheet = sheet.title
-            yield from table_rows(_cells(sheet, *_scan(archive, sheet), origin), known, origin)
-        except SuiteError:
-            raise
-        except Exception as error:  # a damaged workbook can raise almost anything inside the library
-            raise refuse("not-a-workbook", Place(origin.name)) from error
+            yield Table(origin, read_ahead(_rows(archive, sheet, headers, origin)) if sheet.title in chosen else None)

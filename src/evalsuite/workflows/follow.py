@@ -54,7 +54,9 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
     for source in prepared.suite.sources:
         if source.inline or (source.pattern != STDIN and format_of(files_of(source)[0]) in ("xlsx", "yaml")):
             raise refuse("cannot-follow", source.node.place)
-    tails = [Tail(replace(source, since=None)) for source in prepared.suite.sources]
+        if source.conversation:
+            raise refuse("cannot-follow.conversation", source.node["conversation"].place)
+    tails = [Tail(replace(source, since=None), planner.stream.headers(source)) for source in prepared.suite.sources]
     recent: deque[tuple[float, str, TrialRecord]] = deque(maxlen=MOST_RECORDS)
     groups = {ALL: None}
 

@@ -17,7 +17,7 @@ from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
 from evalsuite.records.sample import ACTING_FIELDS
-from evalsuite.samples.mapping import NESTED_STATES
+from evalsuite.samples.layout import NESTED_STATES
 from evalsuite.samples.source import Source
 from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run

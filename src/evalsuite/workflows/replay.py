@@ -18,7 +18,7 @@ from evalsuite.records.inspections import Replay, ReplayedCheck
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.sample import ANSWER_FIELDS, EXPECTATIONS, SIGNALS, Sample
 from evalsuite.samples.formats import format_of
-from evalsuite.samples.mapping import NESTED_STATES
+from evalsuite.samples.layout import NESTED_STATES
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
 from evalsuite.targets.recorded import Recorded

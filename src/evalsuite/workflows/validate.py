@@ -47,5 +47,6 @@ def _validate(source: SuiteSource, strict: bool) -> Validation:
         samples=samples,
         checks=list(roles),
         gates=[gate.to_record() for gate in gates],
+        tables=[table.reading() for table in prepared.planner.stream.tables if table.has_cells],
         warnings=[warning.to_record() for warning in warnings],
     )
