@@ -12,6 +12,7 @@ import pytest
 import reference
 import yaml
 from conftest import ROOT, wait_for
+from test_workbooks import workbook
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
@@ -69,6 +70,7 @@ def test_a_yaml_example_in_the_docs_is_valid(project, name):
     project.write("system.py", "def create(harness): pass\ndef read(harness): return {}")
     project.write("answers.txt", "Be brief.")
     project.write("cases/a.csv", "Question,关键词,lang\na,b,zh\n")
+    project.write("cases.xlsx", workbook({"退货": [["会话", "问题", "必须包含"], ["a", "我要退货", "订单号"]]}))
     project.write("mine.py", re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.S)[1])
     shutil.copy(ROOT / "suites/production/log.jsonl", project.folder)
     outcome = project.call("validate", "suite.yaml")

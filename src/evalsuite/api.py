@@ -68,8 +68,8 @@ def run(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
     """Runs a suite, given as a path or a mapping, and writes its reports.
 
     `target` is an agent to use in place of the suite's. The other keywords are the flags of `evalsuite run`: out,
-    only, tags, limit, repeats, concurrency, samples, baseline, save_baseline, no_mocks, cache, resume, rescore, strict,
-    max_cost, shard, cluster, template, dry_run and language.
+    only, tags, failed, limit, repeats, concurrency, samples, baseline, save_baseline, no_mocks, cache, resume, rescore,
+    strict, max_cost, shard, cluster, template, dry_run and language.
     A wrong suite raises SuiteError. A failed gate raises nothing.
     """
     return Call(partial(_run, suite, flags), language, [suite]).result()

@@ -8,6 +8,7 @@ from evalsuite.checks import (
     never,
     numbers,
     privacy,
+    review,
     state,
     text,
     tool_rule,
@@ -15,4 +16,18 @@ from evalsuite.checks import (
     values,
 )
 
-MODULES = (mentions, text, language, privacy, tools, tool_rule, state, values, json_shape, numbers, judged, never)
+MODULES = (
+    mentions,
+    text,
+    language,
+    privacy,
+    tools,
+    tool_rule,
+    state,
+    values,
+    json_shape,
+    numbers,
+    judged,
+    review,
+    never,
+)

@@ -10,7 +10,8 @@ from evalsuite.cli import console
 from evalsuite.cli.commands import cli
 from evalsuite.cli.console import PATH, format_option, strict_option
 from evalsuite.i18n import say, translated
-from evalsuite.problems import as_problems, refuse, suggest
+from evalsuite.problems import SuiteError, as_problems, refuse, suggest
+from evalsuite.state.context import current
 from evalsuite.values.jsonio import readable
 
 STARTERS = ("chatbot", "tool-agent", "retrieval", "support-desk", "production")
@@ -43,26 +44,64 @@ def validate(suites: tuple[Path, ...], strict: bool, output_format: str) -> None
     metavar="FILE",
     help="Test the agent that this cURL command asks; - is standard input.",
 )
-@click.option("--github", is_flag=True, help="Also write a GitHub Actions workflow.")
+@click.option("--from", "table", type=PATH, metavar="FILE", help="Write the suite for this workbook or CSV file.")
+@click.option(
+    "--ci",
+    multiple=True,
+    type=click.Choice(["github", "gitlab", "jenkins"]),
+    help="Also write this service's pipeline.",
+)
+@click.option("--github", is_flag=True, help="The same as --ci github.")
 @click.option("--pre-commit", is_flag=True, help="Also write a pre-commit hook that validates the suite.")
 @format_option
-def init(folder: Path, starter: str, curl: Path | None, github: bool, pre_commit: bool, output_format: str) -> None:
+def init(
+    folder: Path,
+    starter: str,
+    curl: Path | None,
+    table: Path | None,
+    ci: tuple[str, ...],
+    github: bool,
+    pre_commit: bool,
+    output_format: str,
+) -> None:
     """Write a suite to start from, in FOLDER (default: evals). It runs at once, with no key."""
+    from evalsuite.workflows.from_curl import init_from_curl
     from evalsuite.workflows.init import starter_files, write_starter
 
-    suite = folder / "suite.yaml"
-    if curl:
-        from evalsuite.workflows.from_curl import init_from_curl
+    suite, services = (
+        folder / "suite.yaml",
+        list(dict.fromkeys([*ci, *["github"] * github, *["pre-commit"] * pre_commit])),
+    )
+    if table:
+        _init_from_table(table, folder, curl, services, output_format)
+        return
+    started = (
+        init_from_curl(curl, folder, services) if curl else write_starter(folder, starter_files(starter), services)
+    )
+    lines = [*_wrote(started.files), *started.notes, say("init.try" if curl else "init.next", suite=suite)]
+    console.show(output_format, {"files": list(map(str, started.files))}, lambda _: lines)
 
-        written, notes = init_from_curl(curl, folder, github, pre_commit)
-        notes.append(say("init.try", suite=suite))
-    else:
-        written = write_starter(folder, starter_files(starter), github, pre_commit)
-        notes = [say("init.next", suite=suite)]
-    lines = [*(say("screen.wrote", path=path) for path in written), "", *notes]
-    if github:
-        lines.append(say("init.github"))
-    console.show(output_format, {"files": list(map(str, written))}, lambda _: lines)
+
+def _wrote(files: list[Path]) -> list[str]:
+    return [*(say("screen.wrote", path=path) for path in files), ""]
+
+
+def _init_from_table(table: Path, folder: Path, curl: Path | None, services: list[str], output_format: str) -> None:
+    from evalsuite.reports.terminal import line_of, reading_lines
+    from evalsuite.workflows.from_table import init_from_table
+
+    found, suite = init_from_table(table, folder, curl, services), folder / "suite.yaml"
+    with current().speaking(found.language):
+        is_broken = not all(problem.is_warning for problem in found.problems)
+        lines = [*_wrote(found.started.files), *reading_lines(found.tables), ""]
+        lines += [f"- {line_of(note, 1000)}" for note in found.started.notes]
+        problems = [problem.to_record() for problem in found.problems]
+        summary = {"files": list(map(str, found.started.files)), "tables": found.tables, "problems": problems}
+        console.show(output_format, summary, lambda _: lines)
+        if found.problems:
+            console.complain(f"\n{SuiteError(*found.problems)}")
+        if output_format == "text":
+            console.put("\n" + say("table.fix-first" if is_broken else "init.next", suite=suite))
 
 
 @cli.command()

@@ -1,4 +1,4 @@
-"""`try`, `replay`, `audit` and `calibrate`: testing one input, the suite, and the judge."""
+"""`try`, `replay` and `audit`: testing one input, and the suite itself."""
 
 from pathlib import Path
 
@@ -6,12 +6,9 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.commands import cli
-from evalsuite.cli.console import PATH, format_option
-from evalsuite.i18n import say
-from evalsuite.problems import as_problems, refuse
+from evalsuite.cli.console import PATH, format_option, page_option
+from evalsuite.problems import as_problems
 from evalsuite.values.jsonio import stored
-
-_page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
 
 @cli.command("try")
@@ -69,7 +66,7 @@ def replay(
 @click.argument("suite", type=PATH)
 @click.option("--run", "--from", "folder", type=PATH, metavar="RUN", help="Also damage this run's passing answers.")
 @click.option("--judges", is_flag=True, help="Ask the judges too. This costs calls.")
-@_page_option
+@page_option
 @format_option
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
@@ -81,36 +78,3 @@ def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, outp
     console.show_warnings(as_problems(found.warnings))
     console.show(output_format, found, audit_lines)
     return EXIT_CODES[found.verdict]
-
-
-@cli.command()
-@click.argument("folder", type=PATH, metavar="RUN")
-@click.option("--check", "name", required=True, metavar="NAME", help="The judge, or any other check.")
-@click.option("--labels", type=PATH, metavar="FILE", help="People's labels: the columns id and label (pass or fail).")
-@click.option("--sheet", type=PATH, metavar="FILE", help="Write answers for people to label, as .xlsx or .csv.")
-@click.option("--size", type=click.IntRange(1), default=100, show_default=True, help="The answers in that sheet.")
-@click.option("--seed", type=int, default=0, help="Another number picks other answers.")
-@_page_option
-@format_option
-def calibrate(
-    folder: Path,
-    name: str,
-    labels: Path | None,
-    sheet: Path | None,
-    size: int,
-    seed: int,
-    out: Path | None,
-    output_format: str,
-) -> None:
-    """Measure a judge against people's labels. It gates nothing."""
-    from evalsuite.reports.terminal import calibration_lines
-    from evalsuite.workflows.calibrate import against_labels, labelling_sheet
-
-    if labels and not sheet:
-        console.show(output_format, against_labels(folder, name, labels, out), calibration_lines)
-    elif sheet and not labels:
-        found = labelling_sheet(folder, name, sheet, size, seed)
-        advice = say("calibration.wrote-sheet", rows=found.rows, sheet=sheet)
-        console.show(output_format, found, lambda _: [advice])
-    else:
-        raise refuse("sheet-or-labels")

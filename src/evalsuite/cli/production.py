@@ -19,6 +19,7 @@ from evalsuite.values.jsonio import stored
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from evalsuite.net.webhooks import Webhook
     from evalsuite.workflows.follow import States
 
 
@@ -56,6 +57,12 @@ def _read_span(value: str) -> float:
     metavar="URL",
     help="Post each change of colour here (or set EVALSUITE_WEBHOOK).",
 )
+@click.option(
+    "--webhook-format",
+    "chat",
+    type=click.Choice(["slack", "feishu", "dingtalk", "wecom"]),
+    help="The chat that the webhook belongs to. Default: its address tells, or else slack.",
+)
 @format_option
 def monitor(
     suite: Path,
@@ -66,9 +73,11 @@ def monitor(
     interval: float,
     prometheus: Path | None,
     webhook: str | None,
+    chat: str | None,
     output_format: str,
 ) -> int:
     """Judge a production log's SLOs over time."""
+    from evalsuite.net.webhooks import Webhook
     from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import monitor_lines
     from evalsuite.workflows import alerts, loading
@@ -86,8 +95,10 @@ def monitor(
     secrets.register(webhook or "")
     prepared = loading.prepare(suite, samples=samples, calls_agent=False)
     if follow:
+        secrets.register(secret := prepared.suite.environment.get("EVALSUITE_WEBHOOK_SECRET") or "")
+        hook = Webhook(webhook, chat, secret) if webhook else None
         _announce(
-            prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, webhook, output_format
+            prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, hook, output_format
         )
     found = monitoring.monitor(prepared, window, by)
     console.show_warnings(as_problems(found.warnings))
@@ -98,7 +109,7 @@ def monitor(
 
 
 def _announce(
-    suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: str | None, output_format: str
+    suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: "Webhook | None", output_format: str
 ) -> NoReturn:
     from evalsuite.reports.terminal import line_of, marked
     from evalsuite.workflows import alerts
@@ -117,7 +128,7 @@ def _announce(
                 console.put(marked(change["status"], line_of(secrets.hide(change["text"]))))
         try:
             while webhook and unsent:
-                alerts.post(webhook, unsent[0])
+                webhook.post(secrets.hide(unsent[0]))
                 unsent.popleft()
         except Unmeasurable as error:
             console.complain(say("monitor.webhook-failed", error=error))
@@ -139,6 +150,7 @@ def _announce(
 @click.option("--status", "statuses", multiple=True, help="Take the records with this status. May be repeated.")
 @click.option("--limit", type=click.IntRange(1), help="Take at most this many.")
 @click.option("--turns", is_flag=True, help="Freeze what a simulated user said into scripted turns.")
+@click.option("--mask", is_flag=True, help="Hide phone numbers, ID numbers, bank cards and email addresses.")
 @format_option
 def promote(
     folder: Path,
@@ -147,12 +159,14 @@ def promote(
     statuses: tuple[str, ...],
     limit: int | None,
     turns: bool,
+    mask: bool,
     output_format: str,
 ) -> None:
     """Turn a run's failing records into samples, with the expectations left for you to fill in."""
     from evalsuite.workflows import promote as promoting
 
-    found = promoting.promote(folder, out, list(ids), list(statuses), limit, turns)
+    found = promoting.promote(folder, out, list(ids), list(statuses), limit, turns, mask)
+    console.show_warnings(as_problems(found.warnings))
     left_out = say(
         "promote.left-out", duplicates=count(found.duplicates, "duplicate"), without_input=found.without_input
     )

@@ -20,6 +20,7 @@ from evalsuite.values.jsonio import stored
 @click.option("--out", type=PATH, metavar="DIR", help="The run's folder. Default: .evalsuite/runs/SUITE/TIME.")
 @click.option("--only", multiple=True, metavar="ID", help="Run this sample only. May be repeated.")
 @click.option("--tag", "tags", multiple=True, help="Run the samples that have this tag. May be repeated.")
+@click.option("--failed", type=PATH, metavar="RUN", help="Run only the samples that failed or errored in this run.")
 @click.option("--limit", type=click.IntRange(1), help="Run the first N samples.")
 @click.option("--repeats", type=click.IntRange(1, limits.REPEATS), help="Trials for each sample.")
 @click.option("--concurrency", type=click.IntRange(1, limits.CONCURRENCY), help="Trials at a time.")

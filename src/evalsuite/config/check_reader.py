@@ -85,6 +85,8 @@ def check_from(entry: Entry, given: Node, node: Node, suite: Suite) -> Check | N
     check.answer_names |= suite.state_names
     if entry.reads_state and not suite.world:
         problems.extend([lacks_its_key(entry.name).at(node.place)])
+    if entry.is_for_people and suite.root["reviews"].value is None:
+        problems.add("no-reviews", node.place)
     for key in ("weight", "required", "negate", "share", "when", "field"):
         if key in options:
             setattr(check, "examines" if key == "field" else key, options.pop(key))

@@ -266,6 +266,7 @@ SUITE = section(
         "environment": about(_ANY, "The state that the agent acts on, and its tools.", {"state": "shop.json"}),
         "user_model": about(_ANY, "The model that plays a sample's `simulated_user`.", {"name": "gpt-5.4-mini"}),
         "judges": about({"type": "object"}, "Judges by name.", {"tone": {"prompt": "Is it polite?"}}),
+        "reviews": about(kinds.FILLED_TEXT, "The CSV file that holds people's marks on answers.", "reviews.csv"),
         "slos": about({"type": "object"}, "Limits on metrics.", {"pass_rate": {"min": "90%"}}),
         "fail_on": about(choice("yellow", "red"), "The SLO colour that fails the run.", "red", default=Suite.fail_on),
         "baseline": about(_ANY, "Earlier results to compare with.", "baseline.json"),

@@ -14,13 +14,16 @@ from evalsuite.config.suite import BaselineConfig, Check, Suite, TargetConfig
 from evalsuite.config.target_reader import read_targets
 from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.conform import conform, shape_fix
+from evalsuite.documents.files import content_hash
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Registry
-from evalsuite.problems import Problems, SuiteError, refuse, suggest
+from evalsuite.problems import Problems, SuiteError, did_you_mean, nearest, refuse, shown_path, suggest
+from evalsuite.records.marks import Marks
 from evalsuite.records.sample import ACTING_FIELDS
 from evalsuite.records.slo import Strictness
+from evalsuite.samples.mark_files import read_marks
 from evalsuite.state.context import current
 
 PRESETS = Path(__file__).parents[1] / "presets"
@@ -59,6 +62,8 @@ def load_suite(
         suite.judge_model = read_model(root["judge_model"], suite)
     if root["user_model"].value is not None:
         suite.user_model = read_model(root["user_model"], suite)
+    if "reviews" in settings:
+        _add_marks(path.parent / settings["reviews"], root["reviews"], suite)
     suite.world = read_environment(root["environment"], suite)
     for node, layer in layers:
         suite.variables |= layer.get("vars", {})
@@ -126,6 +131,26 @@ def _add_checks(nodes: list[Node], suite: Suite) -> None:
             # The weight that a fragment's scorer gave belonged to the check that is now gone.
             if "weight" in (check.node[check.entry.name].value or ()):
                 suite.scorer.weights.pop(check.name, None)
+
+
+def _add_marks(path: Path, node: Node, suite: Suite) -> None:
+    """The file is absent until the first mark."""
+    suite.reviews = path
+    suite.files.append(path)
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        suite.problems.add("unsupported-file.reviews", node.place)
+    elif path.exists():
+        try:
+            marks = read_marks(path, "reviews", suite.problems)
+        except SuiteError as error:
+            suite.problems.extend(error.problems)
+            return
+        if unbound := next((mark for mark in marks if mark.output is None), None):
+            suite.problems.add("not-marks.output", unbound.place)
+        suite.marks = Marks(marks)
+        suite.grading.append({"reviews": content_hash(path)})
+    elif path.parent.is_dir() and (meant := nearest(path.name, (one.name for one in path.parent.glob("*.csv")), 0.9)):
+        suite.problems.warn("missing-file", node.place, fix=did_you_mean(meant), path=shown_path(path))
 
 
 def _add_scorer(node: Node, suite: Suite) -> None:

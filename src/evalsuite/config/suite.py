@@ -11,6 +11,7 @@ from evalsuite.documents.node import Node
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.plugins.trial import ANSWER_NAMES, Trial
 from evalsuite.problems import Place, Problems
+from evalsuite.records.marks import Marks
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.sample import Sample
 from evalsuite.records.slo import Role, Slo, Strictness
@@ -84,6 +85,10 @@ class Check:
     @property
     def role(self) -> Role:
         return Role(self.weight > 0, self.required, self.is_never, self.turn_of)
+
+    @property
+    def takes_marks(self) -> bool:
+        return self.judge is not None or self.entry.is_for_people
 
     @property
     def counts(self) -> bool:
@@ -184,6 +189,8 @@ class Suite:
     user_model: ModelConfig | None = None
     world: WorldConfig | None = None
     judges: dict[str, Judge] = field(default_factory=dict)
+    reviews: Path | None = None
+    marks: Marks = field(default_factory=Marks)
     slos: list[Slo] = field(default_factory=list)
     fail_on: str = "yellow"
     baseline: BaselineConfig | None = None

@@ -5,13 +5,14 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.problems import refuse
 from evalsuite.text.structures import is_number
-from evalsuite.values.quoting import as_text, header_key, printable, shorten
+from evalsuite.values.quoting import as_text, printable, shorten
 
 _LONGEST_CELL = 32_767  # Excel's limit
 _FORMULA_CELL = re.compile(rb"<(?:\w+:)?f[ />]")
@@ -39,15 +40,13 @@ def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",", line_end: str = "
     return buffer.getvalue()
 
 
-def _workbook_cells(sheet: Any, row: list[Any]) -> list[Any]:
-    from openpyxl.cell import WriteOnlyCell
-
-    def text_cell(value: Any) -> Any:
-        cell = WriteOnlyCell(sheet, shorten(printable(as_text(value)), _LONGEST_CELL))
+def _put(cell: Any, value: Any) -> Any:
+    if value is None or is_number(value):
+        cell.value = value
+    else:
+        cell.value = shorten(printable(as_text(value)), _LONGEST_CELL)
         cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    return [value if value is None or is_number(value) else text_cell(value) for value in row]
+    return cell
 
 
 def _saved(book: Any) -> bytes:
@@ -55,48 +54,65 @@ def _saved(book: Any) -> bytes:
     return buffer.getvalue()
 
 
-def write_sheet(suffix: str, header: list[str], rows: Iterable[list[Any]]) -> bytes:
+def write_sheet(
+    suffix: str, header: list[str], rows: Iterable[list[Any]], choices: dict[str, list[str]] | None = None
+) -> bytes:
+    """A workbook with `choices` is one to fill in: those columns offer them, and long texts can be read whole."""
     if suffix.lower() != ".xlsx":
         # Without the mark, Excel reads Chinese as nonsense.
         return (_csv_text([header]) + _csv_text(rows)).encode("utf-8-sig")
     from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
     from openpyxl.utils import get_column_letter
+    from openpyxl.worksheet.datavalidation import DataValidation
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("evalsuite")
     sheet.freeze_panes = "A2"
-    for column in range(1, len(header) + 1):
-        sheet.column_dimensions[get_column_letter(column)].width = 28
-    sheet.append(_workbook_cells(sheet, header))
-    for row in rows:
-        sheet.append(_workbook_cells(sheet, row))
+    for column, name in enumerate(header, 1):
+        sheet.column_dimensions[letter := get_column_letter(column)].width = 28
+        if offered := (choices or {}).get(name):
+            listed, cells = f'"{",".join(offered)}"', f"{letter}2:{letter}1048576"
+            sheet.data_validations.append(DataValidation("list", listed, allow_blank=True, sqref=cells))
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    for row in chain([header], rows):
+        cells_of_row = [None if value is None else _put(WriteOnlyCell(sheet), value) for value in row]
+        for cell in filter(None, cells_of_row) if choices else ():
+            cell.alignment = wrapped
+        sheet.append(cells_of_row)
     return _saved(book)
 
 
-def with_rows_added(path: Path, rows: list[dict[str, Any]]) -> bytes:
-    """The content of a sheet that a person may have edited, with more rows under its own columns."""
+def with_rows_added(path: Path, rows: dict[str, list[list[Any]]], header_line: str) -> bytes:
+    """The content of a file that a person may have edited, with more rows under each of these sheets.
 
-    def arranged(header: list[Any]) -> list[list[Any]]:
-        names = [header_key(str(name)) for name in header]
-        if not all(name in names for row in rows for name in ("input", "turns") if name in row):
-            raise refuse("no-input-column", path=path)
-        return [[row.get(name) for name in names] for row in rows]
-
+    A CSV file has one sheet, with no name, and its `header_line` shows what stands between its cells.
+    """
     if path.suffix.lower() == ".xlsx":
         from openpyxl import load_workbook
 
         _refuse_what_saving_loses(path)
-        sheet = (book := load_workbook(path, rich_text=True)).worksheets[0]
-        for row in arranged([cell.value for cell in sheet[1]]):
-            sheet.append(_workbook_cells(sheet, row))
+        book = load_workbook(path, rich_text=True)
+        for title, added in rows.items():
+            _add_to_sheet(book[title], added)
         return _saved(book)
     before = path.read_bytes()
     encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(before[:2], "utf-8")
-    text = before.decode(encoding).removeprefix("\ufeff")
-    delimiter = max(",;\t|", key=text.partition("\n")[0].count)
+    text = before.decode(encoding)
     line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
-    added = _csv_text(arranged(next(csv.reader(io.StringIO(text), delimiter=delimiter), [])), delimiter, line_end)
-    return before + (("" if text.endswith("\n") else line_end) + added).encode(encoding, "replace")
+    more = _csv_text(rows[""], max(",;\t|", key=header_line.count), line_end)
+    return before + (("" if text.endswith("\n") else line_end) + more).encode(encoding, "replace")
+
+
+def _add_to_sheet(sheet: Any, rows: list[list[Any]]) -> None:
+    """Right under the last row that has a value, though borders and colours may go on far below it."""
+    filled = (cell.row for row in sheet.iter_rows() for cell in row if cell.value is not None)
+    last = max([0, *filled, *(merged.max_row for merged in sheet.merged_cells.ranges)])
+    for line, row in enumerate(rows, last + 1):
+        for column, value in enumerate(row, 1):
+            if value is not None:
+                _put(sheet.cell(line, column), value)
 
 
 def _refuse_what_saving_loses(path: Path) -> None:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from evalsuite.problems import refuse
+from evalsuite.records.results import WRONG
 from evalsuite.records.run_head import RunHead, Selection
 from evalsuite.store.runs import SUMMARY, Run
 from evalsuite.store.writer import never_began
@@ -18,6 +21,8 @@ class Options:
     cache: bool = False
     resume: Path | None = None
     rescore: Path | None = None
+    failed: Path | None = None
+    """A run, until its failures have become the selection."""
     max_cost: float | None = None
     cluster: str | None = None
     dry_run: bool = False
@@ -61,3 +66,10 @@ def starting_like(options: Options, begun: RunHead | None, sibling: str = "") ->
         elif not options.rescore.is_dir() or Run.open(options.rescore).head.started != source.started:
             raise refuse("rescored-run-gone", out=options.out, rescore=options.rescore)
     return options
+
+
+def with_failures_of(options: Options, folders: list[Path]) -> Options | None:
+    """None if no sample went wrong in these runs."""
+    runs = map(Run.open, folders)
+    names = list(dict.fromkeys(trial.id for run in runs for _, trial in run.outlined() if trial.status in WRONG))
+    return replace(options, failed=None, selection=structs.replace(options.selection, failed=names)) if names else None

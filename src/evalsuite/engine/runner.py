@@ -175,6 +175,7 @@ class Runner:
             target_version=rescored.head.target_version if rescored else prepared.version,
             grading=prepared.grading,
             language=current().language,
+            headers=prepared.planner.stream.own_headers(),
             rescored_from=_source(rescored, folder) if rescored else None,
         )
 

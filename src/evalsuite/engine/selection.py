@@ -1,4 +1,4 @@
-"""Which of a suite's samples a run takes: --only, --tag, --limit and --shard."""
+"""Which of a suite's samples a run takes: --only, --failed, --tag, --limit and --shard."""
 
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -11,8 +11,8 @@ from evalsuite.records.run_head import Selection
 _MOST_SUGGESTED_FROM = 10_000
 
 
-def _wants(selection: Selection, job: Job) -> bool:
-    named = not selection.only or job.sample.id in selection.only
+def _wants(selection: Selection, failed: set[str], job: Job) -> bool:
+    named = (not selection.only or job.sample.id in selection.only) and (not failed or job.sample.id in failed)
     return named and (not selection.tags or not set(selection.tags).isdisjoint(job.sample.get("tags") or ()))
 
 
@@ -20,9 +20,10 @@ def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -
     """`all_shards` is fed every selected sample, this shard's or not, so that shards can be shown to match."""
     positions: dict[str, int] = {}
     others: list[str] = []
+    failed = set(selection.failed)
     for job in planner.jobs():
         name = job.sample.id
-        if not _wants(selection, job):
+        if not _wants(selection, failed, job):
             if len(others) < _MOST_SUGGESTED_FROM:
                 others.append(name)
         elif name in positions or len(positions) != selection.limit:
@@ -35,4 +36,4 @@ def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -
     for name in (name for name in selection.only if name not in positions and name not in others):
         raise refuse("unknown-id", fix=suggest(name, others), name=name)
     if not positions and others:
-        raise refuse("nothing-selected")
+        raise refuse("nothing-selected.failed" if failed else "nothing-selected")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evalsuite.checks.grading import out_of_turns, score_trial, with_one_of_each_rule
+from evalsuite.checks.review import with_marks
 from evalsuite.config.suite import Job
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.prepared import Prepared
@@ -15,6 +16,8 @@ _SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *E
 def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
     sample = job.sample
     results: list[Any] = attempt.results
+    if prepared.suite.reviews and not attempt.error:
+        results = with_marks(results, job, attempt.answer, prepared.suite.marks)
     if prepared.suite.has_never:
         results = with_one_of_each_rule(results)
     if (simulation := attempt.transcript.simulation) and simulation.ran_out:

@@ -9,7 +9,7 @@ from evalsuite.metrics.series import rate
 from evalsuite.metrics.stats import Z
 from evalsuite.metrics.wording import percent
 from evalsuite.records.findings import Metric
-from evalsuite.records.inspections import Agreement, Confusion
+from evalsuite.records.inspections import Agreement, Confusion, ReviewerAgreement
 
 GOOD_ENOUGH = 0.8
 """A judge is fit to gate on when both its sensitivity and its specificity are surely above this."""
@@ -41,6 +41,11 @@ def kappa(table: Table) -> Metric:
     centre, variance = estimate({key: table[key] + 0.5 for key in keys})
     half = Z * math.sqrt(max(variance, 0) / n)
     return Metric(value, n, 0, max(-1, min(value, centre - half)), min(1, max(value, centre + half)))
+
+
+def between_reviewers(first: str, second: str, table: Table) -> ReviewerAgreement:
+    n = table.total()
+    return ReviewerAgreement(first, second, n, rate(table[True, True] + table[False, False], n), kappa(table))
 
 
 def corrected_rate(table: Table, judged_passes: float, judged: float) -> CorrectedRate | None:

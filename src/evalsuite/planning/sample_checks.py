@@ -51,6 +51,8 @@ class SampleChecks:
         self._read_checks: dict[str, Check | None] = {}
         self.roles: dict[str, Role] = {}
         """Each check that some sample has had so far, by its final name."""
+        self.taking_marks: set[str] = set()
+        """The names that a mark may give, where a blank one means `review`."""
         self.all_readable = not suite.problems.errors
         """Once a check has been refused, what follows from its absence is not worth reporting."""
         self.shared = self._named([(check, None) for check in suite.checks])
@@ -103,6 +105,8 @@ class SampleChecks:
         )
 
     def _note_role(self, check: Check) -> None:
+        if check.takes_marks:
+            self.taking_marks.update([check.name, *[""] * check.entry.is_for_people])
         known = self.roles.get(check.name)
         if known is None:
             self.roles[check.name] = check.role

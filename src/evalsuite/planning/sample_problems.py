@@ -12,6 +12,7 @@ from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
 from evalsuite.problems import BadValue, Problem, did_you_mean, mistake, nearest, suggest
+from evalsuite.records.marks import REVIEW
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
 from evalsuite.samples.headers import chinese_field
 from evalsuite.samples.layout import NESTED_STATES
@@ -191,6 +192,10 @@ class SampleProblems:
             for name, asked_at in suite.scorer.mentions.items():
                 if name not in names:
                     problems.add("unknown-check", asked_at, fix=suggest(name, names), name=name)
+            for mark in suite.marks.all:
+                if mark.check not in self._checks.taking_marks:
+                    fix = suggest(mark.check, filter(None, self._checks.taking_marks), say("idle-mark.fix"))
+                    problems.warn("idle-mark", mark.place, fix=fix, name=mark.check or REVIEW)
             fewest = min(repeats.values(), default=1) if self._recorded else suite.repeats
             # A tag may be absent from a recent stretch of a log without being a typo.
             slo_reader.validate_names(suite.slos, names, None if only_recent else tags, fewest, problems)

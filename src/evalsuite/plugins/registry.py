@@ -42,6 +42,8 @@ class Entry:
     """A target whose answers are in the samples already, so that asking it costs nothing."""
     has_tools: bool = False
     """A target whose option `tools` lists tools that are written in the suite."""
+    is_for_people: bool = False
+    """A check that only a person's mark can decide."""
     gives_way: bool = False
     """It is newer than plugins are, so a plugin of its name takes its place."""
 

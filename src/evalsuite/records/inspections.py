@@ -79,11 +79,24 @@ class Disagreement(Struct, frozen=True):
     output: str
 
 
+class ReviewerAgreement(Struct, frozen=True):
+    """Of two people, on the answers that both marked."""
+
+    first: str
+    second: str
+    n: int
+    agreement: Metric
+    kappa: Metric
+
+
 class Calibration(Agreement, frozen=True, kw_only=True):
     check: str
     errors: int
     unmatched: list[str]
     disagreements: list[Disagreement]
+    disputed: list[str]
+    """The answers on which people are evenly split, and which are left out."""
+    reviewers: list[ReviewerAgreement]
 
 
 class LabellingSheet(Struct, frozen=True):

@@ -17,6 +17,16 @@ WRONG = ("fail", "error")
 _GRAVITY: tuple[Status, ...] = ("fail", "error", "pass", "skipped")
 
 
+class Reviewed(Struct, frozen=True, omit_defaults=True):
+    """People have a say in a check. While they have not agreed on this answer, `passed` is None."""
+
+    passed: bool | None = None
+    reviewers: list[str] = []
+    judge: Status | None = None
+    """The judge's own verdict, which their marks override."""
+    judge_reason: str = ""
+
+
 class CheckRecord(Struct, frozen=True, omit_defaults=True):
     name: str
     status: Status
@@ -33,6 +43,18 @@ class CheckRecord(Struct, frozen=True, omit_defaults=True):
     """Whether the judge's fallback gave this result."""
     warning: WarningRecord | None = None
     details: Any = None
+    review: Reviewed | None = None
+
+    @property
+    def is_judged(self) -> bool:
+        return self.fallback or (isinstance(self.details, dict) and "replies" in self.details)
+
+    @property
+    def own_verdict(self) -> tuple[Status, str]:
+        """With its reason. Neither a person's nor a fallback's says anything about the judge."""
+        if self.review:
+            return self.review.judge or "error", self.review.judge_reason
+        return "error" if self.fallback else self.status, self.reason
 
     @property
     def decides(self) -> bool:

@@ -30,10 +30,12 @@ class Selection(Struct, frozen=True):
     """Which one, of how many."""
     repeats: int | None = None
     no_mocks: bool = False
+    failed: list[str] = []
+    """The samples that went wrong in an earlier run. Unlike those under `only`, they need not exist any more."""
 
     @property
     def filters(self) -> bool:
-        return bool(self.only or self.tags or self.limit or self.shard)
+        return bool(self.only or self.tags or self.limit or self.shard or self.failed)
 
     def or_else(self, earlier: "Selection") -> "Selection":
         return Selection(*(getattr(self, name) or getattr(earlier, name) for name in self.__struct_fields__))
@@ -101,6 +103,8 @@ class RunHead(Struct, frozen=True, omit_defaults=True, kw_only=True):
     results_bytes: int | None = None
     language: str | None = None
     """That of its reasons and reports, where one was named."""
+    headers: dict[str, str] = {}
+    """What its samples' files call our fields and the `conversation`, where they have their own names."""
 
     @property
     def title(self) -> str:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalsuite.documents.sheets import write_sheet
+from evalsuite.i18n import has_wording, say
 from evalsuite.plugins.registry import reporter
-from evalsuite.reports.figures import breakdown, complaints
+from evalsuite.reports.figures import breakdown, complaints, status_word
+from evalsuite.samples.headers import names_to_write
+from evalsuite.state.context import current
 from evalsuite.store.runs import Run
 
 _SIGNALS = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
@@ -16,9 +19,9 @@ def _sheet(run: Run, suffix: str) -> bytes:
 
     def rows() -> Iterator[list[Any]]:
         for record in run.records():
-            transcript, results = record.transcript, {check.name: check.status for check in record.checks}
+            transcript, results = record.transcript, {c.name: status_word(c.status) for c in record.checks}
             yield [
-                *(record.id, record.trial, record.status, record.score, record.input, record.expected),
+                *(record.id, record.trial, status_word(record.status), record.score, record.input, record.expected),
                 transcript.output,
                 "\n".join(f"{check}: {reason}" for check, _, reason in complaints(record)),
                 *map(results.get, checks),
@@ -27,8 +30,14 @@ def _sheet(run: Run, suffix: str) -> bytes:
                 record.source,
             ]
 
-    header = ["id", "trial", "result", "score", "input", "expected", "output", "reasons"]
-    return write_sheet(suffix, [*header, *(f"check: {name}" for name in checks), "tags", *_SIGNALS, "source"], rows())
+    own = names_to_write(run.head.headers, current().language)
+
+    def named(*keys: str) -> list[str]:
+        return [own.get(key) or (say(f"header.{key}") if has_wording(f"header.{key}") else key) for key in keys]
+
+    header = named("id", "trial", "result", "score", "input", "expected", "output", "reasons")
+    header += [*(say("header.of-check", name=name) for name in checks), *named("tags", *_SIGNALS, "source")]
+    return write_sheet(suffix, header, rows())
 
 
 @reporter

@@ -98,7 +98,7 @@ def reading_lines(tables: list[TableReading]) -> Lines:
 
 def _use_of(name: str | None) -> str:
     if name in (None, "conversation", "template", "where"):
-        return say(f"columns.by-{name or 'nothing'}")
+        return say(f"columns.by.{name or 'nothing'}")
     return say("columns.field", name=name, what=say(f"field.{name}")) if has_wording(f"field.{name}") else str(name)
 
 
@@ -282,6 +282,14 @@ def calibration_lines(found: Calibration) -> Lines:
             if (figure := getattr(found, n))
         ]
     )
+    if found.reviewers:
+        yield say("calibration.reviewers")
+    for pair in found.reviewers:
+        yield "  " + say("calibration.pair", first=line_of(pair.first), second=line_of(pair.second))
+        figures = [("agreement", "rate", pair.agreement), ("kappa", "score", pair.kappa)]
+        yield from table([["", *_figure(say(f"calibration.{n}"), unit, figure)] for n, unit, figure in figures])
+    if found.disputed:
+        yield "  " + say("calibration.disputed", names=_some(found.disputed))
     if found.errors:
         yield "  " + say("calibration.no-verdict", answers=count(found.errors, "labelled-answer"))
     if found.unmatched:

@@ -96,9 +96,22 @@ def fitted(source: Source, header: list[str]) -> Source:
     """
     keys = set(map(header_key, header))
 
+    unknown = [key for key in keys if key not in FIELDS and not chinese_field(key)]
+
     def is_there(column: str) -> bool:
-        return nearest(header_key(column.partition(".")[0]), keys, 0.75) is not None or header_key(column) in keys
+        first_name = header_key(column.partition(".")[0])
+        return not keys.isdisjoint({header_key(column), first_name}) or nearest(first_name, unknown, 0.75) is not None
 
     kept = {name: column for name, column in source.fields.items() if not isinstance(column, str) or is_there(column)}
     conversation = source.conversation if source.conversation and is_there(source.conversation) else None
     return replace(source, fields=kept, conversation=conversation)
+
+
+def names_to_write(own: dict[str, str], language: str | None) -> dict[str, str]:
+    """The header of each field in a sheet that we write, given the names that the samples' files have.
+
+    Scripts read the English headers, so those stay unless a language is named or the samples' headers are Chinese.
+    """
+    is_chinese = language == "zh" or (language is None and any(map(chinese_field, own.values())))
+    usual = {name: headers[0] for name, headers in CHINESE.items()} if is_chinese else {}
+    return usual | own if language or is_chinese else {}

@@ -89,6 +89,10 @@ class FileOrigin:
     def title(self) -> str:
         return f"{self.name} [{self.sheet}]" if self.sheet else self.name
 
+    @property
+    def header_line(self) -> str:
+        return self.header_place.text if self.header_place else ""
+
     def reading(self) -> TableReading:
         columns = [ColumnReading(name, (self.used_by | self.read_as).get(name)) for name in self.header if name]
         return TableReading(self.name, self.sheet or None, columns or None)

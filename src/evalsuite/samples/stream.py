@@ -18,7 +18,7 @@ from evalsuite.samples.ids import Ids
 from evalsuite.samples.joining import as_conversations, told_apart_by_sheet
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.source import FileOrigin, Read, Rows, Source
-from evalsuite.values.quoting import first_few
+from evalsuite.values.quoting import first_few, header_key
 
 UNREADABLE_RECORD = "unreadable-record"
 """The code of a warning that is about what was recorded, and not about the suite."""
@@ -71,6 +71,15 @@ class SampleStream:
 
     def headers(self, source: Source) -> Headers:
         return Headers.of(source, self._in_use)
+
+    def own_headers(self) -> dict[str, str]:
+        """By field, where a table has another name for it. The first table wins."""
+        own: dict[str, str] = {}
+        for table in (table for table in self.tables if table.has_cells):
+            for column, name in (table.used_by | table.read_as).items():
+                if name not in (header_key(column), "template", "where"):
+                    own.setdefault(name, column)
+        return own
 
     def _from_file(self, source: Source, path: Path) -> Iterator[Sample]:
         held: list[Sample] = []

@@ -1,16 +1,12 @@
-"""Telling others about SLOs: a Prometheus text file, and a webhook."""
+"""What others are told about SLOs: a Prometheus text file, and each change of colour."""
 
-import asyncio
 import time
 from pathlib import Path
 from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
-from evalsuite.net.incoming import Incoming
-from evalsuite.net.stopwatch import Stopwatch
-from evalsuite.net.transport import Request, Transport
-from evalsuite.problems import Unmeasurable, os_reason, refuse
+from evalsuite.problems import os_reason, refuse
 from evalsuite.values.jsonio import as_builtins
 from evalsuite.workflows.follow import States
 from evalsuite.workflows.monitor import ALL
@@ -54,26 +50,7 @@ class Changes:
             for key, slo in slos.items():
                 if (was := self._colours.get((group, key), "green")) != slo.status:
                     where = self._suite if group == ALL else f"{self._suite}, {group}"
-                    text = f"{where}: {was} → {slo.status}. {describe_slo(key, slo)}"
+                    text = f"{where}: {say(f'status.{was}')} → {say(f'status.{slo.status}')}. {describe_slo(key, slo)}"
                     changes.append({"text": text, "group": group, "slo": key, "was": was, **as_builtins(slo)})
                 self._colours[group, key] = slo.status
         return changes
-
-
-def post(url: str, text: str) -> None:
-    """Raises Unmeasurable when the message did not arrive."""
-    # Slack reads <...> as a link or a mention, and a log's values must not be able to make one.
-    body = {"text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")}
-
-    async def send() -> None:
-        transport = Transport()
-        try:
-            await asyncio.wait_for(
-                transport.send(Request(url, body, {}, retries=0), Incoming.whole_text, Stopwatch()), 10
-            )
-        except TimeoutError:
-            raise Unmeasurable(say("error.webhook-timeout")) from None
-        finally:
-            await transport.close()
-
-    asyncio.run(send())

@@ -5,10 +5,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from evalsuite.config.suite import Suite
 from evalsuite.documents.files import write_file
-from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like
+from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like, with_failures_of
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import Runner
 from evalsuite.metrics.comparison import Snapshot
@@ -22,6 +23,8 @@ from evalsuite.store.runs import SUMMARY, Run
 from evalsuite.store.writer import clear_runs, folder_name, new_folder, was_stopped_while_clearing
 from evalsuite.workflows.loading import SuiteSource
 from evalsuite.workflows.publishing import write_reports
+
+_Work = TypeVar("_Work")
 
 
 class Watcher:
@@ -78,7 +81,8 @@ class Batch:
             try:
                 suite = self._load(source)
                 if len(self._sources) == 1 and not any(config.label for config in suite.targets):
-                    return iter([Runner(suite, targets_of(suite)[0], self._options)]), False
+                    options = self._or_refuse(self._narrowed(self._options, [""]))
+                    return iter([Runner(suite, targets_of(suite)[0], options)]), False
                 for index, config in enumerate(targets_of(suite)):
                     name = folder_name("-".join(filter(None, (suite.name * (len(self._sources) > 1), config.label))))
                     while name.lower() in map(str.lower, named):
@@ -91,14 +95,30 @@ class Batch:
             self._options = replace(self._options, resume=folder.parent)
         planned: list[_Planned] = []
         for name, (source, label, is_first_target) in named.items():
-            planned.append(plan := _Planned(source, label, self._options_within(name, planned, is_first_target)))
+            # A suite's targets are compared, so they all run the samples that any of them failed.
+            siblings = [other for other, (its_source, *_) in named.items() if its_source is source]
+            if not (own := self._narrowed(self._options_within(name, planned, is_first_target), siblings)):
+                continue
+            planned.append(plan := _Planned(source, label, own))
             try:
                 self._runner(plan, validate_first=True)
             except SuiteError as error:
                 problems += error.problems
         if problems:
             raise SuiteError(*dict.fromkeys(problems))
-        return self._in_turn(planned), True
+        return self._in_turn(self._or_refuse(planned)), True
+
+    def _narrowed(self, options: Options, subfolders: list[str]) -> Options | None:
+        """By --failed."""
+        if (root := options.failed) is None:
+            return options
+        is_one_run = len(self._sources) == 1 and not (root / subfolders[0]).is_dir()
+        return with_failures_of(options, [root] if is_one_run else [root / name for name in subfolders])
+
+    def _or_refuse(self, work: _Work | None) -> _Work:
+        if not work:
+            raise refuse("nothing-selected.none-failed", folder=self._options.failed)
+        return work
 
     def _runner(self, plan: _Planned, validate_first: bool = False) -> Runner:
         # Loaded afresh, so that no Python file of another suite or target is taken for this one's.

@@ -1,32 +1,27 @@
 """`evalsuite calibrate`: a stored run's judge against people's labels."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from evalsuite.documents.files import write_atomically, write_file, writing
-from evalsuite.documents.sheets import unguarded, write_sheet
-from evalsuite.engine.stored import open_run, question_of
-from evalsuite.metrics.calibration import calibrate
-from evalsuite.problems import BadValue, Problems, refuse, suggest
+from evalsuite.documents.sheets import write_sheet
+from evalsuite.engine.stored import open_run
+from evalsuite.i18n import say
+from evalsuite.metrics.calibration import Table, between_reviewers, calibrate
+from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.inspections import Calibration, Disagreement, LabellingSheet
+from evalsuite.records.marks import REVIEW, Mark, spellings_of, whole_answer
 from evalsuite.records.results import CheckRecord, Status, TrialRecord
-from evalsuite.records.sample import column_value
 from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.reports import html
-from evalsuite.samples.source import Source
-from evalsuite.samples.stream import read_named_file
+from evalsuite.samples.mark_files import read_marks
 from evalsuite.store.runs import Run
-from evalsuite.text.looks import comparable
-from evalsuite.values import kinds
-from evalsuite.values.quoting import as_text, is_blank, quote, shorten
-
-_LABELS = dict.fromkeys(("pass", "passed", "1", "y", "good", "correct", "通过", "对", "正确", "合格"), True)
-_LABELS |= dict.fromkeys(
-    ("fail", "failed", "0", "n", "bad", "incorrect", "wrong", "不通过", "未通过", "失败", "错", "错误", "不合格"), False
-)
+from evalsuite.values.quoting import as_text, first_few, shorten
+from evalsuite.workflows.review import marks_in, question_text, reviews_file, suite_of
 
 
 def _validate_check(run: Run, name: str) -> None:
@@ -39,66 +34,92 @@ def _result(record: TrialRecord, name: str) -> CheckRecord | None:
     return next((c for c in record.checks if c.name == name and c.status != "skipped"), None)
 
 
-def _read_labels(path: Path) -> dict[tuple[str, int | None], bool]:
+def _read_labels(paths: list[Path], name: str, reviews: Path | None) -> list[Mark]:
+    """A label that names no reviewer is its file's."""
     problems = Problems()
-    source = Source.from_flag("--labels", path)
-    source.fields = {"vars.label": "label", "vars.id": "id"}
-    labels: dict[tuple[str, int | None], bool] = {}
-    for row in read_named_file(source, problems):
-        if is_blank(word := row.variables.get("label")):
-            continue
-        written = as_text(column_value(row.columns, "id") or row.variables.get("id")).strip()
-        key = (unguarded(written), row.get("trial"))
-        try:
-            label = _LABELS.get(comparable(as_text(word).strip()))
-            label = kinds.read_boolean(word) if label is None else label
-        except BadValue:
-            problems.add("bad-label", row.place("label"), word=quote(word))
-            continue
-        if labels.setdefault(key, label) != label:
-            problems.add("labels-disagree", row.place(), id=key[0])
+    marks = [replace(m, reviewer=m.reviewer or str(reviews)) for m in marks_in(reviews) if (m.check or REVIEW) == name]
+    for path in paths:
+        given: dict[tuple[str, int | None, str], bool] = {}
+        for mark in read_marks(path, "--labels", problems, takes_labels=True):
+            if (
+                mark.output is None
+                and given.setdefault((mark.id, mark.trial, mark.reviewer), mark.passed) != mark.passed
+            ):
+                problems.add("labels-disagree", mark.place, id=mark.id)
+            if mark.check in ("", name):
+                alike = sum(other.stem == path.stem for other in set(paths)) > 1
+                marks.append(replace(mark, reviewer=mark.reviewer or (str(path) if alike else path.stem)))
     problems.raise_if_any()
-    return labels
+    return marks
 
 
-def against_labels(folder: Path, name: str, path: Path, page: Path | None = None) -> Calibration:
+def _take(waiting: list[Mark], record: TrialRecord, result: CheckRecord) -> dict[str, set[bool]]:
+    """Each reviewer's verdicts on this answer. A label with no trial number is about the sample's first."""
+    answers = spellings_of(record.transcript, record.turns, result.turn)
+    fitting = [mark for mark in waiting if mark.output in (None, *answers) and mark.trial in (None, record.trial)]
+    numbered = {mark.reviewer for mark in fitting if mark.trial is not None}
+    verdicts: dict[str, set[bool]] = {}
+    for mark in fitting:
+        if mark.trial is not None or mark.reviewer not in numbered:
+            waiting.remove(mark)
+            verdicts.setdefault(mark.reviewer, set()).add(mark.passed)
+    return verdicts
+
+
+def against_labels(
+    folder: Path, name: str, paths: list[Path], suite: Path | None = None, page: Path | None = None
+) -> Calibration:
     _validate_check(run := open_run(folder), name)
-    labels = _read_labels(path)
-    table, verdicts = Counter[tuple[bool, bool]](), Counter[str]()
-    errors, disagreements, seen = 0, [], set()
+    if not ((reviews := reviews_file(suite_of(run, suite))) or paths):
+        raise refuse("sheet-or-labels")
+    waiting: dict[str, list[Mark]] = {}
+    for mark in _read_labels(paths, name, reviews):
+        waiting.setdefault(mark.id, []).append(mark)
+    table, verdicts, pairs = Table(), Counter[str](), defaultdict[tuple[str, str], Table](Table)
+    errors, disputed, disagreements, seen = 0, [], [], set()
     for record in run.records():
         if (result := _result(record, name)) is None:
             continue
-        # A fallback's verdict says nothing about the judge.
-        status: Status = "error" if result.fallback else result.status
+        status, reason = result.own_verdict
         verdicts[status] += 1
         seen.add(record.id)
-        # A label with no trial number is about the sample's first answer.
-        label = labels.pop((record.id, record.trial), None)
-        if label is None and (label := labels.pop((record.id, None), None)) is None:
+        if not (given := record.id in waiting and _take(waiting[record.id], record, result)):
             continue
-        if status == "error":
+        votes = {reviewer: own.pop() for reviewer, own in sorted(given.items()) if len(own) == 1}
+        for first, second in combinations(votes, 2):
+            pairs[first, second][votes[first], votes[second]] += 1
+        if 2 * sum(votes.values()) == len(votes):
+            disputed.append(record.id)
+        elif status == "error":
             errors += 1
-            continue
-        table[label, status == "pass"] += 1
-        if label != (status == "pass"):
-            asked, answer = as_text("" if record.input is None else record.input), record.transcript.output or ""
-            people: Status = "pass" if label else "fail"
-            disagreements.append(
-                Disagreement(record.id, people, status, result.reason, shorten(asked, 500), shorten(answer, 1000))
-            )
-    if not (table or errors):
-        raise refuse("no-labels", path=path, name=name)
+        else:
+            table[label := 2 * sum(votes.values()) > len(votes), status == "pass"] += 1
+            if label != (status == "pass"):
+                disagreements.append(_disagreement(record, label, status, reason))
+    if not (table or errors or disputed):
+        raise refuse("no-labels", path=first_few(list(map(str, paths)) or [str(reviews)]), name=name)
     passes, judged = verdicts["pass"], verdicts["pass"] + verdicts["fail"]
     # Repeats of one sample are not independent, so the run counts as no more than its samples.
     scale = min(1, len(seen) / (judged or 1))
-    agreement = asdict(calibrate(table, passes * scale, judged * scale))
     found = Calibration(
-        **agreement, check=name, errors=errors, unmatched=[key[0] for key in labels], disagreements=disagreements
+        **asdict(calibrate(table, passes * scale, judged * scale)),
+        check=name,
+        errors=errors,
+        unmatched=[name for name, marks in waiting.items() if marks],
+        disagreements=disagreements,
+        disputed=disputed,
+        reviewers=[between_reviewers(first, second, both) for (first, second), both in sorted(pairs.items())],
     )
     if page:
         write_file(page, html.page("calibration", found=found))
     return found
+
+
+def _disagreement(record: TrialRecord, label: bool, judge: Status, reason: str) -> Disagreement:
+    asked, answer = as_text("" if record.input is None else record.input), record.transcript.output or ""
+    return Disagreement(
+        record.id, "pass" if label else "fail", judge, reason, shorten(asked, 500), shorten(answer, 1000)
+    )
 
 
 def labelling_sheet(folder: Path, name: str, path: Path, size: int, seed: int) -> LabellingSheet:
@@ -115,19 +136,22 @@ def labelling_sheet(folder: Path, name: str, path: Path, size: int, seed: int) -
             elif (slot := chance.randrange(eligible)) < size:
                 kept[slot] = record
     chance.shuffle(kept)
-    header = ["id", "trial", "label", "question", "answer", "reference", "source text"]
+    header = [
+        say(f"header.{key}") for key in ("id", "trial", "label", "question", "answer", "reference", "source-text")
+    ]
     rows = (
         [
             r.id,
             r.trial,
             None,
-            next(iter(question_of(r).values()), None),
-            r.transcript.output,
+            question_text(r),
+            whole_answer(r.transcript, r.turns) if r.turns else r.transcript.output,
             r.expected,
             r.context if r.transcript.context is None else r.transcript.context,
         ]
         for r in kept
     )
+    choices = {say("header.label"): [say("header.pass"), say("header.fail")]}
     with writing(path):
-        write_atomically(path, write_sheet(path.suffix, header, rows))
+        write_atomically(path, write_sheet(path.suffix, header, rows, choices))
     return LabellingSheet(name, str(path), len(kept))

@@ -1,10 +1,8 @@
 """`evalsuite init --from-curl`."""
 
-import os
 import sys
 from pathlib import Path
 
-import yaml
 from dotenv import dotenv_values, set_key
 
 from evalsuite import limits
@@ -14,7 +12,7 @@ from evalsuite.importers.curl import read_command
 from evalsuite.importers.curl_target import Imported, target_for
 from evalsuite.problems import BadValue, Place, SuiteError, refuse
 from evalsuite.state.context import spoken_language
-from evalsuite.workflows.init import write_starter
+from evalsuite.workflows.init import Draft, Started, explained, write_starter
 
 
 def _pasted(source: Path) -> str:
@@ -24,21 +22,9 @@ def _pasted(source: Path) -> str:
         return as_text_stream(sys.stdin.buffer).read(limits.YAML_BYTES)
 
 
-def _suite(imported: Imported, name: str) -> bytes:
-    def part(comment: str, **keys: object) -> str:
-        lines = "".join(f"# {line}\n" for line in comment.splitlines())
-        return lines + yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=10_000)
-
-    language = {"language": "zh"} if spoken_language() == "zh" else {}
-    question = imported.question or say("curl.hello")
-    return "\n".join(
-        [
-            part("", name=name, **language),
-            part(say("curl.about-target"), target=imported.target),
-            part(say("curl.about-samples"), samples=[{"input": question}]),
-            part(say("curl.about-checks"), checks=["non_empty"]),
-        ]
-    ).encode(errors="replace")
+def _own_samples(imported: Imported) -> Draft:
+    samples = explained(say("curl.about-samples"), samples=[{"input": imported.question or say("curl.hello")}])
+    return Draft([samples, explained(say("curl.about-checks"), checks=["non_empty"])], spoken_language() == "zh")
 
 
 def _keep_secret(folder: Path, variables: dict[str, str]) -> None:
@@ -51,8 +37,8 @@ def _keep_secret(folder: Path, variables: dict[str, str]) -> None:
             set_key(file, name, value)
 
 
-def init_from_curl(source: Path, folder: Path, github: bool, pre_commit: bool) -> tuple[list[Path], list[str]]:
-    """The files that it wrote, and what is left for the user to do."""
+def init_from_curl(source: Path, folder: Path, services: list[str], draft: Draft | None = None) -> Started:
+    """Without a `draft`, the command's own question is the one sample."""
     try:
         imported = target_for(read_command(_pasted(source)))
     except BadValue as error:
@@ -63,8 +49,9 @@ def init_from_curl(source: Path, folder: Path, github: bool, pre_commit: bool) -
         raise refuse("would-overwrite.starter", taken=suite)
     if taken := [name for name, value in variables.items() if value and existing.get(name) not in (None, "", value)]:
         raise refuse("would-overwrite.variable", file=file, names=", ".join(taken))
-    name = Path(os.path.abspath(folder)).name or "agent"
-    written, notes = write_starter(folder, {"suite.yaml": _suite(imported, name)}, github, pre_commit), imported.notes
+    target = explained(say("curl.about-target"), target=imported.target)
+    started = write_starter(folder, (draft or _own_samples(imported)).files(folder, target), services)
+    written, notes = started.files, imported.notes
     if variables:
         _keep_secret(folder, {name: value for name, value in variables.items() if not existing.get(name)})
         written.append(file)
@@ -72,4 +59,4 @@ def init_from_curl(source: Path, folder: Path, github: bool, pre_commit: bool) -
         notes.append(say("curl.fill-in", file=file, names=", ".join(blank)))
     if any(variables.values()) and str(source) != "-":
         notes.append(say("curl.delete", source=source))
-    return written, notes
+    return Started(written, [*notes, *started.notes])

@@ -1,34 +1,50 @@
 """The files that `init` writes."""
 
-import json
 import os
-import shlex
-from importlib.metadata import distribution
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import yaml
+
+from evalsuite import limits
 from evalsuite.config.schema import suite_schema
-from evalsuite.documents.files import write_file
+from evalsuite.documents.files import read_text, write_file
+from evalsuite.i18n import say
 from evalsuite.problems import refuse
 from evalsuite.state.context import spoken_language
 from evalsuite.values.jsonio import stored
 from evalsuite.workflows import loading
+from evalsuite.workflows.pipelines import pipeline
 
 _STARTERS = Path(__file__).parents[1] / "starters"
 _SCHEMA_LINE = b"# yaml-language-server: $schema=suite.schema.json\n"
 _IGNORED = b".evalsuite/\n.env\n__pycache__/\n~$*\n"
 
 
-def _install_source() -> str:
-    """Where this copy came from, if CI can install from there too."""
-    origin = json.loads(distribution("evalsuite").read_text("direct_url.json") or "{}")
-    public = "vcs_info" in origin and origin["url"].startswith("https://") and "@" not in origin["url"]
-    return f"git+{origin['url']}@{origin['vcs_info']['commit_id']}" if public else "${{ vars.EVALSUITE_SOURCE }}"
+@dataclass
+class Started:
+    files: list[Path]
+    notes: list[str] = field(default_factory=list)
+    """What is left for the user to do."""
 
 
-def _filled(name: str, suite: Path) -> bytes:
-    text = (_STARTERS / name).read_text(encoding="utf-8")
-    quoted = shlex.quote(Path(os.path.relpath(suite)).as_posix())
-    return text.replace("SUITE_PATH", quoted).replace("INSTALL_SOURCE", _install_source()).encode()
+@dataclass(frozen=True)
+class Draft:
+    """A suite that lacks only its target."""
+
+    parts: list[str]
+    is_chinese: bool
+
+    def files(self, folder: Path, target: str) -> dict[str, bytes]:
+        language = {"language": "zh"} if self.is_chinese else {}
+        head = explained("", name=Path(os.path.abspath(folder)).name or "agent", **language)
+        return {"suite.yaml": "\n".join([head, target, *self.parts]).encode(errors="replace")}
+
+
+def explained(comment: str, **keys: object) -> str:
+    """A part of a suite, under its comment."""
+    lines = "".join(f"# {line}".rstrip() + "\n" for line in comment.splitlines())
+    return lines + (yaml.safe_dump(keys, allow_unicode=True, sort_keys=False, width=10_000) if keys else "")
 
 
 def starter_files(starter: str) -> dict[str, bytes]:
@@ -37,22 +53,26 @@ def starter_files(starter: str) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in sources if path.is_file()}
 
 
-def write_starter(folder: Path, own: dict[str, bytes], github: bool, pre_commit: bool) -> list[Path]:
-    """`own` are the suite's files. Beside an existing suite, --github and --pre-commit add only their own."""
+def write_starter(folder: Path, own: dict[str, bytes], services: list[str]) -> Started:
+    """`own` are the suite's files. Beside an existing suite, only the files of the CI `services` are added."""
     files: dict[Path, bytes] = {}
-    suite = folder / "suite.yaml"
-    if not (suite.exists() and (github or pre_commit)):
+    suite, notes = folder / "suite.yaml", []
+    if not (suite.exists() and services):
         files = {folder / name: content for name, content in own.items()}
         files[suite] = _SCHEMA_LINE + files[suite]
         files[folder / "suite.schema.json"] = stored(suite_schema(loading.registry()), indent=True)
         if not (folder / ".gitignore").exists():
             files[folder / ".gitignore"] = _IGNORED
-    if github:
-        files[Path(".github/workflows/evalsuite.yml")] = _filled("workflow.yml", suite)
-    if pre_commit:
-        files[Path(".pre-commit-config.yaml")] = _filled("pre-commit.yaml", suite)
     if taken := [str(path) for path in files if path.exists()]:
         raise refuse("would-overwrite.starter", taken=", ".join(taken))
+    for service in services:
+        text = files[suite].decode() if suite in files else read_text(suite, limits.YAML_BYTES)
+        path, content, to_do = pipeline(service, suite, text)
+        if path.exists():
+            fix = say("would-overwrite.add-by-hand", content=content.decode())
+            raise refuse("would-overwrite.starter", fix=fix, taken=path)
+        files[path] = content
+        notes += to_do
     for path, content in files.items():
         write_file(path, content)
-    return list(files)
+    return Started(list(files), notes)

@@ -1,34 +1,24 @@
 """`evalsuite promote`: production records as golden samples, for a person to finish."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
 from msgspec import Struct
 
-from evalsuite.documents.files import write_atomically, writing
-from evalsuite.documents.sheets import with_rows_added, write_sheet
 from evalsuite.engine.stored import open_run, question_of
 from evalsuite.i18n import say
-from evalsuite.problems import Problems, refuse, suggest
+from evalsuite.problems import Place, WarningRecord, caution, refuse, suggest
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
-from evalsuite.records.sample import ACTING_FIELDS
 from evalsuite.samples.layout import NESTED_STATES
-from evalsuite.samples.source import Source
-from evalsuite.samples.stream import read_named_file
 from evalsuite.store.runs import Run
 from evalsuite.text.looks import comparable
-from evalsuite.text.structures import WrittenFloat, structure_or_text
+from evalsuite.text.personal import masked
+from evalsuite.text.structures import structure_or_text
 from evalsuite.values.jsonio import digest
-from evalsuite.values.quoting import as_text, shorten
-
-# Each of these checks by itself once it is filled in, which `expected` would not.
-_TO_FILL = ("must_mention", "must_not_mention", "must_call", "rubric")
-_COLUMNS = ("id", "input", "turns", *ACTING_FIELDS, *_TO_FILL, "tags", "description", "vars")
+from evalsuite.values.quoting import as_text, first_few, shorten
+from evalsuite.workflows.sample_files import TO_FILL, Row, SampleFile
 
 
 class Promotion(Struct, frozen=True):
@@ -36,6 +26,7 @@ class Promotion(Struct, frozen=True):
     promoted: list[str]
     duplicates: int
     without_input: int
+    warnings: list[WarningRecord]
 
 
 def _key(question: dict[str, Any]) -> str:
@@ -72,78 +63,53 @@ def _chosen(run: Run, ids: list[str], statuses: list[str]) -> Iterator[tuple[Tri
         raise refuse("unknown-id.stored", fix=suggest(name, known), folder=run.folder, name=name)
 
 
+def _within(value: Any, change: Callable[[str], str]) -> Any:
+    """With each text in it changed. A phone number may be stored as a number."""
+    if isinstance(value, dict):
+        return {change(key): _within(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_within(item, change) for item in value]
+    if isinstance(value, str) or type(value) is int:
+        return value if (changed := change(str(value))) == str(value) else changed
+    return value
+
+
+def _sample(record: TrialRecord, question: dict[str, Any], complaint: str, hide: Callable[[str], str]) -> Row:
+    answer = shorten(hide(record.transcript.output or ""), 300)
+    parts = say("promote.from", source=record.source), complaint, answer and say("promote.answered", answer=answer)
+    sample = {"id": record.id, **question, **dict.fromkeys(TO_FILL), "tags": [*record.tags, "promoted"]}
+    sample |= {"description": ". ".join(filter(None, parts)), **({} if record.vars is None else {"vars": record.vars})}
+    hidden: Row = _within(sample, hide)
+    return hidden
+
+
 def promote(
-    folder: Path, out: Path, ids: list[str], statuses: list[str], limit: int | None, freezes_turns: bool = False
+    folder: Path,
+    out: Path,
+    ids: list[str],
+    statuses: list[str],
+    limit: int | None,
+    freezes_turns: bool = False,
+    mask: bool = False,
 ) -> Promotion:
     run = open_run(folder)
-    if out.suffix.lower() not in (".yaml", ".yml", ".csv", ".xlsx"):
-        raise refuse("unsupported-file.samples", suffix=out.suffix or out)
-    problems, source = Problems(), Source.from_flag("--out", out, may_be_empty=True)
-    source = replace(source, acting_fields=frozenset(ACTING_FIELDS))
-    present = list(read_named_file(source, problems)) if out.exists() and out.stat().st_size else []
-    problems.raise_if_any()
+    file, samples = SampleFile(out, run.head), list[Row]()
+    present = file.samples()
     questions, names = {_key(sample.fields) for sample in present}, {sample.id for sample in present}
-    samples: list[dict[str, Any]] = []
     duplicates = without_input = 0
     for record, complaint in _chosen(run, ids, statuses):
         if not (question := _question(record, freezes_turns)):
             without_input += 1
-        elif _key(question) in questions:
+            continue
+        sample = _sample(record, question, complaint, masked if mask else str)
+        if not questions.isdisjoint((_key(question), key := _key(sample))):
             duplicates += 1
         elif len(samples) != limit:
-            questions.add(_key(question))
-            name = record.id if record.id not in names else f"{record.id}-{_key(question)}"
-            names.add(name)
-            answer = shorten(record.transcript.output or "", 300)
-            note = ". ".join(
-                filter(
-                    None,
-                    (
-                        say("promote.from", source=record.source),
-                        complaint,
-                        answer and say("promote.answered", answer=answer),
-                    ),
-                )
-            )
-            kept = {
-                "tags": [*record.tags, "promoted"],
-                "description": note,
-                **({} if record.vars is None else {"vars": record.vars}),
-            }
-            samples.append({"id": name, **question, **dict.fromkeys(_TO_FILL), **kept})
+            questions.add(key)
+            names.add(name := sample["id"] if sample["id"] not in names else f"{sample['id']}-{key}")
+            samples.append(sample | {"id": name})
     if samples:
-        with writing(out):
-            write_atomically(out, _with_samples_added(out, samples))
-    return Promotion(str(out), [sample["id"] for sample in samples], duplicates, without_input)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Blanks stay blank, and all text is quoted, so that none reads back as anything else."""
-
-
-_Dumper.add_representer(WrittenFloat, lambda dumper, number: dumper.represent_float(float(number)))
-_Dumper.add_representer(type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
-_Dumper.add_representer(
-    str,
-    lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, None if text.isidentifier() else '"'),
-)
-
-
-def _with_samples_added(out: Path, samples: list[dict[str, Any]]) -> bytes:
-    exists = out.exists() and out.stat().st_size > 0
-    if out.suffix.lower() in (".csv", ".xlsx"):
-        rows = [sample | {"tags": "; ".join(sample["tags"])} for sample in samples]
-        if exists:
-            return with_rows_added(out, rows)
-        header = [name for name in _COLUMNS if any(name in row for row in rows)]
-        return write_sheet(out.suffix, header, ([row.get(name) for name in header] for row in rows))
-    before = out.read_bytes() if exists else say("promote.comment").encode()
-    lines = [line for line in before.removeprefix(b"\xef\xbb\xbf").splitlines() if line.strip()[:1] not in b"#"]
-    lines = lines[1:] if lines and lines[0].strip() == b"---" else lines
-    margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 0
-    if not all(line[: margin + 1].strip() in (b"", b"-") for line in lines) or (
-        lines and lines[0][margin:][:1] != b"-"
-    ):
-        raise refuse("not-a-plain-list", out=out)
-    added = yaml.dump(samples, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=10**6)
-    return before + b"\n" + re.sub(r"(?m)^(?=.)", " " * margin, added).encode()
+        file.add(samples)
+    personal = [masked(sample["id"]) for sample in samples if _within(sample, masked) != sample]
+    warnings = [caution("personal-data", Place(str(out)), ids=first_few(personal)).to_record()] if personal else []
+    return Promotion(str(out), [sample["id"] for sample in samples], duplicates, without_input, warnings)

@@ -3,6 +3,10 @@ on:
   pull_request:
   push:
     branches: [main]
+  # An agent can change while this repository does not. The time is UTC.
+  schedule:
+    - cron: "17 22 * * *"
+  workflow_dispatch:
 permissions:
   contents: read
 jobs:
@@ -20,8 +24,7 @@ jobs:
         run: pip install "${SOURCE:?Set the repository variable EVALSUITE_SOURCE to git+ and the address of evalsuite}"
       - name: Run the suite
         env:
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+SECRET_LINES
         run: |
           evalsuite run SUITE_PATH --strict --out evalsuite-report
       - uses: actions/upload-artifact@v4
