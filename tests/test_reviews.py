@@ -7,6 +7,7 @@ import json
 import openpyxl
 import pytest
 from conftest import MODEL
+from test_workbooks import workbook
 
 ANSWERS = {"007": "=1+1\r\nHappy to help. ", "b": "No.", "c": "长" * 40_000}
 SUITE = {"target": "recorded", "reviews": "reviews.csv", "checks": ["review"]}
@@ -70,7 +71,7 @@ def test_people_who_import_at_once_lose_nothing(project):
     project.run(None, code=0)
 
 
-def test_marks_that_disagree_are_an_error_that_names_their_lines(project):
+def test_marks_that_disagree_are_an_error_that_says_what_to_delete(project):
     project.run(with_answers({"a": "ok"}))
     project.call("review", "out1", "--sheet", "todo.csv")
     fill(project, "todo.csv", "li.csv", {"a": "pass"})
@@ -78,7 +79,7 @@ def test_marks_that_disagree_are_an_error_that_names_their_lines(project):
     project.call("review", "out1", "--marks", "li.csv", "wang.csv")
     reason = project.run(None, code=3).checks("a")["review"]["reason"]
     assert "li marked it pass; wang marked it fail" in reason
-    assert "reviews.csv:2, reviews.csv:3" in reason
+    assert "row for `a` from reviews.csv" in reason
 
 
 def test_a_bad_sheet_adds_nothing_and_a_stale_one_is_kept(project):
@@ -96,8 +97,8 @@ def test_a_bad_sheet_adds_nothing_and_a_stale_one_is_kept(project):
     assert "another answer" in project.call("review", "out1", "--marks", "good.csv", "old.csv").err
     assert (project.folder / "reviews.csv").read_text().splitlines()[1:] == [
         "fine;b;ok;pass;li;;x",
-        ";a;ok;pass;good;review;",
-        ";b;yesterday;fail;old;review;",
+        ";a;ok;pass;good;;",
+        ";b;yesterday;fail;old;;",
     ]
     project.run(None, code=0)
 
@@ -154,3 +155,44 @@ def test_calibrate_joins_several_files_and_compares_the_reviewers(project):
     assert (pair["n"], pair["agreement"]["value"], pair["kappa"]["value"]) == (4, 0.75, pytest.approx(0.5))
     assert "li and wang" in project.call(*flags).out
     assert "li and wang" in (project.folder / "page.html").read_text()
+
+
+def test_a_mark_on_recorded_messages_covers_every_answer(project):
+    def suite(first):
+        said = zip(("user", "assistant") * 2, ("q", first, "thanks", "Bye."), strict=True)
+        return SUITE | {"samples": [{"id": "a", "messages": [{"role": r, "content": c} for r, c in said]}]}
+
+    project.run(suite("Right."))
+    project.write("li.csv", "id,verdict\na,pass\n")
+    project.call("review", "out1", "--marks", "li.csv")
+    assert [project.run(suite(first)).code for first in ("Right.", "Wrong.")] == [0, 3]
+
+
+def test_a_mark_follows_an_id_that_gains_its_sheets_name(project):
+    rows = [["id", "output"], [1, "ok"]]
+    project.write("a.xlsx", workbook({"A": rows, "B": [rows[0], [1, "other"]]}))
+    project.write("reviews.csv", "id,check,verdict,output\n1,,fail,ok\n")
+    suite = SUITE | {"samples": [{"file": "a.xlsx", "sheets": "all"}], "checks": [{"review": {"name": "legal"}}]}
+    assert project.run(suite).statuses == {"A/1": "fail", "B/1": "error"}
+
+
+def test_marks_go_to_the_runs_own_suite_from_every_tab_and_copy(project):
+    project.write("mine/suite.yaml", with_answers({"a": "ok", "b": "ok"}))
+    project.write("suite.yaml", with_answers({"a": "ok"}))
+    project.call("run", "mine", "--out", "run")
+    tabs = {name: [["id", "verdict"], [name, "pass"]] for name in "ab"}
+    for folder in ("ada", "ben"):
+        project.write(f"{folder}/todo.xlsx", workbook(tabs))
+    project.call("review", "run", "--marks", "ada/todo.xlsx", "ben/todo.xlsx")
+    assert [row[4] for row in rows_of(project.folder / "mine/reviews.csv")[1:]] == ["ada/todo.xlsx"] * 2 + [
+        "ben/todo.xlsx"
+    ] * 2
+
+
+def test_labels_need_no_suite_and_audit_leaves_review_to_people(project):
+    project.run(with_answers({"a": "ok"}, checks=["review", "non_empty"]))
+    assert project.call("audit", "suite.yaml", "--format", "json").json["resting_on_judges"] == ["a"]
+    project.write("suite.yaml", "a: [")
+    project.write("li.csv", "id,label\na,pass\n")
+    outcome = project.call("calibrate", "out1", "--check", "non_empty", "--labels", "li.csv", "--format", "json")
+    assert (outcome.json["n"], outcome.json["warnings"][0]["code"]) == (1, "unread-reviews")

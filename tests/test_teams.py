@@ -127,7 +127,9 @@ def test_failed_runs_what_went_wrong_and_is_a_filtered_run(project):
         return project.run(suite | {"samples": [{"id": k, "output": v} for k, v in answers.items()]}, *flags, code=code)
 
     run(answers, "--save-baseline", code=0)
-    assert run({"a": "no", "b": "yes"}, "--failed", "out1", code=0).statuses == {"b": "pass"}
+    again = run({"a": "no", "b": "yes"}, "--failed", "out1", code=0)
+    assert (again.statuses, "only the 1 sample" in again.json["notes"][0]) == ({"b": "pass"}, True)
+    assert again.json["warnings"][0]["code"] == "failed-sample-gone"
     assert "nothing to run" in run(answers, "--failed", "out2", code=2).err
     assert "None of the samples" in run({"z": "no"}, "--failed", "out1", code=2).err
     run(answers, "--failed", "out1", "--save-baseline", code=2)
@@ -186,3 +188,13 @@ def test_a_chat_gets_its_own_form_and_a_refusal_is_sent_again(project, server, p
     if "robot" in path:
         assert query["sign"] == [sign(secret, f"{query['timestamp'][0]}\n{secret}")]
     assert (body["content"]["text"] if "code" in refusal else body["text"]["content"]).startswith("＜at＞: green → red")
+
+
+def test_an_export_replaces_only_an_export(project):
+    before = project.write("a.xlsx", workbook(TOPICS)).read_bytes()
+    project.run({"target": "recorded", "samples": "a.xlsx"})
+    for name in ("all.xlsx", "all.csv"):
+        for language in ("zh", "en", "zh"):
+            assert project.call("report", "out1", "--out", name, "--language", language).code == 0
+    assert project.call("report", "out1", "--out", "a.xlsx").code == 2
+    assert (project.folder / "a.xlsx").read_bytes() == before

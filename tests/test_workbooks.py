@@ -180,3 +180,38 @@ def test_an_error_is_not_buried_among_warnings(project):
     assert "non_emty" in err.splitlines()[0]
     assert err.count("warning:") == 3
     assert "Errors to fix: 1" in err.splitlines()[-1]
+
+
+def test_a_cell_or_a_title_does_not_make_notes_of_samples(project):
+    sheets = {"Cases": [["input", "topic"], ["bad", "status"]], "Old": [["input", "topic"], ["good", "x"]]}
+    project.write("a.xlsx", workbook(sheets))
+    assert project.run(recorded({"file": "a.xlsx"}, checks=[{"formula": "{{ input == 'good' }}"}])).code == 1
+    sheets = {
+        "退款": TOPICS["退款"],
+        "运费说明": [["顾客原话", "要点"], ["q", "a"]],
+        "咨询": [["内容"], ["在吗"], ["几点？"]],
+    }
+    project.write("a.xlsx", workbook(sheets))
+    assert codes(project.run(recorded({"file": "a.xlsx", "sheets": "all"}))) == ["unread-sheet"] * 2
+
+
+def test_a_sheet_that_loses_its_check_draws_warnings(project):
+    sheets = {
+        name: [["问题", column, "实际回答"], [name, "好", "坏"]] for name, column in (("甲", "要点"), ("乙", "得分点"))
+    }
+    project.write("a.xlsx", workbook(sheets))
+    entry = {"file": "a.xlsx", "sheets": "all", "fields": {"must_mention": "要点"}}
+    assert codes(project.run(recorded(entry, checks=["non_empty"], language="zh"))) == [
+        "absent-column",
+        "no-expectation",
+    ]
+
+
+def test_a_second_header_with_other_columns_is_refused(project):
+    project.write("a.csv", "问题,必须包含,实际回答\nq,7天,7天\n问题,禁止包含,实际回答\nr,保证,我保证\n")
+    assert "a.csv:3" in project.run(recorded("a.csv"), code=2).err
+
+
+def test_a_list_with_commas_that_fails_says_so(project):
+    project.write("a.csv", "id,must_mention,output\na,退货，7天,7天内可以退货\n")
+    assert "put ; between" in project.run(recorded("a.csv"), code=1).checks("a")["must_mention"]["reason"]

@@ -7,8 +7,8 @@ from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial
 from evalsuite.problems import Unmeasurable
-from evalsuite.records.marks import REVIEW, Mark, Marks, spellings_of
-from evalsuite.records.results import Answer, CheckRecord, Reviewed
+from evalsuite.records.marks import Mark, Marks
+from evalsuite.records.results import CheckRecord, Reviewed, TrialRecord
 from evalsuite.values import kinds
 from evalsuite.values.quoting import shorten
 
@@ -25,21 +25,21 @@ def review(trial: Trial) -> Result:
     raise Unmeasurable(say("review.waiting"))
 
 
-def with_marks(results: list[CheckRecord], job: Job, answer: Answer, marks: Marks) -> list[CheckRecord]:
-    """The results are those of the job's steps."""
-    for_people = [step for step in job.steps if step.check.entry.is_for_people]
+def with_marks(record: TrialRecord, job: Job, marks: Marks) -> list[CheckRecord]:
+    """The record's checks are still the results of the job's steps."""
+    results = [
+        replace(result, review=Reviewed()) if step.check.entry.is_for_people and result.status != "skipped" else result
+        for step, result in zip(job.steps, record.checks, strict=True)
+    ]
+    record = replace(record, checks=results)
 
     def marked(step: Step, result: CheckRecord) -> CheckRecord:
         if not step.check.takes_marks or result.status == "skipped":
             return result
-        is_meant_by_blank = step.check.entry.is_for_people and (result.name == REVIEW or len(for_people) == 1)
-        ever = [*marks.of(job.sample.id, result.name), *(marks.of(job.sample.id, "") if is_meant_by_blank else ())]
-        answers = spellings_of(answer.transcript, answer.turns, result.turn) if ever else set()
-        if holding := [mark for mark in ever if mark.output in answers]:
+        if holding := marks.holding(record, result):
             return _decided(result, holding, is_a_judge=step.check.judge is not None)
-        if step.check.judge:
-            return result
-        return replace(result, reason=say("review.changed") if ever else result.reason, review=Reviewed())
+        has_changed = result.is_for_people and marks.of(record, result)
+        return replace(result, reason=say("review.changed")) if has_changed else result
 
     return list(map(marked, job.steps, results))
 
@@ -57,8 +57,10 @@ def _decided(result: CheckRecord, marks: list[Mark], is_a_judge: bool) -> CheckR
     reason = say("word.semicolon").join(dict.fromkeys(map(_said, marks)))
     result = replace(result, fallback=False, warning=None, review=found)
     if passed is None:
-        places = say("word.list-comma").join(str(mark.place) for mark in marks)
-        return replace(result, status="error", score=0.0, reason=say("review.disagree", marks=reason, places=places))
+        file = marks[0].place.file if marks[0].place else ""
+        return replace(
+            result, status="error", score=0.0, reason=say("review.disagree", marks=reason, file=file, id=marks[0].id)
+        )
     if is_a_judge:
         reason = say("review.overrides", marks=reason, judge=judge_reason)
     return replace(result, status="pass" if passed else "fail", score=float(passed), reason=reason)

@@ -99,6 +99,8 @@ class Search:
             return say("mention.inside", word=listed([word]), excerpt=quote(seen.excerpt))
         for seen in self._sightings([word], literal=False) if self._literal else ():
             return say("mention.only-look", written=quote(seen.written))
+        if type(word) is MaybeSeveral and self.among(pieces := list(pieces_of(word))) == pieces:
+            return say("mention.unsplit", word=listed([word]))
         if thinking := self._trial.thinking:
             if any(Reading(thinking, self._case_sensitive).has(text, self._edges) for text in spellings(word)):
                 return say("mention.only-thinking", word=listed([word]))

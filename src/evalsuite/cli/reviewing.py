@@ -55,6 +55,7 @@ def review(
 
 @cli.command()
 @click.argument("folder", type=PATH, metavar="RUN")
+@click.argument("more_labels", nargs=-1, type=PATH, metavar="")
 @click.option("--check", "name", required=True, metavar="NAME", help="The judge, or any other check.")
 @click.option(
     "--labels",
@@ -71,6 +72,7 @@ def review(
 @format_option
 def calibrate(
     folder: Path,
+    more_labels: tuple[Path, ...],
     name: str,
     labels: tuple[Path, ...],
     sheet: Path | None,
@@ -84,8 +86,11 @@ def calibrate(
     from evalsuite.reports.terminal import calibration_lines
     from evalsuite.workflows.calibrate import against_labels, labelling_sheet
 
+    labels += more_labels
     if not sheet:
-        console.show(output_format, against_labels(folder, name, list(labels), suite, out), calibration_lines)
+        measured = against_labels(folder, name, list(labels), suite, out)
+        console.show_warnings(as_problems(measured.warnings))
+        console.show(output_format, measured, calibration_lines)
     elif not labels:
         found = labelling_sheet(folder, name, sheet, size, seed)
         advice = say("calibration.wrote-sheet", rows=found.rows, sheet=sheet)

@@ -46,6 +46,8 @@ def report(
             raise refuse("unclear-format", out=out, endings=", ".join(_BY_SUFFIX))
     if name == "xlsx" and not out:
         out = run.folder / "results.xlsx"
+    elif out and not template and name in _BY_SUFFIX.values():
+        publishing.refuse_replacing_a_table(out)
     if template and (out or output_format == "text"):
         content = render_own(template, run).encode(errors="replace")
     elif name:

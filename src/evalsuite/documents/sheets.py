@@ -113,6 +113,11 @@ def _add_to_sheet(sheet: Any, rows: list[list[Any]]) -> None:
         for column, value in enumerate(row, 1):
             if value is not None:
                 _put(sheet.cell(line, column), value)
+    for table in (table for table in sheet.tables.values() if re.search(rf"[A-Z]{last}$", table.ref)):
+        if not table.totalsRowCount:
+            table.ref = table.ref.removesuffix(str(last)) + str(last + len(rows))
+            if table.autoFilter:
+                table.autoFilter.ref = table.ref
 
 
 def _refuse_what_saving_loses(path: Path) -> None:

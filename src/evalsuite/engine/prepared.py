@@ -129,7 +129,7 @@ class Prepared:
     def _selected(self) -> Iterator[Job]:
         self.all_samples = blake2b(digest_size=8)
         return (
-            selected_jobs(self.selection, self.planner, self.all_samples)
+            selected_jobs(self.selection, self.planner, self.all_samples, self.suite.problems)
             if self.selection.filters
             else self.planner.jobs()
         )

@@ -1,6 +1,5 @@
 """`evalsuite run`, for one suite and one target."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -15,7 +14,7 @@ from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.stored import tally_of
-from evalsuite.i18n import say
+from evalsuite.i18n import count, say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
@@ -30,12 +29,12 @@ from evalsuite.records.slo import Strictness
 from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.state.context import current
 from evalsuite.store.format1 import read_trial
-from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored
+from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored, seen_from
 from evalsuite.store.writer import Writer, new_folder
 
 
-def _source(run: Run, seen_from: Path) -> RescoredFrom:
-    return RescoredFrom(os.path.relpath(run.folder.resolve(), seen_from.resolve()), run.head.started)
+def _source(run: Run, folder: Path) -> RescoredFrom:
+    return RescoredFrom(seen_from(folder, run.folder), run.head.started)
 
 
 class Runner:
@@ -98,14 +97,14 @@ class Runner:
         with ExitStack() as stack:
             writer = stack.enter_context(closing(Writer(folder, is_new)))
 
-            def count(records: list[TrialRecord]) -> None:
+            def tally(records: list[TrialRecord]) -> None:
                 for record in records:
                     self.tally.add(record)
                 on_results(records)
 
             def store(records: list[TrialRecord], jobs: list[Job]) -> None:
                 writer.add(records)
-                count(records)
+                tally(records)
 
             def hold(record: TrialRecord) -> None:
                 self._has_superseded_lines = True
@@ -115,7 +114,7 @@ class Runner:
                 prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold
             )
             try:
-                engine.drive(self._open(writer, stack, count, began), store)
+                engine.drive(self._open(writer, stack, tally, began), store)
                 if engine.interrupted and self._has_superseded_lines:
                     self.tally = tally_of(map(read_trial, Index(folder).lines()), self.rules)
                 head, findings = self._conclude(engine, began, folder)
@@ -164,6 +163,7 @@ class Runner:
             state="running",
             description=suite.description,
             file=shown_path(suite.path),
+            suite_file=seen_from(folder, suite.path),
             folder=str(folder),
             label=prepared.config.label,
             started=format_time(began),
@@ -200,6 +200,8 @@ class Runner:
         findings, notes = self._decide(stopped, comparison), list[str]()
         if too_old := prepared.planner.stream.too_old:
             notes.append(say("run.too-old", too_old=too_old))
+        if replace(prepared.selection, shard=None).filters:
+            notes.append(say("run.filtered", samples=count(self.tally.samples, "sample")))
         if shard := prepared.selection.shard:
             number, total = shard
             head = replace(head, all_samples=prepared.all_samples.hexdigest())

@@ -5,8 +5,9 @@ from hashlib import blake2b
 
 from evalsuite.config.suite import Job
 from evalsuite.planning.planner import Planner
-from evalsuite.problems import refuse, suggest
+from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.run_head import Selection
+from evalsuite.values.quoting import first_few
 
 _MOST_SUGGESTED_FROM = 10_000
 
@@ -16,7 +17,7 @@ def _wants(selection: Selection, failed: set[str], job: Job) -> bool:
     return named and (not selection.tags or not set(selection.tags).isdisjoint(job.sample.get("tags") or ()))
 
 
-def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -> Iterator[Job]:
+def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b, problems: Problems) -> Iterator[Job]:
     """`all_shards` is fed every selected sample, this shard's or not, so that shards can be shown to match."""
     positions: dict[str, int] = {}
     others: list[str] = []
@@ -35,5 +36,8 @@ def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b) -
         raise refuse("unknown-tag", fix=suggest(tag, sorted(planner.tags)), tag=tag)
     for name in (name for name in selection.only if name not in positions and name not in others):
         raise refuse("unknown-id", fix=suggest(name, others), name=name)
+    if positions and not (selection.only or selection.tags or selection.limit):
+        if gone := [name for name in selection.failed if name not in positions]:
+            problems.warn("failed-sample-gone", names=first_few(gone))
     if not positions and others:
         raise refuse("nothing-selected.failed" if failed else "nothing-selected")

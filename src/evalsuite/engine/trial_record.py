@@ -7,21 +7,25 @@ from evalsuite.checks.review import with_marks
 from evalsuite.config.suite import Job
 from evalsuite.engine.attempts import Attempt
 from evalsuite.engine.prepared import Prepared
-from evalsuite.records.results import Status, TrialRecord
+from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.sample import ACTING_FIELDS, EXPECTATIONS
 
 _SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *EXPECTATIONS, *ACTING_FIELDS))
 
 
 def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
-    sample = job.sample
     results: list[Any] = attempt.results
     if prepared.suite.reviews and not attempt.error:
-        results = with_marks(results, job, attempt.answer, prepared.suite.marks)
+        results = with_marks(_record(prepared, job, number, attempt, results), job, prepared.suite.marks)
     if prepared.suite.has_never:
         results = with_one_of_each_rule(results)
     if (simulation := attempt.transcript.simulation) and simulation.ran_out:
         results = [*results, out_of_turns(len(simulation.inputs))]
+    return _record(prepared, job, number, attempt, results)
+
+
+def _record(prepared: Prepared, job: Job, number: int, attempt: Attempt, results: list[CheckRecord]) -> TrialRecord:
+    sample = job.sample
     status: Status
     status, score = ("error", 0.0) if attempt.error else score_trial(results, prepared.suite.scorer.pass_score)
     return TrialRecord(

@@ -9,7 +9,7 @@ from typing import Any
 from evalsuite.problems import Problems
 from evalsuite.records.sample import ACTING_FIELDS, FIELDS
 from evalsuite.samples.formats import open_tables
-from evalsuite.samples.headers import Headers, chinese_field
+from evalsuite.samples.headers import Headers, chinese_field, may_name_conversations
 from evalsuite.samples.source import FileOrigin, Source
 from evalsuite.values.quoting import as_text, header_key
 
@@ -29,9 +29,6 @@ _LIKELY = {
     "tags": "category topic tag 类别 场景 问题类型 问题分类",
 }
 _GUESSES = {header: name for name, headers in _LIKELY.items() for header in headers.split()}
-_CONVERSATION = re.compile(
-    r"(conversation|session|chat|dialog(ue)?|thread)(_?(id|no|number))?|(会话|对话)_?(编号|id|号|序号)?"
-)
 _ASKS = re.compile(r"[?？吗呢么]|(?i:^(how|what|when|where|why|can|do|is)\b)")
 _LONGEST_NAME = 60
 
@@ -89,9 +86,9 @@ def survey(path: Path, flag: str, known: dict[str, str], guesses_questions: bool
 
 def _groups_rows(column: str, rows: list[dict[str, Any]], likely: dict[str, str]) -> bool:
     """A column of that name may also hold each conversation's whole text."""
-    is_named = likely.get(header_key(column)) == "conversation" or _CONVERSATION.fullmatch(header_key(column))
+    is_named = likely.get(header_key(column)) == "conversation" or may_name_conversations(column)
     names = [as_text(row.get(column) or "").strip() for row in rows]
-    return bool(is_named) and all(len(name) <= _LONGEST_NAME for name in names) and all(names[:1])
+    return is_named and all(len(name) <= _LONGEST_NAME for name in names) and all(names[:1])
 
 
 def _asking(columns: list[str], rows: list[dict[str, Any]], is_needed: bool) -> dict[str, str]:

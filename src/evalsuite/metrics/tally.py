@@ -102,6 +102,8 @@ class Tally:
         if check.status == "skipped":
             return
         series.add(sample, check.status, check.score)
+        if check.review and check.is_waiting:
+            self.notes["unreviewed"] += 1
         if check.fallback:
             series.fallbacks += 1
         if not (check.weight or check.required):

@@ -7,7 +7,7 @@ from typing import Any
 from evalsuite.config import slo_reader
 from evalsuite.config.suite import Check, Job, Suite, TargetTemplate
 from evalsuite.documents.node import Node
-from evalsuite.i18n import say
+from evalsuite.i18n import count, say
 from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
@@ -18,6 +18,7 @@ from evalsuite.samples.headers import chinese_field
 from evalsuite.samples.layout import NESTED_STATES
 from evalsuite.samples.stream import unknown_headers
 from evalsuite.values import paths
+from evalsuite.values.quoting import first_few
 
 _SAME_FAULT_SHOWN = 5
 _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_call_args_match"}
@@ -59,6 +60,9 @@ class SampleProblems:
         self._unread = {name for name in _READERS_OF if not any(_reads(check, name) for check in checks.shared)}
         self._faults: Counter[Any] = Counter()
         self._unknown_tables: set[str] = set()
+        self._reads_sheets = any(source.sheets is not None for source in suite.sources)
+        self._bare: list[Sample] = []
+        self._has_expectations = False
 
     def _report(self, cause: Any, problem: Problem) -> None:
         """One wrong name can fail every row, and five examples say as much as a thousand."""
@@ -105,8 +109,18 @@ class SampleProblems:
                 self._problems.extend([unknown_headers(table)])
         return is_unknown
 
+    def _note_whether_bare(self, job: Job) -> None:
+        """A sheet may keep its expectations in a column that is not read, or not have them yet."""
+        deciding = [step.check for step in job.steps if step.options is not None and step.check.counts]
+        if any(check.entry.name != "non_empty" and not check.role.never for check in deciding):
+            self._has_expectations = True
+        elif job.sample.origin.sheet:
+            self._bare.append(job.sample)
+
     def validate_fields(self, job: Job) -> None:
         fields = job.sample.fields
+        if self._reads_sheets:
+            self._note_whether_bare(job)
         if not fields.keys().isdisjoint(self._unread) and job.steps and not self._problems.errors:
             self._warn_of_unread(job)
         if self._suite.world:
@@ -188,6 +202,9 @@ class SampleProblems:
                 problems.add("no-output.any", suite.root["samples"].place, fix=_how_to_map("output", example))
             if suite.repeats > 1 and not repeats:
                 problems.add("repeats-of-recorded", suite.root["repeats"].place)
+        if self._bare and self._has_expectations and not problems.errors:
+            ids = first_few([sample.id for sample in self._bare])
+            problems.warn("no-expectation", self._bare[0].place(), samples=count(len(self._bare), "sample"), ids=ids)
         if self._checks.all_readable:
             for name, asked_at in suite.scorer.mentions.items():
                 if name not in names:

@@ -97,6 +97,7 @@ class Calibration(Agreement, frozen=True, kw_only=True):
     disputed: list[str]
     """The answers on which people are evenly split, and which are left out."""
     reviewers: list[ReviewerAgreement]
+    warnings: list[WarningRecord]
 
 
 class LabellingSheet(Struct, frozen=True):

@@ -50,6 +50,15 @@ class CheckRecord(Struct, frozen=True, omit_defaults=True):
         return self.fallback or (isinstance(self.details, dict) and "replies" in self.details)
 
     @property
+    def is_for_people(self) -> bool:
+        return self.review is not None and self.review.judge is None
+
+    @property
+    def is_waiting(self) -> bool:
+        """For a first mark."""
+        return self.review == Reviewed()
+
+    @property
     def own_verdict(self) -> tuple[Status, str]:
         """With its reason. Neither a person's nor a fallback's says anything about the judge."""
         if self.review:

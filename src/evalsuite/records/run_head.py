@@ -82,6 +82,8 @@ class RunHead(Struct, frozen=True, omit_defaults=True, kw_only=True):
     state: State
     description: str
     file: str
+    suite_file: str = ""
+    """The same file, seen from the run's folder."""
     folder: str
     label: str
     """The target's name under `targets`."""

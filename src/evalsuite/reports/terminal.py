@@ -149,7 +149,8 @@ def run_lines(run: Run) -> Lines:
         )
     yield from _verdict(head.title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached))
     yield from (f"  {line_of(note)}" for note in notes)
-    could_pass = counts.errored and not findings.never_broken
+    awaits_people = any(check.is_waiting for record in failures for check in record.checks)
+    could_pass = counts.errored and not findings.never_broken and not awaits_people
     if not head.recorded and (head.state != "finished" or could_pass):
         yield "  " + say("screen.resume", folder=run.folder)
     yield "  " + say("screen.report", page=run.page)

@@ -26,6 +26,9 @@ CHINESE = {
 _FIELD_OF = {header: name for name, headers in CHINESE.items() for header in headers}
 _DECORATION = re.compile(r"\(.*\)|【.*】|[*:_]")
 """As in 问题（必填） or *必须包含：."""
+_CONVERSATION = re.compile(
+    r"(conversation|session|chat|dialog(ue)?|thread)(_?(id|no|number))?|(会话|对话)_?(编号|id|号|序号)?"
+)
 _INCIDENTAL = {"id", "tags", "description", "status", "timestamp", "context"}
 """A list of changes or a summary may have these too."""
 
@@ -36,6 +39,10 @@ def chinese_field(header: str) -> str | None:
 
 def is_plain_chinese(header: str) -> bool:
     return header_key(header) in _FIELD_OF
+
+
+def may_name_conversations(header: str) -> bool:
+    return _CONVERSATION.fullmatch(header_key(header)) is not None
 
 
 def near_chinese_header(header: str) -> str | None:
@@ -87,24 +94,6 @@ class Headers:
     def are_of_samples(self, cells: list[str]) -> bool:
         named = not self.in_templates.isdisjoint(header_key(cell[:200]) for cell in cells)
         return named or not {self.meaning(cell) for cell in cells} <= {None, *_INCIDENTAL}
-
-
-def fitted(source: Source, header: list[str]) -> Source:
-    """For one of several tables, which need not all have every column that the suite names.
-
-    A column that is nearly there stays, so that the slip is reported.
-    """
-    keys = set(map(header_key, header))
-
-    unknown = [key for key in keys if key not in FIELDS and not chinese_field(key)]
-
-    def is_there(column: str) -> bool:
-        first_name = header_key(column.partition(".")[0])
-        return not keys.isdisjoint({header_key(column), first_name}) or nearest(first_name, unknown, 0.75) is not None
-
-    kept = {name: column for name, column in source.fields.items() if not isinstance(column, str) or is_there(column)}
-    conversation = source.conversation if source.conversation and is_there(source.conversation) else None
-    return replace(source, fields=kept, conversation=conversation)
 
 
 def names_to_write(own: dict[str, str], language: str | None) -> dict[str, str]:

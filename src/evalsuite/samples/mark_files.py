@@ -1,12 +1,14 @@
 """Reads people's marks and labels from a sheet that they have filled in."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalsuite.documents.sheets import unguarded
 from evalsuite.i18n import say_in
-from evalsuite.problems import BadValue, Place, Problem, Problems
+from evalsuite.problems import BadValue, Place, Problem, Problems, SuiteError
 from evalsuite.records.marks import Mark, in_a_cell
 from evalsuite.samples.formats import open_tables
 from evalsuite.samples.headers import Headers
@@ -40,7 +42,7 @@ def _text(value: Any) -> str:
 
 def _rows(path: Path, flag: str, problems: Problems) -> Iterator[tuple[FileOrigin, dict[str, Any], Place]]:
     """With the place of each row's verdict."""
-    names, source = column_names(), Source.from_flag(flag, path)
+    names, source = column_names(), replace(Source.from_flag(flag, path), sheets=[])
     for origin, rows in open_tables(source, path, Headers(frozenset(names), reads_chinese=False), problems):
         for values, line, raw in rows or ():
             if isinstance(values, Problem):
@@ -50,6 +52,16 @@ def _rows(path: Path, flag: str, problems: Problems) -> Iterator[tuple[FileOrigi
             place = origin.place(line, raw, ours.get("label") or ours.get("verdict"))
             row = dict.fromkeys(names[key] for key in map(header_key, origin.header) if key in names)
             yield origin, row | {name: values[column] for name, column in ours.items()}, place
+
+
+def headers_in(path: Path) -> list[list[str]]:
+    """Those of each sheet, and none for a file that is no table."""
+    source, found = Source.from_flag("--out", path), []
+    with suppress(SuiteError):
+        for origin, rows in open_tables(source, path, Headers(frozenset(column_names())), Problems()):
+            next(rows or iter(()), None)
+            found.append(origin.header)
+    return found
 
 
 def read_marks(path: Path, flag: str, problems: Problems, takes_labels: bool = False) -> list[Mark]:

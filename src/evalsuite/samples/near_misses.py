@@ -24,7 +24,9 @@ def near_misses(column: str, present: set[str], source: Source, reads_chinese: b
     if meant and meant not in present:
         return [caution("misspelt-column", place, fix=did_you_mean(meant), column=column)]
     is_a_check = _SOUNDS_LIKE_A_CHECK.match(key) is not None
-    if (name := chinese_field(column)) and not reads_chinese:
+    if (name := chinese_field(column)) and reads_chinese and is_a_check and name in source.fields:
+        return [mistake("column-checks-nothing.displaced", place, column=column, name=name, other=source.fields[name])]
+    if name and not reads_chinese:
         if is_a_check or (name in COLUMN_CHECKS and name not in present and name not in source.fields):
             fix = say("column-checks-nothing.chinese", column=column, name=name)
             return [(mistake if is_a_check else caution)("column-checks-nothing", place, fix, column=column)]

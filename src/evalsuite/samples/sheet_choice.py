@@ -9,9 +9,11 @@ from evalsuite.samples.source import Source
 from evalsuite.values.quoting import first_few, header_key
 
 _NAME_OF_NOTES = re.compile(
-    r"(说明|须知|备注|目录|封面|统计|汇总|选项|字典|(修订|修改|变更|更新|版本)(记录|历史|日志))表?\s*$"
-    r"|(?i:^\s*(read ?me|notes?|about|change ?log|changes|history|summary|instructions?|cover|legend|lists?)\s*$)"
+    r"\s*(?:(?:填写|使用|用例|测试|表格|模板|字段|文档|结果|数据|下拉)?(?:说明|须知|备注|目录|封面|统计|汇总|选项|字典)"
+    r"|(?:修订|修改|变更|更新|版本)(?:记录|历史|日志))[表页]?\s*$"
+    r"|(?i:\s*(read ?me|notes?|about|change ?log|changes|history|summary|instructions?|cover|legend|lists?)\s*$)"
 )
+"""It is the whole name, since 运费说明 may well be a topic."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,18 @@ class Glimpse:
     def is_a_table(self) -> bool:
         return sum(sum(map(bool, cells)) > 1 for cells in self.rows) > 1
 
+    def has_questions(self) -> bool:
+        return sum(cell.rstrip().endswith(("?", "？", "吗")) for cells in self.rows for cell in cells) > 1
+
     def explains_columns(self, headers: Headers) -> bool:
         """Such notes have our names down a column, and not along a row."""
-        rows = [cells for cells in self.rows if sum(map(bool, cells)) > 1]
-        meanings = [set(map(headers.meaning, cells)) - {None} for cells in rows]
-        if max(map(len, meanings), default=0) != 1:
+        rows = [list(map(headers.meaning, cells)) for cells in self.rows if sum(map(bool, cells)) > 1]
+        known = [(index, name) for names in rows for index, name in enumerate(names) if name]
+        if len({index for index, _ in known}) != 1:
             return False
-        return len(set().union(*meanings)) > 1 or (not meanings[0] and _NAME_OF_NOTES.search(self.title) is not None)
+        is_called_notes, has_no_header = _NAME_OF_NOTES.match(self.title) is not None, not any(rows[0])
+        names = {name for _, name in known}
+        return (is_called_notes and (has_no_header or len(names) > 1)) or len(names) > 2 - has_no_header
 
     def has_any(self, headers: Headers) -> bool:
         return any(headers.strength(cells)[0] for cells in self.rows)
@@ -69,7 +76,7 @@ def _likeliest(visible: list[Glimpse], with_samples: list[Glimpse], headers: Hea
     """Unless the suite is Chinese, English headers come first, as they did before Chinese ones were read."""
     english = replace(headers, reads_chinese=False)
     in_english = [sheet for sheet in visible if sheet.has_any(english) and not sheet.explains_columns(english)]
-    tables = [sheet for sheet in visible if sheet.is_a_table() and not _NAME_OF_NOTES.search(sheet.title)]
+    tables = [sheet for sheet in visible if sheet.is_a_table() and not _NAME_OF_NOTES.match(sheet.title)]
     ranked = [*with_samples, *in_english] if headers.reads_chinese else [*in_english, *with_samples]
     return [*ranked, *tables, *visible][0]
 
@@ -79,6 +86,8 @@ def _warn_of_the_rest(rest: list[Glimpse], source: Source, headers: Headers, pro
         if not sheet.is_visible:
             if sheet.has_samples(headers):
                 problems.warn("unread-sheet.hidden", source.node.place, sheet=sheet.title)
-        elif sheet.is_a_table() and not (_NAME_OF_NOTES.search(sheet.title) or sheet.explains_columns(headers)):
+        elif (sheet.is_a_table() or sheet.has_questions()) and not (
+            _NAME_OF_NOTES.match(sheet.title) or sheet.explains_columns(headers)
+        ):
             header = [cell for cell in max(sheet.rows, key=headers.strength) if cell.strip()]
             problems.warn("unread-sheet.headers", source.node.place, sheet=sheet.title, header=first_few(header, 10))

@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from evalsuite.documents.conform import unknown_key
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
-from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake, suggest
+from evalsuite.problems import Ambiguous, Problem, Problems, SuiteError, mistake
 from evalsuite.records.sample import ACTING_FIELDS, SIGNALS, Origin, Sample
 from evalsuite.samples.fields import SCHEMAS, lacks_its_key
 from evalsuite.samples.formats import files_of, node_rows, open_tables
-from evalsuite.samples.headers import Headers, fitted
+from evalsuite.samples.headers import Headers
 from evalsuite.samples.ids import Ids
 from evalsuite.samples.joining import as_conversations, told_apart_by_sheet
 from evalsuite.samples.mapping import Fault, RowMapper
+from evalsuite.samples.several_sheets import absent_columns, fitted
 from evalsuite.samples.source import FileOrigin, Read, Rows, Source
 from evalsuite.values.quoting import first_few, header_key
 
@@ -83,7 +84,7 @@ class SampleStream:
 
     def _from_file(self, source: Source, path: Path) -> Iterator[Sample]:
         held: list[Sample] = []
-        used: list[Source] = []
+        used: list[tuple[FileOrigin, Source]] = []
         for origin, rows in open_tables(source, path, self.headers(source), self._problems):
             if len(self.tables) < _MOST_TABLES:
                 self.tables.append(origin)
@@ -93,27 +94,12 @@ class SampleStream:
                 yield from self.from_rows(source, origin, rows)
             else:
                 whole = list(rows)
-                used.append(fitted(source, origin.header))
-                held += self._samples(used[-1], origin, iter(whole), endless=False)
-        if used:
-            self._report_unused(source, used, [table for table in self.tables if table.name == origin.name])
+                used.append((origin, own := fitted(source, origin.header)))
+                held += self._samples(own, origin, iter(whole), endless=False)
+        if used and not source.may_be_empty:
+            self._problems.extend(absent_columns(source, used))
         for sample in told_apart_by_sheet(held):
             yield sample if (name := self._ids.assign(sample)) == sample.id else replace(sample, id=name)
-
-    def _report_unused(self, source: Source, used: list[Source], tables: list[FileOrigin]) -> None:
-        """A column that the suite names need not be in every sheet, but must be in one."""
-        asked: dict[tuple[str, ...], str] = {
-            ("fields", name): str(column)
-            for name, column in source.fields.items()
-            if all(name not in one.fields for one in used)
-        }
-        if source.conversation and not any(one.conversation for one in used):
-            asked["conversation",] = source.conversation
-        for key, column in asked.items() if not source.may_be_empty else ():
-            fix = suggest(column, dict.fromkeys(name for table in tables for name in table.header if name))
-            self._problems.add(
-                "unknown-column", source.node.below(key).place, fix=fix, file=source.pattern, name=column
-            )
 
     def from_rows(self, source: Source, origin: FileOrigin, rows: Rows, endless: bool = False) -> Iterator[Sample]:
         """Rows of an `endless` log are only a part of it, and their ids are not remembered."""

@@ -55,11 +55,19 @@ def table_rows(table: Iterator[Cells], headers: Headers, origin: FileOrigin, liv
             yield mistake("too-many-cells", cells=len(cells), width=width), line, raw
         elif max(map(len, cells)) > limits.NESTING and any(map(nests_too_deeply, cells)):
             yield too_deep(), line, raw
+        elif cells[0].strip() == header[0] and _is_another_header(cells[:width], header, headers):
+            raise refuse("second-header", origin.place(line, raw))
         elif cells[0].strip() != header[0] or [cell.strip() for cell in cells[:width]] != header:
             values: dict[str, Any] = dict(zip(header, cells, strict=False))
             if values.pop("", None) is not None or len(cells) > width:
                 unnamed.read(cells, line, raw, values)
             yield values, line, raw
+
+
+def _is_another_header(cells: list[str], header: list[str], headers: Headers) -> bool:
+    """The rows under it would be read by the first, where a forbidden word may be a wanted one."""
+    known = [(headers.meaning(cell), headers.meaning(name)) for cell, name in zip(cells, header, strict=False)]
+    return sum(mine is not None for mine, _ in known) > 1 and any(mine not in (None, theirs) for mine, theirs in known)
 
 
 def _translates(cells: list[str], header: list[str], headers: Headers) -> bool:

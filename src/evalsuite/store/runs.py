@@ -35,6 +35,12 @@ def _damaged(path: Path, asked_at: Place | None = None) -> SuiteError:
     return refuse("damaged-file", asked_at, path=shown_path(path))
 
 
+def seen_from(folder: Path, path: Path) -> str:
+    """How a run names another file, so that the two can be moved together. Windows cannot lead to another drive."""
+    folder, path = folder.resolve(), path.resolve()
+    return Path(os.path.relpath(path, folder) if folder.drive == path.drive else path).as_posix()
+
+
 def read_stored(path: Path, asked_at: Place | None = None) -> dict[str, Any]:
     """A JSON file of ours. A later format's migrations start here."""
     with reading(path, asked_at):

@@ -21,12 +21,14 @@ _EVEN = str.maketrans(
 _SPELT_OUT = lazy_pattern(r"(?:[零〇幺一二三四五六七八九][ -]?){11,}")
 _AS_DIGITS = str.maketrans("零〇幺一二三四五六七八九", "001123456789")
 _MARKUP = lazy_pattern(r"(?<!\*)\*\*(?!\*)|`|\\(?=[-_.+(*])|&nbsp;")
+_LIST_NUMBER = lazy_pattern(r"(?m)(?:^|(?<=[:;。]))[ \t]*[1-9]\d?\.(?=1[3-9]\d{9}(?!\d)|\d{15,19})")
+"""Chinese has no space after it."""
 _GAP = rf"[\s()/_{_BLANK}-]{{1,6}}|\."
 _RUN = lazy_pattern(rf"\d+(?:(?:{_GAP})\d+)*(?:[\s{_BLANK}-]{{0,3}}[Xx](?![A-Za-z\d]))?")
 _GROUP = lazy_pattern(r"\d+[Xx]?|[Xx]")
 _DATE = lazy_pattern(r"(?:19|20)\d\d([-/.])\d\d?\1\d\d?(?:\s\d\d?)?$")
 _PART_OF_A_CODE = lazy_pattern(r"(?i)(?<!tel)(?<!phone)(?<!wx)(?<!vx)(?<=[a-z$¥€£*])$")
-_PRICE_OR_CODE = lazy_pattern(r"[A-Za-z%*]| ?(?:元|美元|万|亿|=)")
+_PRICE_OR_CODE = lazy_pattern(r"[A-Za-z%*]| ?(?:元|美元|[万亿](?!先生|女士|小姐|经理|总|老师)|=)")
 _EMAIL = lazy_pattern(
     rf"(?<![A-Za-z\d._%+{_BLANK}-])[A-Za-z\d._%+{_BLANK}-]{{1,80}}(?:@| @ | ?[\[(]at[\])] ?)"
     rf"(?:[A-Za-z\d{_BLANK}-]{{1,63}}(?:\.| \. | ?[\[(]dot[\])] ?)){{1,8}}(?!png|jpe?g|svg|gif|webp)[A-Za-z]{{2,24}}"
@@ -56,6 +58,7 @@ def _evened(text: str) -> str:
     """It has the same length."""
     if not text.isascii():
         text = _SPELT_OUT.sub(lambda run: run[0].translate(_AS_DIGITS), text.translate(_EVEN))
+        text = _LIST_NUMBER.sub(lambda number: "#" * len(number[0]), text)
     return _MARKUP.sub(lambda mark: _BLANK * len(mark[0]), text)
 
 
@@ -99,8 +102,12 @@ def _stretches(groups: list[re.Match[str]], first: int) -> list[list[re.Match[st
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """It is no part of a decimal, a sum, a date, a price, a code or a masked number."""
+    from evalsuite.text.personal_numbers import names_a_number
+
     if (points := text.count(".", start, end)) == 1 or _DATE.match(text, start, end):
         return False
+    if not points and names_a_number(text[max(0, start - 40) : start]) and not re.match(r"[*%]", text[end : end + 1]):
+        return text[start - 1] != "*" and not re.match(r"\d\.", text[start - 2 : start])
     if not points and (re.match(r"\d\.", text[max(0, start - 2) : start]) or re.match(r"\.\d", text[end : end + 2])):
         return False
     is_emphasis = text[start - 1 : start] == text[end : end + 1] == "*"

@@ -32,6 +32,16 @@ class Number(NamedTuple):
     """Without a country code or trunk prefix, so that two spellings of one number are equal."""
 
 
+_INTRODUCED = re.compile(
+    r"(?i)(电话|手机|号码|卡号|身份证|phone|\btel|mobile|\bcell|whatsapp|card)(号码?|是|为|number|is|[\s:])*$"
+)
+
+
+def names_a_number(before: str) -> bool:
+    """Whether the text says outright that personal digits follow."""
+    return _INTRODUCED.search(before) is not None
+
+
 def what_number(groups: list[str], before: str) -> Number | None:
     """`groups` are its digits as they were spaced, and `before` is the text that leads up to them."""
     digits = "".join(groups).upper()

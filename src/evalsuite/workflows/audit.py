@@ -49,7 +49,7 @@ _USELESS: dict[str, list[Callable[[str], str]]] = {
 class _Graded(NamedTuple):
     id: str
     status: Status | Literal["unjudged"]
-    """It is `unjudged` where a judge that was not asked would decide it."""
+    """It is `unjudged` where a judge or a person who was not asked would decide it."""
     checks: list[CheckRecord]
 
 
@@ -80,6 +80,8 @@ class _Grader:
 
     def _runs(self, step: Step) -> bool:
         judge = step.check.judge
+        if step.check.entry.is_for_people:
+            return step.options is None
         # A recorded reply is about the recorded answer, not about ours.
         return not judge or step.options is None or (self._with_judges and not judge.reply)
 

@@ -12,16 +12,16 @@ from evalsuite.documents.sheets import write_sheet
 from evalsuite.engine.stored import open_run
 from evalsuite.i18n import say
 from evalsuite.metrics.calibration import Table, between_reviewers, calibrate
-from evalsuite.problems import Problems, refuse, suggest
+from evalsuite.problems import Problems, SuiteError, refuse, suggest
 from evalsuite.records.inspections import Calibration, Disagreement, LabellingSheet
-from evalsuite.records.marks import REVIEW, Mark, spellings_of, whole_answer
+from evalsuite.records.marks import Mark, Marks, spellings_of, whole_answer
 from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.reports import html
 from evalsuite.samples.mark_files import read_marks
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import as_text, first_few, shorten
-from evalsuite.workflows.review import marks_in, question_text, reviews_file, suite_of
+from evalsuite.workflows.review import marks_in, owner_of, question_text, reviews_file, suite_of
 
 
 def _validate_check(run: Run, name: str) -> None:
@@ -34,10 +34,8 @@ def _result(record: TrialRecord, name: str) -> CheckRecord | None:
     return next((c for c in record.checks if c.name == name and c.status != "skipped"), None)
 
 
-def _read_labels(paths: list[Path], name: str, reviews: Path | None) -> list[Mark]:
-    """A label that names no reviewer is its file's."""
-    problems = Problems()
-    marks = [replace(m, reviewer=m.reviewer or str(reviews)) for m in marks_in(reviews) if (m.check or REVIEW) == name]
+def _read_labels(paths: list[Path], name: str, problems: Problems) -> list[Mark]:
+    marks = []
     for path in paths:
         given: dict[tuple[str, int | None, str], bool] = {}
         for mark in read_marks(path, "--labels", problems, takes_labels=True):
@@ -47,8 +45,7 @@ def _read_labels(paths: list[Path], name: str, reviews: Path | None) -> list[Mar
             ):
                 problems.add("labels-disagree", mark.place, id=mark.id)
             if mark.check in ("", name):
-                alike = sum(other.stem == path.stem for other in set(paths)) > 1
-                marks.append(replace(mark, reviewer=mark.reviewer or (str(path) if alike else path.stem)))
+                marks.append(replace(mark, reviewer=mark.reviewer or owner_of(path, paths)))
     problems.raise_if_any()
     return marks
 
@@ -66,24 +63,40 @@ def _take(waiting: list[Mark], record: TrialRecord, result: CheckRecord) -> dict
     return verdicts
 
 
+def _reviews_of(run: Run, suite: Path | None, problems: Problems, is_needed: bool) -> Path | None:
+    """Labels and a stored run are enough, whatever has become of its suite since."""
+    try:
+        return reviews_file(suite_of(run, suite))
+    except SuiteError as error:
+        if is_needed or suite:
+            raise
+        problems.warn("unread-reviews", error.problems[0].place, why=error.problems[0].message)
+        return None
+
+
 def against_labels(
     folder: Path, name: str, paths: list[Path], suite: Path | None = None, page: Path | None = None
 ) -> Calibration:
     _validate_check(run := open_run(folder), name)
-    if not ((reviews := reviews_file(suite_of(run, suite))) or paths):
+    problems = Problems()
+    if not ((reviews := _reviews_of(run, suite, problems, is_needed=not paths)) or paths):
         raise refuse("sheet-or-labels")
+    marks = Marks(replace(mark, reviewer=mark.reviewer or str(reviews)) for mark in marks_in(reviews))
     waiting: dict[str, list[Mark]] = {}
-    for mark in _read_labels(paths, name, reviews):
+    for mark in _read_labels(paths, name, problems):
         waiting.setdefault(mark.id, []).append(mark)
     table, verdicts, pairs = Table(), Counter[str](), defaultdict[tuple[str, str], Table](Table)
-    errors, disputed, disagreements, seen = 0, [], [], set()
+    errors, disputed, disagreements, seen, counted = 0, [], [], set(), set[Mark]()
     for record in run.records():
         if (result := _result(record, name)) is None:
             continue
         status, reason = result.own_verdict
         verdicts[status] += 1
         seen.add(record.id)
-        if not (given := record.id in waiting and _take(waiting[record.id], record, result)):
+        # Attempts that gave the same answer share its marks, which count once.
+        waiting.setdefault(record.id, []).extend(new := [m for m in marks.holding(record, result) if m not in counted])
+        counted.update(new)
+        if not (given := waiting[record.id] and _take(waiting[record.id], record, result)):
             continue
         votes = {reviewer: own.pop() for reviewer, own in sorted(given.items()) if len(own) == 1}
         for first, second in combinations(votes, 2):
@@ -105,10 +118,11 @@ def against_labels(
         **asdict(calibrate(table, passes * scale, judged * scale)),
         check=name,
         errors=errors,
-        unmatched=[name for name, marks in waiting.items() if marks],
+        unmatched=[sample for sample, labels in waiting.items() if labels],
         disagreements=disagreements,
         disputed=disputed,
         reviewers=[between_reviewers(first, second, both) for (first, second), both in sorted(pairs.items())],
+        warnings=problems.warning_records(),
     )
     if page:
         write_file(page, html.page("calibration", found=found))

@@ -17,7 +17,7 @@ from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.problems import Problems, refuse
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.state.context import current
-from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored
+from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored, seen_from
 from evalsuite.store.writer import Writer
 from evalsuite.workflows.loading import registry
 from evalsuite.workflows.publishing import write_reports
@@ -89,7 +89,8 @@ def merge(folders: Iterable[Path], out: Path) -> Run:
         known = dict.fromkeys(warning for run in shards for warning in known_before(run.findings))
         seconds = max(run.head.seconds or 0 for run in shards)
         head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
-        head = replace(head, language=current().language)
+        suite_file = first.suite_file and seen_from(out, shards[0].folder / first.suite_file)
+        head = replace(head, language=current().language, suite_file=suite_file)
         findings = decide(first.rules, tally, comparison=comparison, known=known)
         writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
         write_reports(run := writer.finish(head, findings), registry())

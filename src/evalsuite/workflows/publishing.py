@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.documents.files import write_file
+from evalsuite.i18n import say_in
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
 from evalsuite.reports.rendering import render_own
+from evalsuite.state.language import LANGUAGES
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
 
@@ -33,3 +35,14 @@ def write_reports(run: Run, registry: Registry, template: Path | None = None) ->
         name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
         taken = name in (SUMMARY, RESULTS, PLAN) or (run.folder / name).resolve() == template.resolve()
         write_file(run.folder / (f"own-{name}" if taken else name), render_own(template, run))
+
+
+def refuse_replacing_a_table(path: Path) -> None:
+    """An export may replace an earlier one, but never a workbook of samples or a sheet of people's marks."""
+    if path.suffix.lower() not in (".csv", ".xlsx") or not path.is_file() or not path.stat().st_size:
+        return
+    from evalsuite.samples.mark_files import headers_in
+
+    ours = [[say_in(language, f"header.{name}") for name in ("trial", "result", "score")] for language in LANGUAGES]
+    if not ((headers := headers_in(path)) and all(header[1:4] in ours for header in headers)):
+        raise refuse("would-overwrite.table", path=path)

@@ -1,5 +1,6 @@
 """`evalsuite review`: answers out to people, and their marks back into the reviews file."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.engine.stored import open_run, question_of
 from evalsuite.i18n import say
 from evalsuite.problems import Problems, WarningRecord, refuse, shown_path, suggest
-from evalsuite.records.marks import REVIEW, Mark, Marks, spellings_of, whole_answer
+from evalsuite.records.marks import Mark, Marks, spellings_of, whole_answer
 from evalsuite.records.results import CheckRecord, TrialRecord
 from evalsuite.samples.formats import open_tables
 from evalsuite.samples.headers import Headers
@@ -42,11 +43,12 @@ class Imported(Struct, frozen=True):
 
 
 def suite_of(run: Run, named: Path | None) -> Path | None:
-    """A run names its suite as seen from where it was started, which is most likely here or above its folder."""
     if named:
         return suite_file(named)
-    starts = [Path(), *run.folder.resolve().parents]
-    return next((start / run.head.file for start in starts if (start / run.head.file).is_file()), None)
+    # A run from before `suite_file` was stored names its suite as seen from a folder that is most likely above its own.
+    own = [run.folder.resolve() / run.head.suite_file] if run.head.suite_file else []
+    guesses = [start / run.head.file for start in run.folder.resolve().parents]
+    return next((Path(os.path.normpath(path)) for path in own or guesses if path.is_file()), None)
 
 
 def reviews_file(suite: Path | None) -> Path | None:
@@ -62,6 +64,12 @@ def marks_in(path: Path | None) -> list[Mark]:
     return marks
 
 
+def owner_of(sheet: Path, all_sheets: list[Path]) -> str:
+    """A mark that names no reviewer is its file's. People's copies of one sheet may differ in their folders alone."""
+    has_a_namesake = any(other.stem == sheet.stem for other in all_sheets if other != sheet)
+    return sheet.as_posix() if has_a_namesake else sheet.stem
+
+
 def question_text(record: TrialRecord) -> Any:
     question = question_of(record)
     if turns := question.get("turns"):
@@ -72,13 +80,6 @@ def question_text(record: TrialRecord) -> Any:
 def _open_to_marks(record: TrialRecord) -> list[CheckRecord]:
     checks = [] if record.error else record.checks
     return [check for check in checks if (check.review or check.is_judged) and check.status != "skipped"]
-
-
-def _is_marked(record: TrialRecord, check: CheckRecord, marks: Marks) -> bool:
-    """By people who agree."""
-    ever = [*marks.of(record.id, check.name), *(marks.of(record.id, "") if check.name == REVIEW else ())]
-    answers = spellings_of(record.transcript, record.turns, check.turn)
-    return len({mark.passed for mark in ever if mark.output in answers}) == 1
 
 
 def write_review_sheet(folder: Path, path: Path, suite: Path | None, passes_too: bool) -> ReviewSheet:
@@ -94,7 +95,8 @@ def write_review_sheet(folder: Path, path: Path, suite: Path | None, passes_too:
     for record in run.records():
         for check in _open_to_marks(record):
             is_reviewed = True
-            is_settled = (check.review and check.review.passed is not None) or _is_marked(record, check, marks)
+            agree = len({mark.passed for mark in marks.holding(record, check)}) == 1
+            is_settled = agree or (check.review and check.review.passed is not None)
             if not is_settled and (passes_too or check.status != "pass"):
                 key = name, of, answer = record.id, check.name, whole_answer(record.transcript, record.turns)
                 criterion = record.rubric if of == "rubric" else None
@@ -145,7 +147,7 @@ def import_marks(folder: Path, sheets: list[Path], suite: Path | None, reviewer:
         read = read_marks(sheet, "--marks", problems)
         if not read and not problems.errors:
             problems.warn("no-marks", path=sheet)
-        marks += [replace(mark, reviewer=mark.reviewer or reviewer or sheet.stem) for mark in read]
+        marks += [replace(mark, reviewer=mark.reviewer or reviewer or owner_of(sheet, sheets)) for mark in read]
     marks = _bound(marks, run, problems)
     problems.raise_if_any()
     added = add_marks(path, marks)
@@ -153,7 +155,7 @@ def import_marks(folder: Path, sheets: list[Path], suite: Path | None, reviewer:
 
 
 def _row(mark: Mark) -> tuple[str, ...]:
-    return mark.id, mark.check or REVIEW, "pass" if mark.passed else "fail", mark.output or "", mark.reviewer, mark.note
+    return mark.id, mark.check, "pass" if mark.passed else "fail", mark.output or "", mark.reviewer, mark.note
 
 
 def add_marks(path: Path, marks: list[Mark]) -> int:
