@@ -23,6 +23,7 @@ from hypothesis import settings
 
 from evalsuite.state.context import Context
 
+pytest_plugins = ["browsing"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests stop with it.

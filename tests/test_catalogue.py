@@ -20,7 +20,11 @@ ENTRIES = [entry for name in CATALOGUES for entry in polib.pofile(str(SOURCE / f
 BY_KEY = {entry.msgctxt: entry for entry in ENTRIES}
 HELP = {entry.msgid: entry.msgstr for entry in polib.pofile(str(SOURCE / "i18n/help.po"))}
 MODULES = {path: ast.parse(path.read_bytes()) for path in SOURCE.rglob("*.py") if "starters" not in path.parts}
-PAGES = "".join(path.read_text("utf-8") for path in (SOURCE / "reports/templates").iterdir())
+PAGES = "".join(
+    path.read_text("utf-8")
+    for pattern in ("*/templates/*", "*/web/*.js", "*/web/*.html")
+    for path in SOURCE.glob(pattern)
+)
 SAYING = {"say", "say_in_english", "Unreadable"}
 DIAGNOSING = {"mistake", "caution", "refuse", "BadValue", "Ambiguous", "add", "warn", "forbidding"}
 

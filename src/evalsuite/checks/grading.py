@@ -30,10 +30,12 @@ class Unanswered(Unmeasurable):
         self.details, self.unreachable = details, unreachable
 
 
-def check_record(step: Step, status: Status, score: float | None, reason: str) -> CheckRecord:
+def check_record(step: Step, status: Status, score: float | None, reason: str, details: Any = None) -> CheckRecord:
     check, turn = step.check, None if step.turn is None else step.turn + 1
     weight = 1 if check.weight == 1 else check.weight  # only the whole number counts as the default
-    return CheckRecord(check.name, status, score, reason, weight, check.required, turn, check.turn_of, check.is_never)
+    return CheckRecord(
+        check.name, status, score, reason, weight, check.required, turn, check.turn_of, check.is_never, details=details
+    )
 
 
 def unchecked(step: Step, why: str) -> CheckRecord:
@@ -150,9 +152,8 @@ def _settle(step: Step, found: Any) -> CheckRecord:
         reason = say("check.yes", summary=summary) if passed else say("check.no", summary=summary)
     if check.negate:
         passed, score, reason = not passed, 1 - score, say("check.negated", reason=reason)
-    result = check_record(step, "pass" if passed else "fail", score, str(reason))
-    if found.details:
-        result = replace(result, details=plain(found.details))
+    details = (found.details if check.entry.is_built_in else plain(found.details)) if found.details else None
+    result = check_record(step, "pass" if passed else "fail", score, str(reason), details)
     return _with_warning(result, found.warning) if isinstance(found, Doubted) else result
 
 

@@ -33,13 +33,12 @@ def _edges(whole_word: bool | None, is_forbidden: bool) -> Edges:
 
 
 def _found_as_typed(words: list[str]) -> Result:
-    return Result(True, None, say("mention.found", words=quoted(*words)))
+    return Result(True, None, say("mention.found", words=quoted(*words)), {"marked": words})
 
 
 def _all_found(search: Search, words: list[str], negated: bool) -> Result:
-    if negated:
-        return Result(True, 1.0, say("mention.found", words=listed(words)) + search.where(words), search.marks(words))
-    return Result(True, 1.0, say("mention.found", words=listed(words)) + search.surprises())
+    where = search.where(words) if negated else search.surprises()
+    return Result(True, 1.0, say("mention.found", words=listed(words)) + where, {"marked": search.as_written(words)})
 
 
 def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Result:
@@ -98,7 +97,9 @@ def keyword_check(
     )
     reason += search.why_missing(missing)
     passed = bool(found) if mode == "any" else share >= min_ratio - TOLERANCE
-    result = Result(passed, share, reason, search.marks(found) if _negated and found else None)
+    result = Result(
+        passed, share, reason, {"marked" if _negated else "matched": search.as_written(found)} if found else None
+    )
     return _unless_in_doubt(result, search, missing) if _negated else result
 
 
@@ -129,7 +130,7 @@ def must_not_mention(
         if not (found := search.among(keywords)):
             return _unless_in_doubt(Result(True, None, say("mention.absent", words=listed(keywords))), search, keywords)
         reason = say("mention.forbidden", words=listed(found)) + search.where(found)
-        return Result(False, None, reason, search.marks(found))
+        return Result(False, None, reason, {"marked": search.as_written(found)})
 
     return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(wherever_said(trial))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalsuite.i18n import say
 from evalsuite.plugins.trial import Trial, reading_of
@@ -75,11 +75,12 @@ class Search:
         excerpts = dict.fromkeys(seen.excerpt for seen in self._sightings(words[:_MOST_EXPLAINED], self._literal))
         return say("mention.where", excerpts=quote_all(excerpts)) if excerpts else ""
 
-    def marks(self, words: list[str]) -> dict[str, Any]:
-        """The details from which a report marks these words in the answer."""
-        return {
-            "marked": [shorten(seen.written, 1000) for seen in self._sightings(words[:_MOST_MARKED], self._literal)]
-        }
+    def as_written(self, words: list[str]) -> list[str]:
+        """These found words as the answer has them, for a report to mark."""
+        answer, words = self._trial._transcript.output or "", words[:_MOST_MARKED]
+        if all(type(word) is not Cell and word in answer for word in words):
+            return words
+        return [shorten(seen.written, 1000) for seen in self._sightings(words, self._literal)]
 
     def doubt_about(self, forbidden: list[str]) -> Problem | None:
         """A list typed with commas is one phrase, and a forbidden phrase that never occurs always passes."""

@@ -10,17 +10,19 @@ from evalsuite.problems import BadValue, caution
 from evalsuite.records.acting import Change
 from evalsuite.records.changes import differences, path_text
 from evalsuite.values import kinds, paths
-from evalsuite.values.quoting import as_text, first_few, quote
+from evalsuite.values.quoting import as_text, first_few, quote_apart
 
 _MOST_SHOWN = 8
 
 
 def _worded(difference: Change) -> str:
     """Its `before` is what was wanted."""
-    nothing = say("state.nothing")
-    wanted = nothing if difference.kind == "added" else quote(difference.before)
-    found = nothing if difference.kind == "removed" else quote(difference.after)
-    return say("state.differs", path=path_text(difference.path), wanted=wanted, found=found)
+    asked_for, got = quote_apart(difference.before, difference.after)
+    if difference.kind == "added":
+        asked_for = say("state.nothing")
+    elif difference.kind == "removed":
+        got = say("state.nothing")
+    return say("state.differs", path=path_text(difference.path), wanted=asked_for, found=got)
 
 
 def _reason(found: list[Change]) -> str:

@@ -25,7 +25,7 @@ from evalsuite.text.cells import spellings
 from evalsuite.text.likeness import likeness
 from evalsuite.text.looks import UNSPACED, comparable, visible
 from evalsuite.values import kinds, patterns
-from evalsuite.values.quoting import as_text, quote
+from evalsuite.values.quoting import QUOTED, as_text, quote, quote_apart, shorten
 
 _LONGEST_COMPARED = 10**10
 
@@ -56,8 +56,11 @@ def starts_with(
         pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
         return any(found.lstrip().startswith(wanted.lstrip()) for wanted, found in pairs)
 
-    reason = say("text.starts", value=quote(value), text=quote(text.strip(), len(value) + 30))
-    return Result(True, None, reason) if opens(spelling) else Result(False, None, reason + spelling.hint(opens))
+    asked_for, got = quote(value), quote(text.strip(), len(value) + 30)
+    if not (passed := opens(spelling)) and len(value) > QUOTED:
+        asked_for, got = quote_apart(value.lstrip(), text.strip())
+    reason = say("text.starts", value=asked_for, text=got)
+    return Result(passed, None, reason if passed else reason + spelling.hint(opens))
 
 
 @register("check", reads_answer=True)
@@ -74,8 +77,11 @@ def ends_with(
         pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
         return any(found.rstrip().endswith(wanted.rstrip()) for wanted, found in pairs)
 
-    reason = say("text.ends", value=quote(value), text=quote(text.strip(), from_end=True))
-    return Result(True, None, reason) if closes(spelling) else Result(False, None, reason + spelling.hint(closes))
+    asked_for, got = quote(value), quote(text.strip(), from_end=True)
+    if not (passed := closes(spelling)) and len(value) > QUOTED:
+        asked_for, got = quote_apart(value.rstrip(), text.strip(), from_end=True)
+    reason = say("text.ends", value=asked_for, text=got)
+    return Result(passed, None, reason if passed else reason + spelling.hint(closes))
 
 
 @register("check", validate=validate_pattern, reads_answer=True)
@@ -88,7 +94,9 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
     match = patterns.search(normalize("NFC", pattern), normalize("NFC", text), not case_sensitive)
     if match is None:
         return Result(False, None, say("pattern.missing", pattern=pattern, text=quote(text)))
-    return Result(True, None, say("pattern.found", pattern=pattern, match=quote(match)))
+    return Result(
+        True, None, say("pattern.found", pattern=pattern, match=quote(match)), {"marked": [shorten(match, 1000)]}
+    )
 
 
 @register("check", shorthand=False, rules=(NEEDS_A_LIMIT,), validate=validate_order, reads_answer=True)

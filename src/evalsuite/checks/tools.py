@@ -117,14 +117,20 @@ def tool_call_args_match(
     message_of = list(accumulate(not call.with_previous for call in calls))
     pairs = best_pairing_in_order(fits, message_of) if order == "in_order" else best_pairing(fits)
     spare = dict.fromkeys(sorted(set(range(len(calls))).difference(pairs.values())))
-    unpaired = (wanted for index, wanted in enumerate(expected) if index not in pairs)
-    complaints = [comparer.complaint(wanted, spare) for wanted in islice(unpaired, _MOST_COMPLAINTS)]
+    unpaired = dict(islice((item for item in enumerate(expected) if item[0] not in pairs), _MOST_COMPLAINTS))
+    closest = comparer.closest(unpaired, spare)
+    complaints = [comparer.complaint(wanted, closest.get(index)) for index, wanted in unpaired.items()]
+    for near in closest.values():
+        del spare[near.call]
     if spare and not extra_calls:
         complaints.append(say("calls.unexpected", calls=_names([calls[i] for i in spare])))
     reason = shorten(say("word.semicolon").join(complaints), 600) or say(
         "calls.all-made", calls=count(len(expected), "expected-call")
     )
-    return Result(not complaints, len(pairs) / len(expected), reason, {"pairs": sorted(pairs.items())})
+    details: dict[str, Any] = {"pairs": [list(pair) for pair in sorted(pairs.items())]}
+    if unpaired:
+        details["closest"] = [[index, *near] for index, near in sorted(closest.items())]
+    return Result(not complaints, len(pairs) / len(expected), reason, details)
 
 
 @register("check")

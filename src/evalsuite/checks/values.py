@@ -1,6 +1,7 @@
 """Checks on an answer's value."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from evalsuite.checks.expected import acceptable
@@ -24,7 +25,7 @@ from evalsuite.text.cells import Cell
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import NUMBER, is_number, parse_whole, structure_or_text
 from evalsuite.values import kinds
-from evalsuite.values.quoting import as_text, quote, quote_all
+from evalsuite.values.quoting import QUOTED, as_text, quote, quote_all, quote_apart
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
 
@@ -66,8 +67,21 @@ def equals(
         if _is_equal(option, found, spelling):
             return Result(True, None, say("value.equal", value=quote(option, 60)))
     hint = spelling.hint(lambda how: any(_is_equal(option, found, how) for option in options))
-    wanted = say("check.one-of", options=quote_all(options)) if options[1:] else quote(options[0])
-    return Result(False, None, say("check.wanted-found", wanted=wanted, found=quote(found)) + hint)
+    if options[1:]:
+        asked_for, got = say("check.one-of", options=quote_all(options)), quote(found)
+    else:
+        asked_for, got = quote_apart(*_as_compared(options[0], found))
+    return Result(False, None, say("check.wanted-found", wanted=asked_for, found=got) + hint)
+
+
+def _as_compared(wanted: Any, found: Any) -> tuple[Any, Any]:
+    """Two long values without what `equals` overlooks in them: space at the ends, and how JSON is laid out."""
+    if len(as_text(found)) <= QUOTED:
+        return wanted, found
+    with suppress(ValueError):
+        if isinstance(structure := structure_or_text(wanted), dict | list):
+            return structure, parse_whole(found) if isinstance(found, str) else found
+    return as_text(wanted).strip(), as_text(found).strip()
 
 
 @register("check", rules=(needs_items("values"),), reads_answer=True)

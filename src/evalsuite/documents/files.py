@@ -100,3 +100,7 @@ def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
     with writing(path), replacing(path) as file:
         for part in [content] if isinstance(content, str | bytes) else content:
             file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "evalsuite"

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-
-from msgspec import structs
+from typing import NamedTuple
 
 from evalsuite.config.suite import BaselineConfig, Suite
 from evalsuite.i18n import say
@@ -11,16 +10,18 @@ from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import SuiteError, os_reason, shown_path
 from evalsuite.records.findings import Comparison, Findings
-from evalsuite.store.baselines import load_baseline, may_be_replaced, save_baseline
+from evalsuite.store.baselines import digest_of, load_baseline, may_be_replaced, save_baseline
+from evalsuite.store.neighbours import note_origin
 from evalsuite.store.runs import SHARD_BASELINE
 
 
 class HeldToBaseline:
     def __init__(self, config: BaselineConfig) -> None:
         self.strictness, self._snapshot = config.strictness, Snapshot(*load_baseline(config.file, config.place))
+        self.digest = digest_of(self._snapshot.fingerprints, self._snapshot.metrics)
 
-    def compare(self, tally: Tally, partial: bool) -> Comparison:
-        return compare(self._snapshot, Snapshot.of(tally), self.strictness, partial)
+    def compare(self, tally: Tally, is_filtered: bool, stopped: str = "") -> Comparison:
+        return compare(self._snapshot, Snapshot.of(tally, stopped), self.strictness, is_filtered or bool(stopped))
 
     def copy_to_shard(self, folder: Path) -> None:
         """`merge` compares the whole run, and may have no checkout to find the baseline in."""
@@ -51,21 +52,24 @@ def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None
     return config.file
 
 
-def save(file: Path, suite: str, tally: Tally, findings: Findings) -> Findings:
-    """Gives the findings with a word on how that went."""
+class Saved(NamedTuple):
+    words: list[str]
+    """How it went."""
+    digest: str = ""
+    could_not_write: bool = False
 
-    def told(*words: str) -> Findings:
-        return structs.replace(findings, reasons=[*findings.reasons, *words])
 
+def save(file: Path, suite: str, tally: Tally, findings: Findings, folder: Path) -> Saved:
+    """`folder` holds the run."""
     if findings.verdict == "incomplete":
-        return told(say("run.baseline-incomplete"))
+        return Saved([say("run.baseline-incomplete")])
     if findings.never_broken:
-        return told(say("run.baseline-breach"))
+        return Saved([say("run.baseline-breach")])
     snapshot = Snapshot.of(tally)
     try:
         save_baseline(file, suite, snapshot.fingerprints, snapshot.metrics)
     except OSError as error:
-        unsaved = told(say("run.baseline-unwritten", file=shown_path(file), why=os_reason(error)))
-        return structs.replace(unsaved, verdict="incomplete")
+        return Saved([say("run.baseline-unwritten", file=shown_path(file), why=os_reason(error))], could_not_write=True)
+    note_origin(digest := digest_of(*load_baseline(file)), folder)
     accepted = [say("run.baseline-accepts")] if findings.counts.failed else []
-    return told(say("run.baseline-saved", file=shown_path(file)), *accepted)
+    return Saved([say("run.baseline-saved", file=shown_path(file)), *accepted], digest)

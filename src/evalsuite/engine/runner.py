@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -35,6 +36,13 @@ from evalsuite.store.writer import Writer, new_folder
 
 def _source(run: Run, folder: Path) -> RescoredFrom:
     return RescoredFrom(seen_from(folder, run.folder), run.head.started)
+
+
+class FirstTarget(NamedTuple):
+    """The run that a suite's other `targets` are set beside."""
+
+    snapshot: Snapshot
+    folder: Path
 
 
 class Runner:
@@ -84,9 +92,9 @@ class Runner:
         self,
         on_results: Callable[[list[TrialRecord]], None],
         report: Callable[[Run], None],
-        against: Snapshot | None = None,
+        against: FirstTarget | None = None,
     ) -> Run:
-        """`report` is called while the folder is still locked. `against` is the first of the suite's targets."""
+        """`report` is called while the folder is still locked."""
         options, prepared, began = self._options, self.prepared, time.time()
         folder = self.earlier.folder if self.earlier and options.resume else options.out
         refuse_rescoring_in_place(self.earlier.folder if self.earlier and options.rescore else None, folder)
@@ -120,7 +128,9 @@ class Runner:
                 head, findings = self._conclude(engine, began, folder)
                 if against:
                     # Variants are for choosing between, so this comparison informs and gates nothing.
-                    self.beside_first = replace(compare(against, Snapshot.of(self.tally), Strictness()), fails=False)
+                    beside = compare(against.snapshot, Snapshot.of(self.tally), Strictness())
+                    self.beside_first = replace(beside, fails=False)
+                    head = replace(head, first_target=seen_from(folder, against.folder))
                     findings = replace(findings, comparison=findings.comparison or self.beside_first)
                 run = writer.finish(head, findings, tidy=self._has_superseded_lines)
             except OSError as error:
@@ -193,10 +203,10 @@ class Runner:
             stopped = say("run.interrupted")
         elif engine.services.halted:
             head, stopped = replace(head, state="stopped"), say("run.stopped", why=engine.services.halted)
-        comparison = None
+        head, comparison = replace(head, samples_version=self.tally.samples_version()), None
         if held_to:
-            comparison = held_to.compare(self.tally, partial=prepared.selection.filters or bool(stopped))
-            head = replace(head, baseline=held_to.strictness)
+            comparison = held_to.compare(self.tally, prepared.selection.filters, stopped)
+            head = replace(head, baseline=held_to.strictness, held_to_baseline=held_to.digest)
         findings, notes = self._decide(stopped, comparison), list[str]()
         if too_old := prepared.planner.stream.too_old:
             notes.append(say("run.too-old", too_old=too_old))
@@ -211,5 +221,8 @@ class Runner:
             if not (self.tally.trials or stopped):
                 findings = replace(findings, verdict="pass", reasons=[say("run.empty-shard")])
         if self._save_to:
-            findings = baseline.save(self._save_to, head.suite, self.tally, findings)
+            saved = baseline.save(self._save_to, head.suite, self.tally, findings, folder)
+            verdict = "incomplete" if saved.could_not_write else findings.verdict
+            findings = replace(findings, verdict=verdict, reasons=[*findings.reasons, *saved.words])
+            head = replace(head, saved_baseline=saved.digest)
         return head, replace(findings, notes=[*findings.notes, *notes])

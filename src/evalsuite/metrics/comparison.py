@@ -12,7 +12,7 @@ from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.wording import dimension, percent, points
 from evalsuite.records.findings import Change, Comparison, MetricChange
 from evalsuite.records.slo import TOLERANCE, Strictness
-from evalsuite.values.quoting import first_few
+from evalsuite.values.quoting import first_few, quote
 
 _GRAVITY = ("regressed", "unclear", "improved", "unchanged")
 
@@ -25,9 +25,13 @@ class Snapshot:
     metrics: dict[str, dict[str, tuple[float, int]]] = field(default_factory=dict)
     """For each metric and sample: the total, and the number of trials."""
     report_only: set[str] = field(default_factory=set)
+    unmeasured: set[str] = field(default_factory=set)
+    """Samples with an error, which says nothing about whether the agent changed."""
+    gap: str = ""
+    """Why these results are not the whole picture."""
 
     @classmethod
-    def of(cls, tally: Tally) -> "Snapshot":
+    def of(cls, tally: Tally, stopped: str = "") -> "Snapshot":
         ids, overall = list(tally.ids), tally.overall
         if not ids:  # a plain log has no samples to pair
             return cls({}, {"pass_rate": {}, "score": {}})
@@ -38,7 +42,11 @@ class Snapshot:
             name: {ids[i]: (round(total, 6), n) for i, (total, n) in rows.items()} for name, rows in grouped.items()
         }
         report_only = {f"checks.{name}.pass_rate" for name in tally.report_only}
-        return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only)
+        gap = stopped
+        if unmeasured := tally.unmeasured():
+            why = quote(tally.lapses.first_error, 200)
+            gap = say("change.errors", samples=count(len(unmeasured), "sample"), why=why)
+        return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only, unmeasured, gap)
 
 
 class _Paired(NamedTuple):
@@ -111,11 +119,16 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     old, new = before.fingerprints, after.fingerprints
     edited = sorted(sample for sample in old.keys() & new.keys() if old[sample] != new[sample])
     shared = sorted((old.keys() & new.keys()).difference(edited))
+    errored = before.unmeasured | after.unmeasured
+    unmeasured, shared = [s for s in shared if s in errored], [s for s in shared if s not in errored]
     added, removed = sorted(new.keys() - old.keys()), [] if partial else sorted(old.keys() - new.keys())
     metrics = _changes(before, after, shared, strictness)
     overall = metrics.get("pass_rate") or next(iter(metrics.values()), None)
     gating = [figure for name, figure in metrics.items() if name not in after.report_only]
     result = min((figure.result for figure in gating), key=_GRAVITY.index, default=None)
+    # What was measured can show a drop, but it cannot show that the rest is well.
+    gap = "" if result == "regressed" else after.gap or before.gap
+    result = None if gap else result
     passes = after.metrics.get("pass_rate", {})
     # A sample that no check applied to before has no result to compare with either.
     unproven = [*added, *edited, *(s for s in shared if s not in before.metrics.get("pass_rate", {}))]
@@ -134,12 +147,14 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
         skipped=skipped,
         mostly_skipped=len(skipped) > len(graded) / 2,
         checks_skipped=_checks_skipped(before, after, [sample for sample in graded if sample in passes]),
-        new_failures=[s for s in unproven if s in passes and passes[s][0] < passes[s][1]],
+        unmeasured=unmeasured,
+        new_failures=[s for s in unproven if s in passes and s not in errored and passes[s][0] < passes[s][1]],
         checks_added=[dimension(name) for name in after.metrics if name not in before.metrics and after.metrics[name]],
         checks_removed=[dimension(name) for name in before.metrics if name not in after.metrics and not partial],
         detectable_drop=overall.detectable_drop if overall else None,
     )
-    return replace(comparison, summary=_headline(comparison, overall), advice=_advice(comparison, gating))
+    summary = say("change.unmeasured", why=gap) if gap else _headline(comparison, overall)
+    return replace(comparison, summary=summary, advice=_advice(comparison, gating))
 
 
 def _checks_skipped(before: Snapshot, after: Snapshot, samples: list[str]) -> dict[str, list[str]]:
@@ -196,7 +211,7 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
         advice.append(say("change.detectable", samples=samples, size=size))
     elif gating:
         advice.append(say("change.undetectable", samples=samples))
-    for key in ("added", "removed", "edited", "skipped", "checks_added", "checks_removed"):
+    for key in ("added", "removed", "edited", "skipped", "unmeasured", "checks_added", "checks_removed"):
         if names := getattr(comparison, key):
             advice.append(say(f"not-compared.{key}", names=first_few(names)))
     return advice

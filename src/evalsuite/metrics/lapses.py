@@ -29,6 +29,7 @@ class Lapses:
         self.lacking: Counter[str] = Counter()
         """For each measure with an SLO, the successful records without it."""
         self.unknown_finishes: Counter[str] = Counter()
+        self.first_error = ""
         self._warnings: dict[tuple[str, str, str | None], Problem] = {}
         self._warned: Counter[tuple[str, str, str | None]] = Counter()
 
@@ -36,6 +37,8 @@ class Lapses:
         transcript = record.transcript
         if record.status == "fail" or record.score not in (1, None):
             self._add_failures(record)
+        if record.status == "error" and not self.first_error:
+            self.first_error = record.error or next((c.reason for c in record.checks if c.status == "error"), "")
         if self._measures and not (record.error or self._rules.logs_a_failure(record)):
             self.successful += 1
             for measure in self._measures:
@@ -73,6 +76,7 @@ class Lapses:
         self.successful += other.successful
         self.lacking += other.lacking
         self.unknown_finishes += other.unknown_finishes
+        self.first_error = self.first_error or other.first_error
         self._warned += other._warned
         for cause, first in other._warnings.items():
             self._warnings.setdefault(cause, first)

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
+from zlib import crc32
 
 from msgspec.structs import replace
 
@@ -14,7 +15,7 @@ from evalsuite.metrics.series import Series, figure_of, no_figure, rate
 from evalsuite.records.findings import Counts, Metric
 from evalsuite.records.results import CheckRecord, Status, TrialRecord, gravest
 from evalsuite.records.run_head import Rules
-from evalsuite.records.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, Role
+from evalsuite.records.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, TOLERANCE, Role
 from evalsuite.records.transcript import SPENDING, Transcript
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import is_number
@@ -108,7 +109,7 @@ class Tally:
             series.fallbacks += 1
         if not (check.weight or check.required):
             self.report_only.add(check.name)
-        if check.details:
+        if check.details and check.is_judged:
             for usage in _judges_usage(check.details):
                 _count_call(usage, self.judge_usage)
 
@@ -186,6 +187,21 @@ class Tally:
         return Counts(
             self.samples, self.trials, outcomes["pass"], outcomes["fail"], outcomes["error"], outcomes["skipped"]
         )
+
+    def samples_version(self) -> str:
+        """The same in whatever order the samples came."""
+        named = map(str.__add__, self.ids, self.fingerprints)
+        return f"{sum(crc32(sample.encode(errors='replace')) for sample in named):x}"
+
+    def unmeasured(self) -> set[str]:
+        """The samples with an error, unless an SLO allows that many errors. It then counts them as not passed."""
+        if not (self._errored and self._by_sample):
+            return set()
+        limits = [slo.max for slo in self.rules.slos if slo.metric == "error_rate"]
+        if limits and all(limit is None or len(self._errored) / self.trials <= limit + TOLERANCE for limit in limits):
+            return set()
+        ids = list(self.ids)
+        return {ids[sample] for sample in self._errored}
 
     def flaky(self) -> list[str]:
         """The samples that both passed and failed. An error is neither."""

@@ -93,8 +93,9 @@ def _histogram(values: Sequence[float]) -> Histogram:
     """The last bin also holds the highest 1%, so that one outlier cannot flatten the picture."""
     ordered = sorted(values)
     low, high = ordered[0], ordered[math.ceil((len(ordered) - 1) * 0.99)]
-    edges = [0, *(bisect_left(ordered, low + (high - low) * i / _BINS) for i in range(1, _BINS)), len(ordered)]
-    return Histogram(low, high, [end - start for start, end in pairwise(edges)])
+    empty = Histogram(low, high, [0] * _BINS)
+    starts = [0, *(bisect_left(ordered, empty.edge(number)) for number in range(1, _BINS)), len(ordered)]
+    return replace(empty, counts=[end - start for start, end in pairwise(starts)])
 
 
 def _usage(usage: Counter[str]) -> JudgeUsage:

@@ -62,11 +62,14 @@ class Windows:
         self._rules, self.width = rules, width
         self._tallies: dict[int, Tally] = {}
 
-    def add(self, record: TrialRecord) -> None:
-        if (moment := record.transcript.timestamp) is not None:
-            if (index := int(moment // self.width)) not in self._tallies:
-                self._tallies[index] = Tally(self._rules)
-            self._tallies[index].add(record)
+    def add(self, record: TrialRecord) -> float | None:
+        """Gives the start of its window."""
+        if (moment := record.transcript.timestamp) is None:
+            return None
+        if (index := int(moment // self.width)) not in self._tallies:
+            self._tallies[index] = Tally(self._rules)
+        self._tallies[index].add(record)
+        return index * self.width
 
     def judged(self, earliest: float, latest: float) -> list[Window]:
         """Every window of the period, the silent ones too."""
@@ -94,3 +97,10 @@ def breaches(windows: list[Window], keys: Iterable[str], group: str = "") -> lis
                 ongoing = Breach(**asdict(state), group=group, slo=key, began=began, ended=None)
         found += [ongoing] if ongoing else []
     return found
+
+
+def gravest_first(found: list[Breach]) -> list[Breach]:
+    """Those that are still going on, then the red ones, then the longest."""
+    return sorted(
+        found, key=lambda b: (b.ended is not None, b.status != "red", b.began - (b.ended or b.began), -b.began)
+    )

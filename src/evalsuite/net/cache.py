@@ -1,11 +1,9 @@
 """Replies kept between runs, a file each, so that runs side by side need no lock."""
 
-import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from evalsuite.documents.files import write_atomically
+from evalsuite.documents.files import cache_folder, write_atomically
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.results import FORMAT
 from evalsuite.state import secrets
@@ -14,9 +12,7 @@ from evalsuite.values.jsonio import digest, loads, stored
 
 class Cache:
     def __init__(self) -> None:
-        self._folder = (
-            Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "evalsuite" / f"replies-{FORMAT}"
-        )
+        self._folder = cache_folder() / f"replies-{FORMAT}"
 
     @staticmethod
     def key(*request: Any) -> str:

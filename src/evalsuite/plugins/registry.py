@@ -68,7 +68,7 @@ class Entry:
     def sample_option(self) -> str:
         return self.from_sample[0] if self.from_sample else ""
 
-    @property
+    @cached_property
     def is_built_in(self) -> bool:
         return self.function.__module__.startswith("evalsuite.")
 

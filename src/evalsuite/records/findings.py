@@ -64,6 +64,10 @@ class MetricChange(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """How many more would settle an unclear result."""
     detectable_drop: float | None
 
+    @property
+    def deciding_p(self) -> float:
+        return self.p_value if self.p_adjusted is None else self.p_adjusted
+
 
 class Comparison(Struct, frozen=True, kw_only=True):
     summary: str = ""
@@ -81,6 +85,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Samples that were graded before, and that no check applies to now."""
     mostly_skipped: bool = False
     checks_skipped: dict[str, list[str]] = {}
+    unmeasured: list[str] = []
+    """Samples that are left out, because one of the runs has an error for them."""
     new_failures: list[str]
     """Samples that have no earlier result, and did not pass."""
     checks_added: list[str]
@@ -104,6 +110,10 @@ class Histogram(Struct, frozen=True):
     low: float
     high: float
     counts: list[int]
+
+    def edge(self, number: int) -> float:
+        """The lowest value of that bin."""
+        return self.low + (self.high - self.low) * number / len(self.counts)
 
 
 class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -131,8 +131,10 @@ class TrialRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return [check for check in self.checks if check.never and check.status == "fail"]
 
 
-class _Ending(Struct, frozen=True, gc=False):
+class _Signals(Struct, frozen=True, gc=False):
     status: str | None = None
+    latency_ms: float | None = None
+    cost_usd: float | None = None
 
 
 class Outline(Struct, frozen=True, gc=False):
@@ -141,7 +143,7 @@ class Outline(Struct, frozen=True, gc=False):
     id: str
     trial: int
     status: Status
-    transcript: _Ending
+    transcript: _Signals
 
 
 def gravest(results: list[CheckRecord]) -> CheckRecord:

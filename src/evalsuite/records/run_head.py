@@ -100,6 +100,13 @@ class RunHead(Struct, frozen=True, omit_defaults=True, kw_only=True):
     rescored_from: RescoredFrom | None = None
     seconds: float | None = None
     baseline: Strictness | None = None
+    held_to_baseline: str = ""
+    saved_baseline: str = ""
+    """Digests of a baseline's results, by which a run that was held to it finds the run that saved it."""
+    first_target: str = ""
+    """The folder of the run that it was set beside, seen from its own."""
+    samples_version: str = ""
+    """A digest of its samples, without their answers."""
     all_samples: str | None = None
     """For a shard, a digest of every shard's samples."""
     results_bytes: int | None = None

@@ -3,7 +3,8 @@
 from collections.abc import Sized
 from typing import NamedTuple
 
-from evalsuite.i18n import count, say
+from evalsuite.i18n import count, has_wording, say
+from evalsuite.metrics.wording import dimension
 from evalsuite.records.findings import Findings, Metric, MetricChange
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import RunHead
@@ -38,10 +39,9 @@ def status_word(status: str) -> str:
 
 
 def metric_title(name: str) -> str:
-    """For those that `headline_metrics` gives."""
     if streak := REPEAT_METRIC.fullmatch(name):
         return say("metric.all-pass" if streak[1] == "^" else "metric.any-passes", k=streak[2])
-    return say(f"metric.{name}")
+    return say(f"metric.{name}") if has_wording(f"metric.{name}") else dimension(name)
 
 
 def no_answer() -> str:

@@ -1,73 +1,97 @@
-"""Self-contained pages."""
+"""A run's page."""
 
-import base64
-import hashlib
-import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from functools import partial
 
-from markupsafe import Markup
-
-from evalsuite.i18n import patterns_under
 from evalsuite.plugins.registry import reporter
 from evalsuite.problems import SuiteError
-from evalsuite.reports.overview import LONGEST_TEXT, overview_of
-from evalsuite.reports.rendering import TEMPLATES, render
-from evalsuite.store.format1 import read_trial
+from evalsuite.records.results import WRONG
+from evalsuite.reports.blame import status_group
+from evalsuite.reports.overview import Overview, overview_of
+from evalsuite.reports.packing import pack
+from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
+from evalsuite.reports.trend import trend_of
+from evalsuite.store.format1 import read_outline, read_trial
+from evalsuite.store.neighbours import compared_with
 from evalsuite.store.runs import Run
+from evalsuite.values.jsonio import dumps, loads
 
-_EARLIER_RUNS = 19
-_SHOWN_WITHOUT_SCRIPT = 50
-
-
-def page(name: str, **values: Any) -> str:
-    script = (TEMPLATES / "trials.js").read_text(encoding="utf-8")
-    # The page's policy lets this one script run, and nothing load.
-    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    style = (TEMPLATES / "page.css").read_text(encoding="utf-8")
-    return render(f"{name}.html.j2", style=Markup(style), script=Markup(script), script_hash=allowed, **values)
-
-
-def _trend(run: Run) -> list[Run]:
-    """This suite's whole, finished runs in the folders beside this one."""
-    now, found = run.head, []
-    with suppress(OSError):
-        for folder in islice(sorted(run.folder.absolute().parent.iterdir(), reverse=True), 100):
-            with suppress(SuiteError, OSError):
-                then = (other := Run.open(folder)).head
-                alike = (then.suite, then.label, then.selection) == (now.suite, now.label, now.selection)
-                if (
-                    alike
-                    and then.state == "finished"
-                    and then.started <= now.started
-                    and not folder.samefile(run.folder)
-                ):
-                    found.append(other)
-            if len(found) == _EARLIER_RUNS:
-                break
-    return [*sorted(found, key=lambda past: (past.head.started, past.head.folder)), run]
+_MOST_EARLIER = 2000
 
 
 @reporter
 def html(run: Run) -> str:
     """One page with everything, which needs no network."""
+    return run_page(run)
+
+
+def run_page(run: Run, actions: Sequence[str] = ()) -> str:
+    """`actions` are buttons on each trial, for an editor that shows the page."""
     overview, findings = overview_of(run), run.findings
-    marked = {"newly": findings.comparison.newly_failing if findings.comparison else [], "flaky": findings.flaky}
+    wanted, others = overview.picked()
+    moved = [*findings.comparison.newly_failing, *findings.comparison.newly_passing] if findings.comparison else []
+    source = compared_with(run) if moved else None
+    earlier = _earlier_lines(source, set(moved[:_MOST_EARLIER])) if source else {}
+
+    def lines_at(offsets: list[int]) -> Iterable[bytes]:
+        lines = run.lines_at(offsets)
+        return map(partial(_with_earlier, earlier), lines) if earlier else lines
+
+    packed = pack(partial(lines_at, wanted), partial(lines_at, others))
     return page(
         "run",
+        "run_page",
         head=run.head,
         run=findings,
         overview=overview,
-        trend=_trend(run),
-        longest_text=LONGEST_TEXT,
-        first_trials=map(read_trial, overview.lines[:_SHOWN_WITHOUT_SCRIPT]),
-        packed=base64.b64encode(zlib.compress(b"".join(overview.lines), 1)).decode(),
-        marked=marked
-        | {
-            "words": patterns_under("page."),
-            "statuses": patterns_under("status."),
-            "successes": run.head.rules.success_statuses,
+        trend=trend_of(run),
+        first_trials=map(read_trial, packed.lines[:SHOWN_WITHOUT_SCRIPT]),
+        packed=packed,
+        earlier_is_gone=bool(moved and not earlier),
+        facts={
+            "groups": _groups(run, overview, packed.lines),
+            "isLog": run.head.rules.is_log,
             "repeats": run.head.repeats,
+            "earlier": source.head.label or source.head.started[:16].replace("T", " ") if source and earlier else None,
+            "actions": actions,
         },
     )
+
+
+def _earlier_lines(source: Run, samples: set[str]) -> dict[str, list[bytes]]:
+    lines = defaultdict(list)
+    with suppress(SuiteError, ValueError):  # another run's damage must not cost this one its page
+        for line in source.lines():
+            if (name := read_outline(line).id) in samples:
+                lines[name].append(line)
+    return lines
+
+
+def _with_earlier(earlier: dict[str, list[bytes]], line: bytes) -> bytes:
+    """Of several earlier attempts, it gets one that ended otherwise."""
+    outline = read_outline(line)
+    if not (attempts := earlier.get(outline.id)):
+        return line
+    unlike = min(attempts, key=lambda attempt: read_outline(attempt).status == outline.status)
+    return dumps(loads(line) | {"earlier": loads(unlike)}) + b"\n"
+
+
+def _groups(run: Run, overview: Overview, lines: list[bytes]) -> dict[str, list[int]]:
+    """For each set of trials that the page can be asked to show, the numbers of their lines."""
+    rules, change = run.head.rules, run.findings.comparison
+    samples = {"flaky": set(run.findings.flaky)}
+    samples |= {"newly": set(change.newly_failing), "better": set(change.newly_passing)} if change else {}
+    samples = {group: names for group, names in samples.items() if names}
+    groups = defaultdict(list)
+    for number, line in enumerate(lines):
+        outline = read_outline(line)
+        names: list[str] = [outline.status, *(group for group in samples if outline.id in samples[group])]
+        if outline.status in WRONG:
+            names += ["wrong", *(cause.group for cause in overview.causes.of(read_trial(line)))]
+        if (status := outline.transcript.status) is not None:
+            names += [status_group(status), "unsuccessful" if rules.logs_a_failure(outline) else "successful"]
+        for name in names:
+            groups[name].append(number)
+    return groups

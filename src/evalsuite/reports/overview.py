@@ -1,117 +1,105 @@
 """One pass over a run's results, gathering what the reports show beside its figures."""
 
-import re
-from bisect import bisect_right
-from collections import Counter
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import accumulate
-from typing import Any
+from collections import defaultdict
+from functools import cached_property, lru_cache, partial
 
-from evalsuite.i18n import say
-from evalsuite.metrics.windows import Windows, breaches, fitting_width
-from evalsuite.records.results import WRONG, TrialRecord
-from evalsuite.reports.figures import complaints
+from evalsuite.metrics.windows import Windows, breaches, fitting_width, gravest_first
+from evalsuite.records.results import WRONG, Outline, TrialRecord
+from evalsuite.reports.blame import blame_for
+from evalsuite.reports.causes import Causes, Example
+from evalsuite.reports.picks import Highest, Share
 from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
-from evalsuite.values.jsonio import dumps, loads
-from evalsuite.values.quoting import shorten
 
-MOST_TRIALS, MOST_BYTES, LONGEST_TEXT = 10_000, 20_000_000, 8000
-_EXAMPLES, _CAUSES_OF_A_CHECK, _FIRST = 8, 40, 50
-# What is left of a reason without its values and later clauses tells its kind.
-_PARTICULARS = re.compile(r'(; |；).*|"[^"]*"?|[\[{].*|\d[\d,.]*', re.DOTALL)
-
-
-@dataclass
-class Cause:
-    """Failures of one check for one kind of reason."""
-
-    check: str
-    status: str
-    reason: str
-    is_rest: bool
-    """Whether it gathers the kinds that a check has beyond the limit."""
-    count: int = 0
-    examples: list[tuple[str, int]] = field(default_factory=list)
-
-
-def _clipped(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _clipped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_clipped(item) for item in value]
-    return shorten(value, LONGEST_TEXT) if isinstance(value, str) else value
-
-
-def _clipped_line(line: bytes) -> bytes:
-    return dumps(_clipped(loads(line))) + b"\n" if len(line) > LONGEST_TEXT else line
-
-
-class _Shelf:
-    """Lines for the page, up to its limits."""
-
-    def __init__(self) -> None:
-        self.lines: list[bytes] = []
-        self.size = 0
-        self.full = False
-
-    def add(self, line: bytes) -> None:
-        line = _clipped_line(line)
-        if self.size + len(line) <= MOST_BYTES:
-            self.lines.append(line)
-            self.size += len(line)
-        self.full = len(self.lines) >= MOST_TRIALS or self.size + len(line) > MOST_BYTES
-
-    def filled_from(self, other: "_Shelf") -> list[bytes]:
-        if self.full:
-            return self.lines
-        fitting = bisect_right(list(accumulate(map(len, other.lines))), MOST_BYTES - self.size)
-        return self.lines + other.lines[: min(fitting, MOST_TRIALS - len(self.lines))]
+MOST_TRIALS = 10_000
+_FIRST_FAILURES, _WORST_OF_A_RUN, _WORST_OF_A_WINDOW = 50, 200, 30
+_MISSED = ("yellow", "red")
 
 
 class Overview:
     def __init__(self, run: Run) -> None:
-        rules, period = run.head.rules, run.findings.period
-        self.failures: list[TrialRecord] = []
-        self._causes: dict[tuple[str, str, str | None], Cause] = {}
-        self._per_check: Counter[str] = Counter()
-        span = period[1] - period[0] if period and rules.slos else 0
-        windows = Windows(rules, fitting_width(span)) if span else None
-
-        urgent, others = _Shelf(), _Shelf()
-        for line, record in run.outlined(whole=windows is not None):
-            if isinstance(record, TrialRecord):
-                if windows:
-                    windows.add(record)
-                if record.went_wrong:
-                    self._note(record, line)
-            shelf = urgent if record.status in WRONG or rules.logs_a_failure(record) else others
-            if not shelf.full:
-                shelf.add(line)
-
-        self.lines = urgent.filled_from(others)
-        self.causes = sorted(
-            self._causes.values(), key=lambda cause: (cause.status != "error", cause.is_rest, -cause.count)
+        rules, findings = run.head.rules, run.findings
+        self._run, self._rules, period = run, rules, findings.period
+        self.causes = Causes()
+        self.newly_failing: dict[str, Example] = {}
+        """The first trial that went wrong, of each sample that did better before."""
+        self.blames = {slo.key: blame_for(slo, rules) for slo in rules.slos}
+        self._newly = set(findings.comparison.newly_failing if findings.comparison else ())
+        self._flaky = set(findings.flaky)
+        self._failures = Share(_FIRST_FAILURES)
+        # A log is read over time, so one that is too long is thinned out. Other runs are read from the top.
+        failed = findings.counts.failed + findings.counts.errored
+        failed += round((1 - (findings.metrics["success_rate"].value or 0)) * findings.metrics["success_rate"].n)
+        self._troubled, self._rest = (
+            Share(MOST_TRIALS, min(1, MOST_TRIALS / max(size, 1)) if period else 1)
+            for size in (failed, findings.counts.trials - failed)
         )
-        self.windows = windows.judged(*period) if windows and period else []
-        self.window_seconds = windows.width if windows else 0
-        self.breaches = breaches(self.windows, run.findings.slos)
+        self._slowest, self._dearest = Highest(_WORST_OF_A_RUN), Highest(_WORST_OF_A_RUN)
+        self._blamed: dict[str, dict[float, Highest]] = {
+            key: defaultdict(partial(Highest, _WORST_OF_A_RUN)) for key in self.blames
+        }
+        span = period[1] - period[0] if period and rules.slos else 0
+        self._windows = Windows(rules, fitting_width(span)) if span else None
+        self._blames_any = bool(span) or any(slo.status in _MISSED for slo in findings.slos.values())
 
-    def _note(self, record: TrialRecord, line: bytes) -> None:
-        if len(self.failures) < _FIRST:
-            self.failures.append(read_trial(_clipped_line(line)))
-        for check, status, reason in complaints(record):
-            key: tuple[str, str, str | None] = (check, status, _PARTICULARS.sub("", reason[:200]))
-            if key not in self._causes:
-                self._per_check[check] += 1
-                if self._per_check[check] > _CAUSES_OF_A_CHECK:
-                    key, reason = (check, status, None), say("report.other-reasons")
-            if (cause := self._causes.get(key)) is None:
-                cause = self._causes[key] = Cause(check, status, shorten(reason, 300), key[2] is None)
-            cause.count += 1
-            if len(cause.examples) < _EXAMPLES:
-                cause.examples.append((record.id, record.trial))
+        for offset, record in run.outlined(whole=self._blames_any):
+            self._add(record, offset)
+
+        self.windows = self._windows.judged(*period) if self._windows and period else []
+        self.window_seconds = self._windows.width if self._windows else 0
+        self.breaches = gravest_first(breaches(self.windows, findings.slos))
+
+    def _add(self, record: Outline | TrialRecord, offset: int) -> None:
+        is_troubled = record.status in WRONG or record.id in self._flaky or self._rules.logs_a_failure(record)
+        (self._troubled if is_troubled else self._rest).add(offset)
+        self._slowest.add(record.transcript.latency_ms, offset)
+        self._dearest.add(record.transcript.cost_usd, offset)
+        if not isinstance(record, TrialRecord):
+            return
+        if record.went_wrong:
+            self._failures.add(offset)
+            self.causes.add(record, offset)
+            if record.id in self._newly:
+                self.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))
+        if self._blames_any:
+            start = self._windows.add(record) if self._windows else None
+            for key, blame in self.blames.items():
+                self._blamed[key][-1 if start is None else start].add(blame.rank(record), offset)
+
+    @cached_property
+    def failures(self) -> list[TrialRecord]:
+        """The first ones."""
+        return list(map(read_trial, self._run.lines_at(self._failures.offsets)))
+
+    def picked(self) -> tuple[list[int], list[int]]:
+        """For a page: the trials that a reader came for, the most telling first, and then others."""
+        wanted = [example.offset for example in self.newly_failing.values()]
+        for key, by_window in self._blamed.items():
+            if self._run.findings.slos[key].status in _MISSED:
+                wanted += Highest.among(by_window.values(), _WORST_OF_A_RUN)
+        for window in reversed(self.windows):
+            for key in (key for key, slo in window.slos.items() if slo.status in _MISSED):
+                wanted += Highest.among([self._blamed[key][window.start]], _WORST_OF_A_WINDOW)
+        extremes = [
+            offset for part in (self._slowest, self._dearest) for offset in Highest.among([part], _WORST_OF_A_RUN)
+        ]
+        examples = [example.offset for cause in self.causes.in_order() for example in cause.examples]
+        troubled, rest = self._troubled.offsets, self._rest.offsets
+        room = MOST_TRIALS - len({*wanted, *examples, *extremes})
+        troubled = sorted({*examples, *_thinned(troubled, room, bool(self._run.findings.period))})
+        wanted = list(dict.fromkeys([*wanted, *troubled]))[:MOST_TRIALS]
+        taken = set(wanted)
+        extremes = [offset for offset in dict.fromkeys(extremes) if offset not in taken]
+        taken.update(extremes)
+        rest = [offset for offset in rest if offset not in taken]
+        rest = sorted(extremes + _thinned(rest, MOST_TRIALS - len(taken), bool(self._run.findings.period)))
+        return wanted, rest[: MOST_TRIALS - len(wanted)]
+
+
+def _thinned(offsets: list[int], most: int, evenly: bool) -> list[int]:
+    if not evenly or len(offsets) <= most:
+        return offsets[: max(most, 0)]
+    return [offsets[step * len(offsets) // most] for step in range(most)]
 
 
 @lru_cache(maxsize=1)

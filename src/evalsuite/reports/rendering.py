@@ -5,7 +5,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
@@ -18,12 +17,14 @@ from evalsuite.metrics.wording import format_time
 from evalsuite.problems import Place, as_problems, describe_exception, refuse
 from evalsuite.records.findings import EXIT_CODES, Metric, SloState
 from evalsuite.records.results import TrialRecord
-from evalsuite.reports import figures
+from evalsuite.reports import figures, links
+from evalsuite.reports.blame import status_group
+from evalsuite.reports.explanations import explain
 from evalsuite.state.context import spoken_language
 from evalsuite.store.format1 import as_record
 from evalsuite.store.runs import Run
 from evalsuite.values.jsonio import as_builtins
-from evalsuite.values.quoting import as_text, printable, shorten
+from evalsuite.values.quoting import as_text, first_few, printable, shorten
 
 TEMPLATES = Path(__file__).with_name("templates")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
@@ -50,7 +51,7 @@ class _CompiledTemplates(FileSystemBytecodeCache):
 def _equip(environment: Environment) -> Environment:
     environment.filters |= {"md": markdown_text, "percent": wording.percent, "shorten": shorten, "text": as_text}
     environment.filters |= {"when": lambda seconds: format_time(seconds)[:16].replace("T", " "), "count": count}
-    environment.filters["link"] = lambda sample_id, trial=0: f"#trial={quote(sample_id, safe='')}/{trial}"
+    environment.filters["link"] = links.trial_link
     environment.globals |= {f.__name__: f for f in (wording.value_of, wording.dimension, wording.points)}
     environment.globals |= {"MARKS": figures.MARKS}
     return environment
@@ -70,6 +71,11 @@ _READERS_OF_RECORDS = (
     figures.verdict_line,
     figures.metric_title,
     figures.phrase_for,
+    links.list_link,
+    links.bin_link,
+    status_group,
+    explain,
+    first_few,
     say,
     spoken_language,
     as_problems,

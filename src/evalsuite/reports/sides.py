@@ -1,15 +1,20 @@
 """Runs side by side, for `compare` and `targets`."""
 
-from collections.abc import Container
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from evalsuite.records.findings import Comparison, Metric
-from evalsuite.records.results import TrialRecord
-from evalsuite.reports.html import page
+from evalsuite.reports.figures import breakdown
+from evalsuite.reports.overview import MOST_TRIALS
+from evalsuite.reports.packing import pack
+from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
 from evalsuite.store.runs import Run
+from evalsuite.values.jsonio import digest, dumps, loads
 
-_MOST_FLIPPED = 200
 _FIGURES = ("latency_ms.p50", "latency_ms.p95", "ttft_ms.p50", "cost_usd.total", "tokens.total")
+Move = Literal["worse", "better", "unmeasured", "changed"]
+_MOVES: tuple[Move, ...] = ("worse", "better", "unmeasured", "changed")
 
 
 class Side(NamedTuple):
@@ -24,28 +29,76 @@ class _Column(NamedTuple):
     name: str
     comparison: Comparison | None
     metrics: dict[str, Metric]
-    trials: dict[str, TrialRecord]
+    run: Run | None
 
 
-def _column(side: Side, with_first: Comparison, flipped: Container[str]) -> _Column:
-    if not side.run:
-        metrics = {
-            name: Metric(f.after if side.comparison else f.before, f.n, 0) for name, f in with_first.metrics.items()
-        }
-        return _Column(side.name, side.comparison, metrics, {})
-    trials: dict[str, TrialRecord] = {}
-    for record in side.run.records():
-        if record.id in flipped and (record.id not in trials or record.status != "pass"):
-            trials[record.id] = record
-    return _Column(side.name, side.comparison, side.run.findings.metrics, trials)
+def _column(side: Side, with_first: Comparison) -> _Column:
+    if side.run:
+        return _Column(side.name, side.comparison, side.run.findings.metrics, side.run)
+    metrics = {name: Metric(f.after if side.comparison else f.before, f.n, 0) for name, f in with_first.metrics.items()}
+    return _Column(side.name, side.comparison, metrics, None)
+
+
+class _Answers(NamedTuple):
+    """Of one run, by sample."""
+
+    offsets: dict[str, list[int]]
+    digests: dict[str, set[str]]
+
+
+def _answers(run: Run | None) -> _Answers:
+    found = _Answers(defaultdict(list), defaultdict(set))
+    for offset, record in run.placed_records() if run and not run.head.rules.is_log else ():
+        calls = [(call.name, call.arguments) for call in record.transcript.tool_calls or ()]
+        found.offsets[record.id].append(offset)
+        found.digests[record.id].add(digest([record.transcript.output, calls, [c.status for c in record.checks]]))
+    return found
+
+
+def _moves(comparison: Comparison, first: _Answers, own: _Answers) -> dict[str, Move]:
+    edited = set(comparison.edited)
+    shared = (name for name in own.digests if name in first.digests and name not in edited)
+    moves: dict[str, Move] = {name: "changed" for name in shared if own.digests[name] != first.digests[name]}
+    for move, names in zip(
+        _MOVES, (comparison.newly_failing, comparison.newly_passing, comparison.unmeasured), strict=False
+    ):
+        moves |= dict.fromkeys(names, move)
+    return moves
 
 
 def sides_page(sides: list[Side]) -> str:
     comparisons = [side.comparison for side in sides if side.comparison]
-    moved = [*(c.newly_failing for c in comparisons), *(c.newly_passing for c in comparisons)]
-    changed = list(dict.fromkeys(name for names in moved for name in names))
-    flipped = dict.fromkeys(changed[:_MOST_FLIPPED])
-    columns = [_column(side, side.comparison or comparisons[0], flipped) for side in sides]
-    rows = [*dict.fromkeys(name for comparison in comparisons for name in comparison.metrics), *_FIGURES]
+    columns = [_column(side, side.comparison or comparisons[0]) for side in sides]
+    rows = [*dict.fromkeys(["pass_rate", "score", *(name for c in comparisons for name in c.metrics)]), *_FIGURES]
     rows = [name for name in rows if any(name in column.metrics and column.metrics[name].n for column in columns)]
-    return page("sides", sides=columns, rows=rows, flipped=flipped, left_out=len(changed) - len(flipped))
+    answers = [_answers(side.run) for side in sides]
+    moves = [
+        _moves(s.comparison, answers[0], own) if s.comparison else {} for s, own in zip(sides, answers, strict=True)
+    ]
+    samples = list(dict.fromkeys(name for move in _MOVES for own in moves for name in own if own[name] == move))
+
+    def lines() -> Iterator[bytes]:
+        for name in samples[:MOST_TRIALS]:
+            trials = [
+                list(map(loads, side.run.lines_at(own.offsets.get(name, ())))) if side.run else []
+                for side, own in zip(sides, answers, strict=True)
+            ]
+            yield dumps({"id": name, "moves": [own.get(name) for own in moves], "sides": trials}) + b"\n"
+
+    return page(
+        "sides",
+        "sides_page",
+        sides=columns,
+        rows=rows,
+        totals=[Counter(own.values()) for own in moves],
+        moved=len(samples),
+        first_moved=[
+            (name, next(own[name] for own in moves if name in own)) for name in samples[:SHOWN_WITHOUT_SCRIPT]
+        ],
+        names={
+            kind: list(dict.fromkeys(row.name for s in sides if s.run for row in breakdown(s.run.findings, kind)))
+            for kind in ("checks", "tags")
+        },
+        packed=pack(lines),
+        facts={"sides": [side.name for side in sides], "hasAnswers": [bool(side.run) for side in sides]},
+    )

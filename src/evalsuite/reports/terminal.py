@@ -9,11 +9,12 @@ from msgspec.structs import asdict
 
 from evalsuite.i18n import count, has_wording, say
 from evalsuite.metrics.colours import describe_slo
-from evalsuite.metrics.windows import Monitoring
+from evalsuite.metrics.windows import Monitoring, gravest_first
 from evalsuite.metrics.wording import dimension, format_time, interval_of, limit_of, value_of
 from evalsuite.records.findings import Comparison, Metric, SloState
 from evalsuite.records.inspections import Audit, Calibration, Replay
 from evalsuite.records.previews import ColumnReading, Estimate, TableReading, Validations
+from evalsuite.reports.explanations import explain
 from evalsuite.reports.figures import (
     MARKS,
     breakdown,
@@ -32,7 +33,7 @@ from evalsuite.values.quoting import first_few, printable, shorten
 
 Lines = Iterator[str]
 _COLOURS = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow"}
-_FAILURES_SHOWN = 20
+_FAILURES_SHOWN = _BREACHES_SHOWN = 20
 
 
 def line_of(text: Any, width: int = 400) -> str:
@@ -170,12 +171,13 @@ def comparison_lines(comparison: Comparison) -> Lines:
                 marked(f.result),
                 line_of(dimension(name)),
                 f"{value_of(name, f.before)} → {value_of(name, f.after)}",
-                f"p={f.p_value:.3g}",
+                f"p={f.deciding_p:.3g}",
                 f"n={f.n:,}",
             ]
             for name, f in comparison.metrics.items()
         ]
     )
+    yield from ["  " + say("explain.p")] if comparison.metrics else ()
     for title, samples in (
         (say("report.newly-failing"), comparison.newly_failing),
         (say("report.newly-passing"), comparison.newly_passing),
@@ -283,6 +285,9 @@ def calibration_lines(found: Calibration) -> Lines:
             if (figure := getattr(found, n))
         ]
     )
+    for name in (name for name in names if getattr(found, name)):
+        yield "  " + say("word.labelled", label=say(f"calibration.{name}"), text=explain(name))
+    yield ""
     if found.reviewers:
         yield say("calibration.reviewers")
     for pair in found.reviewers:
@@ -333,7 +338,7 @@ def monitor_lines(found: Monitoring) -> Lines:
         shares = line_of(", ".join(f"{name} {value_of('rate', figure.value)}" for name, figure in seen.items()))
         yield say("monitor.statuses", shares=shares)
     yield (say("monitor.marks", minutes=found.window_seconds / 60) if found.period else say("monitor.no-windows"))
-    for breach in found.breaches[-20:]:
+    for breach in gravest_first(found.breaches)[:_BREACHES_SHOWN]:
         what, began = describe_slo(breach.slo, breach), format_time(breach.began)
         if breach.ended is None:
             yield "  " + line_of(say("monitor.ongoing", group=breach.group, began=began, what=what))
@@ -341,5 +346,7 @@ def monitor_lines(found: Monitoring) -> Lines:
             yield "  " + line_of(
                 say("monitor.ended", group=breach.group, began=began, ended=format_time(breach.ended), what=what)
             )
+    if more := found.breaches[_BREACHES_SHOWN:]:
+        yield "  " + say("monitor.more", more=len(more))
     yield ""
     yield from _verdict(found.suite, found.verdict, found.reasons, caveats(found.warnings))

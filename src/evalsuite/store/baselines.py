@@ -8,7 +8,7 @@ from evalsuite.problems import Place, SuiteError, refuse, shown_path
 from evalsuite.records.results import FORMAT
 from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.store.runs import GitConflict, read_stored
-from evalsuite.values.jsonio import readable
+from evalsuite.values.jsonio import digest, readable
 
 MetricTotals = dict[str, dict[str, tuple[float, int]]]
 
@@ -26,6 +26,11 @@ def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics:
     head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n  "samples": {{\n'
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
+
+
+def digest_of(fingerprints: dict[str, str], metrics: MetricTotals) -> str:
+    """For what `load_baseline` gives, so that it survives git's changes to line ends."""
+    return digest([fingerprints, metrics], 10)
 
 
 def may_be_replaced(path: Path) -> bool:

@@ -1,9 +1,10 @@
 """Reading a run's folder."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -106,11 +107,17 @@ class Run:
         with self._parsing():
             yield from map(read_trial, self.lines())
 
-    def outlined(self, whole: bool = False) -> Iterator[tuple[bytes, Outline | TrialRecord]]:
-        """Each line with its outline. A trial that went wrong comes as its record, and with `whole` they all do."""
+    def placed_records(self) -> Iterator[tuple[int, TrialRecord]]:
+        """Each trial, after where its line starts."""
         with self._parsing():
-            for line in self.lines():
-                yield line, read_trial(line) if whole or (outline := read_outline(line)).status in WRONG else outline
+            for offset, line in self._placed_lines():
+                yield offset, read_trial(line)
+
+    def outlined(self, whole: bool = False) -> Iterator[tuple[int, Outline | TrialRecord]]:
+        """Each trial's outline, after where its line starts. One that went wrong comes whole, as `whole` has all do."""
+        with self._parsing():
+            for offset, line in self._placed_lines():
+                yield offset, read_trial(line) if whole or (outline := read_outline(line)).status in WRONG else outline
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:
@@ -128,17 +135,37 @@ class Run:
     def page(self) -> Path:
         return self.folder / REPORTS["html"]
 
+    @property
+    def order(self) -> tuple[str, float]:
+        """Sorts runs by age, also those that began in one second."""
+        return self.head.started, (self.folder / SUMMARY).stat().st_mtime
+
     def lines(self) -> Iterator[bytes]:
         """Each trial's line, once."""
-        path = self.folder / RESULTS
+        return map(itemgetter(1), self._placed_lines())
+
+    def lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
+        return _lines_at(self.folder / RESULTS, offsets)
+
+    def _placed_lines(self) -> Iterator[tuple[int, bytes]]:
+        path, offset = self.folder / RESULTS, 0
         with reading(path), path.open("rb", buffering=1 << 18) as file:
             if not self.is_open and path.stat().st_size == self.head.results_bytes:
-                yield from file
+                for line in file:
+                    yield offset, line
+                    offset += len(line)
                 return
-        index = Index(self.folder)
-        if not self.is_open and len(index.offsets) != self.findings.counts.trials:
+        offsets = sorted(Index(self.folder).offsets.values())
+        if not self.is_open and len(offsets) != self.findings.counts.trials:
             raise refuse("damaged-results.count", path=shown_path(path))
-        yield from index.lines()
+        yield from zip(offsets, self.lines_at(offsets), strict=True)
+
+
+def _lines_at(path: Path, offsets: Iterable[int]) -> Iterator[bytes]:
+    with reading(path), path.open("rb") as file:
+        for offset in offsets:
+            file.seek(offset)
+            yield file.readline()
 
 
 class Index:
@@ -159,10 +186,7 @@ class Index:
                 self.whole_bytes += len(line)
 
     def lines(self) -> Iterator[bytes]:
-        with reading(self._path), self._path.open("rb") as file:
-            for offset in sorted(self.offsets.values()):
-                file.seek(offset)
-                yield file.readline()
+        return _lines_at(self._path, sorted(self.offsets.values()))
 
 
 class Earlier:

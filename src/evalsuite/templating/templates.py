@@ -15,7 +15,7 @@ from evalsuite.templating.filters import FILTERS
 from evalsuite.templating.sandbox import ENVIRONMENT, Absent
 from evalsuite.values import paths
 from evalsuite.values.paths import MISSING
-from evalsuite.values.quoting import is_blank, quote
+from evalsuite.values.quoting import is_blank, quote_apart
 
 ENVIRONMENT.filters |= {function.__name__: function for function in FILTERS}
 
@@ -163,7 +163,8 @@ class Template:
         if len(self._texts) != 1 or not (comparison := self._texts[0].comparison):
             return None
         (found, wanted), operator = comparison[1].render(scope), comparison[0]
-        return say(f"formula.{operator}", wanted=quote(wanted), found=quote(found))
+        wanted, found = quote_apart(wanted, found)
+        return say(f"formula.{operator}", wanted=wanted, found=found)
 
     def first_lacking(self, scope: Scope, ignoring: frozenset[str], blanks_too: bool = False) -> str | None:
         """The first value that rendering would surely need and the scope does not have."""

@@ -108,8 +108,10 @@ def stored_lines(values: Sequence[Any]) -> bytearray:
     return bytearray().join(map(stored, values))
 
 
-def readable(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=_encode_other)
+def readable(value: Any, sort_keys: bool = False) -> str:
+    return json.dumps(
+        plain(value) if sort_keys else value, ensure_ascii=False, default=_encode_other, sort_keys=sort_keys
+    )
 
 
 def _with_long_integers_as_text(value: Any) -> Any:

@@ -9,6 +9,9 @@ from evalsuite.i18n import say
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import readable
 
+QUOTED = 120
+"""How many characters of a value a message quotes."""
+_CONTEXT = 30
 _SEPARATORS = re.compile(r"[\s_-]+")
 
 
@@ -31,7 +34,7 @@ def header_key(name: str) -> str:
     return join_words(unicodedata.normalize("NFKC", name).strip("\ufeff\u200b").casefold())
 
 
-def shorten(text: str, width: int = 120, from_end: bool = False) -> str:
+def shorten(text: str, width: int = QUOTED, from_end: bool = False) -> str:
     if len(text) <= width:
         return text
     # Mask first: half a key would no longer be recognised.
@@ -39,10 +42,33 @@ def shorten(text: str, width: int = 120, from_end: bool = False) -> str:
     return "…" + text[1 - width :] if from_end else text[: width - 1] + "…"
 
 
-def quote(value: Any, width: int = 120, from_end: bool = False) -> str:
+def quote(value: Any, width: int = QUOTED, from_end: bool = False) -> str:
     if isinstance(value, str):
         return f'"{value if len(value) <= width else shorten(value, width, from_end)}"'
     return shorten(as_text(value), width)
+
+
+def quote_apart(wanted: Any, found: Any, width: int = QUOTED, from_end: bool = False) -> list[str]:
+    """Both, quoted. Long ones are quoted from just before the place where they part."""
+    texts = [value if isinstance(value, str) else readable(value, sort_keys=True) for value in (wanted, found)]
+    alike = _alike_for(*(text[::-1] if from_end else text for text in texts))
+    if alike < width - _CONTEXT or max(map(len, texts)) <= width:
+        return [quote(wanted, width, from_end), quote(found, width, from_end)]
+    quoted = []
+    for value, text in zip((wanted, found), texts, strict=True):
+        if from_end:
+            part = shorten(secrets.part_of(text, 0, len(text) - alike + _CONTEXT) + "…", width, from_end)
+        else:
+            part = shorten("…" + secrets.part_of(text, alike - _CONTEXT, len(text)), width)
+        quoted.append(f'"{part}"' if isinstance(value, str) else part)
+    return quoted
+
+
+def _alike_for(one: str, other: str) -> int:
+    """Most checks overlook case, so a difference in case counts only where there is no other."""
+    lowered = one.lower(), other.lower()
+    pairs = zip(*((one, other) if lowered[0] == lowered[1] else lowered), strict=False)
+    return next((at for at, (a, b) in enumerate(pairs) if a != b), min(len(one), len(other)))
 
 
 def quote_all(values: Iterable[Any]) -> str:

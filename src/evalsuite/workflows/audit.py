@@ -23,7 +23,7 @@ from evalsuite.records.messages import as_messages, text_of
 from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, join_turns
-from evalsuite.reports import html
+from evalsuite.reports import pages
 from evalsuite.state import secrets
 from evalsuite.store.runs import Run
 from evalsuite.text.cells import spellings
@@ -143,7 +143,7 @@ def audit(suite: Path, run: Path | None, with_judges: bool, page: Path | None = 
     prepared = loading.prepare(suite, calls_agent=False)
     found: Audit = secrets.hide_within(_audit(prepared, Run.open(run) if run else None, with_judges))
     if page:
-        write_file(page, html.page("audit", found=found))
+        write_file(page, pages.page("audit", found=found))
     return found
 
 

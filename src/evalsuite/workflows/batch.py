@@ -11,7 +11,7 @@ from evalsuite.config.suite import Suite
 from evalsuite.documents.files import write_file
 from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like, with_failures_of
 from evalsuite.engine.prepared import Prepared, targets_of
-from evalsuite.engine.runner import Runner
+from evalsuite.engine.runner import FirstTarget, Runner
 from evalsuite.metrics.comparison import Snapshot
 from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.records.previews import Estimate
@@ -60,7 +60,7 @@ class Batch:
         _refuse_clashes(sources, options)
         self._sources, self._options, self._watcher, self._template = sources, options, watcher, template
         self._spent = 0.0
-        self._firsts: dict[Path, Snapshot] = {}
+        self._firsts: dict[Path, FirstTarget] = {}
         self._sides: dict[Path, list[Side]] = {}
         if (root := options.resume) and was_stopped_while_clearing(root):
             self._options = replace(options, resume=None, out=root)
@@ -186,7 +186,7 @@ class Batch:
             run = runner.run(on_results, report, against=self._firsts.get(suite.path) if label else None)
         if label:
             if suite.path not in self._firsts:
-                self._firsts[suite.path] = Snapshot.of(runner.tally)
+                self._firsts[suite.path] = FirstTarget(Snapshot.of(runner.tally), run.folder)
             self._sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
         self._spent += runner.spent
         self._watcher.finished(run, suite)

@@ -17,7 +17,7 @@ from evalsuite.records.inspections import Calibration, Disagreement, LabellingSh
 from evalsuite.records.marks import Mark, Marks, spellings_of, whole_answer
 from evalsuite.records.results import CheckRecord, Status, TrialRecord
 from evalsuite.records.slo import CHECK_METRIC
-from evalsuite.reports import html
+from evalsuite.reports import pages
 from evalsuite.samples.mark_files import read_marks
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import as_text, first_few, shorten
@@ -125,7 +125,7 @@ def against_labels(
         warnings=problems.warning_records(),
     )
     if page:
-        write_file(page, html.page("calibration", found=found))
+        write_file(page, pages.page("calibration", found=found))
     return found
 
 

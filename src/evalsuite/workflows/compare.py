@@ -19,25 +19,27 @@ from evalsuite.store.runs import RESULTS, SUMMARY, Run
 class Compared(NamedTuple):
     comparison: Comparison
     exit_code: int
+    sides: list[Side]
 
 
 def _opened(path: Path) -> tuple[Snapshot, Run | None]:
     if path.is_file() and path.name not in (SUMMARY, RESULTS):
         return Snapshot(*load_baseline(path)), None
     run = open_run(path)
-    return Snapshot.of(recount(run)), run
+    why_incomplete = run.findings.reasons[0] if run.verdict == "incomplete" else ""
+    return Snapshot.of(recount(run), why_incomplete), run
 
 
 def compare_stored(before: Path, after: Path, strictness: Strictness, page: Path | None = None) -> Compared:
     (old, old_run), (new, new_run) = _opened(before), _opened(after)
     found = compare(old, new, strictness)
-    # An error counts as not passed, so an incomplete run could pass for a change in the agent.
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
     advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
     broken = new_run.findings.never_broken if new_run else {}
     advice += [say("change.breach", after=after, name=name) for name in broken]
     found = replace(found, advice=[*found.advice, *advice], fails=found.fails or bool(broken))
+    sides = [Side(str(before), old_run, None), Side(str(after), new_run, found)]
     if page:
-        write_file(page, sides_page([Side(str(before), old_run, None), Side(str(after), new_run, found)]))
+        write_file(page, sides_page(sides))
     is_unmeasured = incomplete or found.result == "no_data" or found.mostly_skipped
-    return Compared(found, 3 if is_unmeasured else int(found.fails))
+    return Compared(found, 3 if is_unmeasured else int(found.fails), sides)

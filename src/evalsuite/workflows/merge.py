@@ -85,12 +85,18 @@ def merge(folders: Iterable[Path], out: Path) -> Run:
             tally.merge(part)
         if first.baseline:
             config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
-            comparison = HeldToBaseline(config).compare(tally, partial=selection.filters)
+            comparison = HeldToBaseline(config).compare(tally, selection.filters)
         known = dict.fromkeys(warning for run in shards for warning in known_before(run.findings))
         seconds = max(run.head.seconds or 0 for run in shards)
         head = replace(first, selection=selection, folder=str(out), seconds=seconds, all_samples=None)
         suite_file = first.suite_file and seen_from(out, shards[0].folder / first.suite_file)
-        head = replace(head, language=current().language, suite_file=suite_file)
+        head = replace(
+            head,
+            language=current().language,
+            suite_file=suite_file,
+            samples_version=tally.samples_version(),
+            first_target="",
+        )
         findings = decide(first.rules, tally, comparison=comparison, known=known)
         writer.begin(head, findings, {"format": FORMAT, "samples": {k: v for p in plans for k, v in p.items()}})
         write_reports(run := writer.finish(head, findings), registry())

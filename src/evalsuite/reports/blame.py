@@ -1,0 +1,40 @@
+"""Which trials explain a missed SLO, and the filters under which a page lists them."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import NamedTuple
+
+from evalsuite.records.results import WRONG, TrialRecord
+from evalsuite.records.run_head import Rules
+from evalsuite.records.slo import STATUS_METRIC, Slo
+from evalsuite.text.looks import comparable
+
+
+class Blame(NamedTuple):
+    rank: Callable[[TrialRecord], float | None]
+    """Higher is worse, and None is no part of the trouble."""
+    filters: dict[str, str]
+
+
+def status_group(status: str) -> str:
+    return f"status-{comparable(status)}"
+
+
+def blame_for(slo: Slo, rules: Rules) -> Blame:
+    if slo.measure:
+        value_in = attrgetter(f"transcript.{slo.measure}")
+        if slo.max is not None:
+            return Blame(value_in, {"sort": f"-{slo.measure}"})
+        return Blame(lambda record: (value := value_in(record)) and -value, {"sort": slo.measure})
+    if slo.max is not None and (named := STATUS_METRIC.fullmatch(slo.metric)):
+        group = status_group(named[1])
+        return Blame(lambda record: status_group(record.transcript.status or "") == group or None, {"show": group})
+    if slo.on_status:
+        return Blame(lambda record: rules.logs_a_failure(record) or None, {"show": "unsuccessful"})
+    if slo.metric == "error_rate":
+        return Blame(lambda record: record.status == "error" or None, {"show": "error"})
+    if name := slo.check:
+        return Blame(lambda r: any(c.name == name and c.status in WRONG for c in r.checks) or None, {"check": name})
+    if tag := slo.tag:
+        return Blame(lambda record: (record.went_wrong and tag in record.tags) or None, {"show": "wrong", "tag": tag})
+    return Blame(lambda record: record.went_wrong or None, {"show": "wrong"})

@@ -1,0 +1,30 @@
+// Stored values as text.
+
+export function text(value, indent) {
+  if (typeof value === "string") return value;
+  return value == null ? "" : JSON.stringify(value, null, indent);
+}
+
+// A plugin's details may hold anything under any key.
+export const listed = (value) => (Array.isArray(value) ? value : []);
+
+export const spoken = (content) =>
+  Array.isArray(content) ? content.map((part) => part.text || "").join("") : text(content);
+
+export const duration = (ms) => (ms < 1000 ? `${+ms.toPrecision(3)} ms` : `${(ms / 1000).toFixed(2)} s`);
+
+export const dollars = (cost) => `$${+cost.toPrecision(3)}`;
+
+export const moment = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
+
+const LONG_NUMBER = /[:,[]-?\d{16}|\.\d{18}/;
+
+function keepingDigits(key, value, context) {
+  const isLong = typeof value === "number" && context && LONG_NUMBER.test(`:${context.source}`);
+  return isLong && String(value) !== context.source && !FIGURES.has(key) ? JSON.rawJSON(context.source) : value;
+}
+
+const FIGURES = new Set(["score", "latency_ms", "ttft_ms", "cost_usd", "timestamp"]);
+
+/** JavaScript would round an id of 19 digits, and two different ids would then look the same. */
+export const parseExactly = (json) => JSON.parse(json, LONG_NUMBER.test(json) ? keepingDigits : undefined);
