@@ -37,8 +37,9 @@ def test_the_library_and_the_command_give_the_same_run(project):
     rows = [{"id": n, "output": "good" * (n % 3), "must_mention": "good"} for n in range(9)]
     by_command = project.run({"target": "recorded", "samples": rows}, "--limit", "6", code=1)
     run = evalsuite.run("suite.yaml", limit=6)
-    clocks = ("started", "seconds", "folder")
-    assert run.summary | dict.fromkeys(clocks) == by_command.json | dict.fromkeys(clocks)
+    its_own = ("started", "seconds", "folder", "suite_file")
+    assert run.summary | dict.fromkeys(its_own) == by_command.json | dict.fromkeys(its_own)
+    assert (run.folder / run.summary["suite_file"]).samefile(by_command.folder / by_command.json["suite_file"])
     assert (list(run.trials()), run.exit_code) == (by_command.records, 1)
     assert evalsuite.compare("out1", run) == project.call("compare", "out1", run.folder, "--format", "json").json
 

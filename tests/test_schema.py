@@ -32,6 +32,7 @@ BEYOND_A_SCHEMA = {
         "workflow-without-inputs",
         "no-environment",
         "no-user-model",
+        "no-reviews",
         "no-input",
         "no-output",
         "input-and-turns",
@@ -57,7 +58,7 @@ MODEL = {
 }
 SAMPLE = {"id": "a", "input": "q", "output": "1", "expected": "1", "tool_calls": [], "expected_tool_calls": ["t"]}
 BASE = {"target": "recorded", "samples": [SAMPLE], "checks": ["non_empty"], "judge_model": "m"}
-BASE |= {"environment": {}, "user_model": "m"}
+BASE |= {"environment": {}, "user_model": "m", "reviews": "reviews.csv"}
 
 
 def examples(schema):

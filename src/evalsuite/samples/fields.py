@@ -186,6 +186,7 @@ SCHEMAS: dict[str, Schema] = {
             "simulated-user",
             _read_simulated_user,
             ["string", "object", "array", "number", "boolean"],
+            items=kinds.FILLED_TEXT,
             **{k: v for k, v in _USER.items() if k != "type"},
         ),
         "The goal and manner of a user, whom `user_model` plays.",
