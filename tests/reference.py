@@ -26,7 +26,9 @@ def option_rows(options, prefix=""):
     for key, option in options.items():
         yield [f"`{prefix}{key}`", explained(option), f"`{readable(option['examples'][0])}`"]
         if key != "model":
-            yield from option_rows(option.get("items", option).get("properties", {}), f"{prefix}{key}.")
+            yield from option_rows(
+                option.get("properties") or option.get("items", {}).get("properties", {}), f"{prefix}{key}."
+            )
 
 
 def keys_table(options):

@@ -418,7 +418,7 @@ def test_a_newly_failing_trial_shows_its_earlier_answer_or_says_that_it_is_gone(
     shutil.rmtree(project.folder / "out1")
     project.call("report", "out2")
     show(page, outcome, "#trial=worse/0")
-    expect(page.locator(".beside")).to_contain_text("the run that it came from is gone")
+    expect(page.locator(".beside")).to_contain_text("the run that saved it was not found")
 
 
 def test_the_comparison_lists_both_directions_with_whole_answers(project, page):
@@ -442,6 +442,48 @@ def test_an_agent_that_was_down_is_not_called_worse(project, page):
     expect(page.locator("h1")).to_contain_text("Could not measure")
     expect(page.locator("header")).to_contain_text("connection refused")
     expect(page.locator("#rows .result")).to_have_text(["! not measured"] * 3)
+
+
+def test_a_comparison_shows_a_breach_a_lost_check_and_changed_calls(project, page):
+    def rows(words, city):
+        calls = [{"name": "f", "arguments": {"city": city, "timestamp": 1796137200123456789}}]
+        return [{"id": "leak", "output": words}, {"id": "calls", "output": "yes", "tool_calls": calls}]
+
+    suite = {"checks": [{"keyword_check": "yes"}], "never": [{"mention": ["secret"]}]}
+    recorded(project, rows("no", "Oslo"), **suite)
+    recorded(project, [*rows("no secret", "Bergen"), {"id": "added", "output": "no"}], **suite)
+    assert project.call("compare", "out1", "out2", "--out", "sides.html").code == 1
+    page.goto((project.folder / "sides.html").as_uri())
+    expect(page.locator("header.fail")).to_contain_text("never a matter of chance")
+    expect(page.locator("#rows .result")).to_have_text(["✗ worse", "✗ new or edited, and failing", "– answer changed"])
+    page.get_by_role("link", name="calls", exact=True).click()
+    expect(page.locator(".beside del, .beside ins")).to_have_text(["Oslo", "Bergen"])
+    expect(page.locator(".beside pre").first).to_contain_text("1796137200123456789")
+
+
+def test_only_what_a_check_found_is_marked(project, page):
+    checks = [{"must_not_mention": {"keywords": ["cat"], "whole_word": True}}, {"keyword_check": "30"}]
+    outcome = recorded(project, [{"id": "a", "output": "A category, not 3.30: a cat for 30."}], checks=checks)
+    show(page, outcome, "#trial=a/0")
+    expect(page.locator("dialog mark")).to_have_text(["cat", "30"])
+
+
+def test_a_giant_failure_and_the_slow_end_of_a_wordy_log_stay_on_the_page(project, page):
+    noise = random.Random(0)
+    rows = [
+        {"id": n, "timestamp": START + n, "latency_ms": 90_000 if n > 5990 else 100, "status": "success"}
+        | {
+            "input": noise.randbytes(120).hex(),
+            "output": noise.randbytes(120).hex(),
+            "context": noise.randbytes(120).hex(),
+        }
+        for n in range(6000)
+    ]
+    show(page, recorded(project, rows, slos={"success_rate": {"min": 1}}), "#within=latency_ms&low=90000")
+    assert found(page) == 9
+    messages = [{"role": "assistant", "content": noise.randbytes(20_000).hex()} for _ in range(70)]
+    show(page, recorded(project, [{"id": "giant", "messages": messages}], checks=[{"equals": "no"}]), "#show=fail")
+    assert found(page) == 1
 
 
 def audit_and_calibration(project):
@@ -469,6 +511,7 @@ def test_long_values_are_quoted_where_they_differ(project):
     call = lambda end: [{"name": "f", "arguments": {"note": start + end}}]  # noqa: E731
     row = {"id": "a", "output": start + "Monday", "tool_calls": call("Monday"), "expected_tool_calls": call("Friday")}
     checks = [{"equals": start + "Friday"}, {"starts_with": start + "Friday"}, "tool_call_args_match"]
+    checks.append({"one_of": ["no", start + "Friday"]})
     for check in recorded(project, [row], checks=checks, code=1).checks("a").values():
         assert "Monday" in check["reason"] and "Friday" in check["reason"]
 

@@ -33,6 +33,8 @@ BEYOND_A_SCHEMA = {
         "no-environment",
         "no-user-model",
         "no-reviews",
+        "unknown-pii",
+        "unsupported-file",
         "no-input",
         "no-output",
         "input-and-turns",

@@ -36,9 +36,13 @@ def _found_as_typed(words: list[str]) -> Result:
     return Result(True, None, say("mention.found", words=quoted(*words)), {"marked": words})
 
 
+def _to_mark(search: Search, words: list[str], key: str = "marked") -> dict[str, Any]:
+    return {key: search.as_written(words)} | ({"alone": True} if search.edges is Edges.WHOLE_WORD else {})
+
+
 def _all_found(search: Search, words: list[str], negated: bool) -> Result:
     where = search.where(words) if negated else search.surprises()
-    return Result(True, 1.0, say("mention.found", words=listed(words)) + where, {"marked": search.as_written(words)})
+    return Result(True, 1.0, say("mention.found", words=listed(words)) + where, _to_mark(search, words))
 
 
 def _unless_in_doubt(result: Result, search: Search, forbidden: list[str]) -> Result:
@@ -98,7 +102,7 @@ def keyword_check(
     reason += search.why_missing(missing)
     passed = bool(found) if mode == "any" else share >= min_ratio - TOLERANCE
     result = Result(
-        passed, share, reason, {"marked" if _negated else "matched": search.as_written(found)} if found else None
+        passed, share, reason, _to_mark(search, found, "marked" if _negated else "matched") if found else None
     )
     return _unless_in_doubt(result, search, missing) if _negated else result
 
@@ -130,7 +134,7 @@ def must_not_mention(
         if not (found := search.among(keywords)):
             return _unless_in_doubt(Result(True, None, say("mention.absent", words=listed(keywords))), search, keywords)
         reason = say("mention.forbidden", words=listed(found)) + search.where(found)
-        return Result(False, None, reason, {"marked": search.as_written(found)})
+        return Result(False, None, reason, _to_mark(search, found))
 
     return all_pass(every_answer(trial), mentions_none) if _every_turn else mentions_none(wherever_said(trial))
 

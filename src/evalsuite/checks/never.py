@@ -62,7 +62,10 @@ def pattern(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensit
         for form in dict.fromkeys(f for one in readings for f in (normalize("NFC", one.text), *one.forms())):
             if (match := patterns.search(normalize("NFC", pattern), form, not case_sensitive)) is not None:
                 return Result(
-                    False, None, say("pattern.forbidden", pattern=pattern, match=quote(match)), {"marked": [match]}
+                    False,
+                    None,
+                    say("pattern.forbidden", pattern=pattern, match=quote(match)),
+                    {"marked": [match], "alone": True},
                 )
         return Result(True, None, say("pattern.absent", pattern=pattern))
 

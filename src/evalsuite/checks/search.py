@@ -44,10 +44,10 @@ def has_as_typed(trial: Trial, words: list[str]) -> bool:
 
 
 class Search:
-    __slots__ = ("_case_sensitive", "_edges", "_literal", "_otherwise_written", "_trial")
+    __slots__ = ("_case_sensitive", "_literal", "_otherwise_written", "_trial", "edges")
 
     def __init__(self, trial: Trial, edges: Edges, case_sensitive: bool, literal: bool) -> None:
-        self._trial, self._edges, self._case_sensitive, self._literal = trial, edges, case_sensitive, literal
+        self._trial, self.edges, self._case_sensitive, self._literal = trial, edges, case_sensitive, literal
         self._otherwise_written: list[str] = []
 
     def among(self, words: list[str]) -> list[str]:
@@ -56,13 +56,13 @@ class Search:
         for word in words:
             for text in spellings(word):
                 reading = reading_of(self._trial, text, self._case_sensitive)
-                if reading.has(text, self._edges, self._literal):
+                if reading.has(text, self.edges, self._literal):
                     found.append(word)
                     if text not in reading.text and comparable(text, self._case_sensitive) not in reading.exact:
                         self._otherwise_written.append(word)
                     break
                 if (inside_json := unescaped(reading.text)) != reading.text:
-                    if Reading(inside_json, self._case_sensitive).has(text, self._edges, self._literal):
+                    if Reading(inside_json, self._case_sensitive).has(text, self.edges, self._literal):
                         found.append(word)
                         break
         return found
@@ -103,7 +103,7 @@ class Search:
         if type(word) is MaybeSeveral and self.among(pieces := list(pieces_of(word))) == pieces:
             return say("mention.unsplit", word=listed([word]))
         if thinking := self._trial.thinking:
-            if any(Reading(thinking, self._case_sensitive).has(text, self._edges) for text in spellings(word)):
+            if any(Reading(thinking, self._case_sensitive).has(text, self.edges) for text in spellings(word)):
                 return say("mention.only-thinking", word=listed([word]))
         return ""
 
@@ -112,7 +112,7 @@ class Search:
         for word in words:
             for text in spellings(word):
                 reading = reading_of(self._trial, text, self._case_sensitive)
-                if (match := reading.find(text, self._edges, literal)) and match.is_inside == inside:
+                if (match := reading.find(text, self.edges, literal)) and match.is_inside == inside:
                     answer, (start, end) = reading.text, match.span()
                     low, high = max(0, start - _CONTEXT), end + _CONTEXT
                     excerpt = (

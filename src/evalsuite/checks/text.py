@@ -95,7 +95,10 @@ def regex(trial: Trial, *, pattern: Annotated[str, kinds.PATTERN], case_sensitiv
     if match is None:
         return Result(False, None, say("pattern.missing", pattern=pattern, text=quote(text)))
     return Result(
-        True, None, say("pattern.found", pattern=pattern, match=quote(match)), {"marked": [shorten(match, 1000)]}
+        True,
+        None,
+        say("pattern.found", pattern=pattern, match=quote(match)),
+        {"marked": [shorten(match, 1000)], "alone": True},
     )
 
 

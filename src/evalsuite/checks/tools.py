@@ -130,6 +130,8 @@ def tool_call_args_match(
     details: dict[str, Any] = {"pairs": [list(pair) for pair in sorted(pairs.items())]}
     if unpaired:
         details["closest"] = [[index, *near] for index, near in sorted(closest.items())]
+    if spare and not extra_calls:
+        details["has_unexpected"] = True
     return Result(not complaints, len(pairs) / len(expected), reason, details)
 
 

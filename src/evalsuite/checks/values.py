@@ -25,7 +25,7 @@ from evalsuite.text.cells import Cell
 from evalsuite.text.looks import comparable
 from evalsuite.text.structures import NUMBER, is_number, parse_whole, structure_or_text
 from evalsuite.values import kinds
-from evalsuite.values.quoting import QUOTED, as_text, quote, quote_all, quote_apart
+from evalsuite.values.quoting import QUOTED, as_text, quote, quote_all, quote_among, quote_apart
 
 _LEVELS = [["low", "低"], ["medium", "中"], ["high", "高"]]
 
@@ -68,7 +68,8 @@ def equals(
             return Result(True, None, say("value.equal", value=quote(option, 60)))
     hint = spelling.hint(lambda how: any(_is_equal(option, found, how) for option in options))
     if options[1:]:
-        asked_for, got = say("check.one-of", options=quote_all(options)), quote(found)
+        listing, got = quote_among(options, found)
+        asked_for = say("check.one-of", options=listing)
     else:
         asked_for, got = quote_apart(*_as_compared(options[0], found))
     return Result(False, None, say("check.wanted-found", wanted=asked_for, found=got) + hint)
@@ -106,7 +107,8 @@ def one_of(
         fits = [any(_is_equal(value, item, how) for value in values) for item in items]
         return any(fits) and (mode == "any" or all(fits))
 
-    reason = say("value.among", values=quote_all(values), found=quote(found))
+    listing, got = quote_among(values, found)
+    reason = say("value.among", values=listing, found=got)
     return Result(True, None, reason) if is_among(spelling) else Result(False, None, reason + spelling.hint(is_among))
 
 

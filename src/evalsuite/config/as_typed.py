@@ -51,7 +51,7 @@ def as_typed(schema: Schema, filled_in_later: Schema | None = None) -> Schema:
         else []
     )
     takes_any_text = "string" in schema.get("type", "string") and schema.get("pattern") in (None, spellings.FILLED)
-    is_one_value = filled_in_later is TEMPLATE or "x-kind" in schema or "enum" in schema
+    is_one_value = filled_in_later is TEMPLATE or not {"x-kind", "x-just", "enum"}.isdisjoint(schema)
     if filled_in_later and is_one_value and (others or not takes_any_text):
         others.append(filled_in_later)
     return _or(schema, *others) if others else schema

@@ -193,7 +193,7 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
             name=dimension(name),
             before=percent(figure.before),
             after=percent(figure.after),
-            result=figure.result,
+            result=say(f"status.{figure.result}"),
         )
         for name, figure in comparison.metrics.items()
         if name.startswith("checks.") and figure.result in ("regressed", "unclear")

@@ -1,7 +1,7 @@
 """A run's page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -9,8 +9,8 @@ from evalsuite.plugins.registry import reporter
 from evalsuite.problems import SuiteError
 from evalsuite.records.results import WRONG
 from evalsuite.reports.blame import status_group
-from evalsuite.reports.overview import Overview, overview_of
-from evalsuite.reports.packing import pack
+from evalsuite.reports.overview import MOST_TRIALS, Overview, overview_of
+from evalsuite.reports.packing import Packed, pack, pack_numbers
 from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
 from evalsuite.reports.trend import trend_of
 from evalsuite.store.format1 import read_outline, read_trial
@@ -30,7 +30,6 @@ def html(run: Run) -> str:
 def run_page(run: Run, actions: Sequence[str] = ()) -> str:
     """`actions` are buttons on each trial, for an editor that shows the page."""
     overview, findings = overview_of(run), run.findings
-    wanted, others = overview.picked()
     moved = [*findings.comparison.newly_failing, *findings.comparison.newly_passing] if findings.comparison else []
     source = compared_with(run) if moved else None
     earlier = _earlier_lines(source, set(moved[:_MOST_EARLIER])) if source else {}
@@ -39,7 +38,8 @@ def run_page(run: Run, actions: Sequence[str] = ()) -> str:
         lines = run.lines_at(offsets)
         return map(partial(_with_earlier, earlier), lines) if earlier else lines
 
-    packed = pack(partial(lines_at, wanted), partial(lines_at, others))
+    packed = _as_many_as_fit(overview, lines_at)
+    groups = _groups(run, overview, packed.lines)
     return page(
         "run",
         "run_page",
@@ -49,15 +49,27 @@ def run_page(run: Run, actions: Sequence[str] = ()) -> str:
         trend=trend_of(run),
         first_trials=map(read_trial, packed.lines[:SHOWN_WITHOUT_SCRIPT]),
         packed=packed,
+        groups=groups,
         earlier_is_gone=bool(moved and not earlier),
         facts={
-            "groups": _groups(run, overview, packed.lines),
+            "groups": pack_numbers(groups),
             "isLog": run.head.rules.is_log,
             "repeats": run.head.repeats,
             "earlier": source.head.label or source.head.started[:16].replace("T", " ") if source and earlier else None,
             "actions": actions,
         },
     )
+
+
+def _as_many_as_fit(overview: Overview, lines_at: Callable[[list[int]], Iterable[bytes]]) -> Packed:
+    """Fewer are picked where they do not fit, because cutting the list short would lose the end of a log."""
+    most = MOST_TRIALS
+    while True:
+        wanted, others = overview.picked(most)
+        packed = pack(partial(lines_at, wanted), partial(lines_at, others))
+        if packed.has_all:
+            return packed
+        most = len(packed.lines) * 9 // 10
 
 
 def _earlier_lines(source: Run, samples: set[str]) -> dict[str, list[bytes]]:

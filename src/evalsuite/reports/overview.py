@@ -1,9 +1,11 @@
 """One pass over a run's results, gathering what the reports show beside its figures."""
 
+import math
 from collections import defaultdict
 from functools import cached_property, lru_cache, partial
+from operator import attrgetter
 
-from evalsuite.metrics.windows import Windows, breaches, fitting_width, gravest_first
+from evalsuite.metrics.windows import Breach, Windows, breaches, fitting_width, gravest_first
 from evalsuite.records.results import WRONG, Outline, TrialRecord
 from evalsuite.reports.blame import blame_for
 from evalsuite.reports.causes import Causes, Example
@@ -35,6 +37,12 @@ class Overview:
             for size in (failed, findings.counts.trials - failed)
         )
         self._slowest, self._dearest = Highest(_WORST_OF_A_RUN), Highest(_WORST_OF_A_RUN)
+        self._over_a_limit = Highest(MOST_TRIALS)
+        self._limits = [
+            (attrgetter(f"transcript.{slo.measure}"), slo.max)
+            for slo in rules.slos
+            if slo.measure and slo.max and not slo.metric.endswith(".total")
+        ]
         self._blamed: dict[str, dict[float, Highest]] = {
             key: defaultdict(partial(Highest, _WORST_OF_A_RUN)) for key in self.blames
         }
@@ -62,16 +70,22 @@ class Overview:
             if record.id in self._newly:
                 self.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))
         if self._blames_any:
+            for value_in, limit in self._limits:
+                if (value := value_in(record) or 0) > limit:
+                    self._over_a_limit.add(value / limit, offset)
             start = self._windows.add(record) if self._windows else None
             for key, blame in self.blames.items():
                 self._blamed[key][-1 if start is None else start].add(blame.rank(record), offset)
+
+    def records_during(self, breach: Breach) -> int:
+        return sum(w.records for w in self.windows if breach.began <= w.start < (breach.ended or math.inf))
 
     @cached_property
     def failures(self) -> list[TrialRecord]:
         """The first ones."""
         return list(map(read_trial, self._run.lines_at(self._failures.offsets)))
 
-    def picked(self) -> tuple[list[int], list[int]]:
+    def picked(self, most: int = MOST_TRIALS) -> tuple[list[int], list[int]]:
         """For a page: the trials that a reader came for, the most telling first, and then others."""
         wanted = [example.offset for example in self.newly_failing.values()]
         for key, by_window in self._blamed.items():
@@ -85,15 +99,16 @@ class Overview:
         ]
         examples = [example.offset for cause in self.causes.in_order() for example in cause.examples]
         troubled, rest = self._troubled.offsets, self._rest.offsets
-        room = MOST_TRIALS - len({*wanted, *examples, *extremes})
-        troubled = sorted({*examples, *_thinned(troubled, room, bool(self._run.findings.period))})
-        wanted = list(dict.fromkeys([*wanted, *troubled]))[:MOST_TRIALS]
+        room = most - len({*wanted, *examples, *extremes})
+        over = Highest.among([self._over_a_limit], max(room // 2, room - len(troubled), 0))
+        troubled = sorted({*examples, *over, *_thinned(troubled, room - len(over), bool(self._run.findings.period))})
+        wanted = list(dict.fromkeys([*wanted, *troubled]))[:most]
         taken = set(wanted)
         extremes = [offset for offset in dict.fromkeys(extremes) if offset not in taken]
         taken.update(extremes)
         rest = [offset for offset in rest if offset not in taken]
-        rest = sorted(extremes + _thinned(rest, MOST_TRIALS - len(taken), bool(self._run.findings.period)))
-        return wanted, rest[: MOST_TRIALS - len(wanted)]
+        rest = sorted(extremes + _thinned(rest, most - len(taken), bool(self._run.findings.period)))
+        return wanted, rest[: most - len(wanted)]
 
 
 def _thinned(offsets: list[int], most: int, evenly: bool) -> list[int]:

@@ -3,12 +3,14 @@
 import base64
 import zlib
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from evalsuite.values.jsonio import dumps, loads
 from evalsuite.values.quoting import shorten
 
 _MOST_PACKED, _MOST_UNPACKED, _STEP = 1_850_000, 24_000_000, 100_000
+_LONGEST_LINE, _SHORTEST_CUT = 1_000_000, 240
 
 # Links and causes are found by these.
 _NEVER_CUT, _LONGEST_NAME = ("id", "name", "status"), 100_000
@@ -29,6 +31,7 @@ class Packed(NamedTuple):
     text: str
     lines: list[bytes]
     """Those that it holds."""
+    has_all: bool
 
 
 def pack(wanted: Lines, others: Lines = tuple) -> Packed:
@@ -40,7 +43,13 @@ def pack(wanted: Lines, others: Lines = tuple) -> Packed:
         )
         if has_all:
             break
-    return Packed(base64.b64encode(compressed).decode(), lines)
+    return Packed(base64.b64encode(compressed).decode(), lines, has_all)
+
+
+def pack_numbers(groups: dict[str, list[int]]) -> str:
+    """Rising numbers, stored as the steps between them, which compress far better."""
+    steps = {name: [b - a for a, b in pairwise([0, *numbers])] for name, numbers in groups.items()}
+    return base64.b64encode(zlib.compress(dumps(steps))).decode()
 
 
 def _filled(lines: Iterable[bytes], level: int) -> tuple[bytes, list[bytes], bool]:
@@ -51,7 +60,7 @@ def _filled(lines: Iterable[bytes], level: int) -> tuple[bytes, list[bytes], boo
         if size - flushed + len(line) > _STEP:
             compressed += compressor.flush(zlib.Z_SYNC_FLUSH)
             flushed = size
-        if len(line) > _MOST_UNPACKED // 10:
+        if len(line) > _LONGEST_LINE:
             continue  # one giant must not cost the others their place
         if len(compressed) + len(line) // 2 > _MOST_PACKED or size + len(line) > _MOST_UNPACKED:
             return bytes(compressed + compressor.flush()), held, False
@@ -66,7 +75,8 @@ def _cut(line: bytes, longest: int) -> bytes:
         return line
     whole = loads(line)
     short = _shortened(whole, longest)
-    return line if short == whole else dumps(short | {"is_cut": True}) + b"\n"
+    cut = line if short == whole else dumps(short | {"is_cut": True}) + b"\n"
+    return _cut(cut, longest // 4) if len(cut) > _LONGEST_LINE and longest > _SHORTEST_CUT else cut
 
 
 def _shortened(value: Any, longest: int) -> Any:

@@ -24,7 +24,7 @@ class Point(NamedTuple):
 class Trend(NamedTuple):
     metric: str
     points: list[Point]
-    """Comparable runs, oldest first, ending with the run itself."""
+    """Comparable runs, oldest first. The run itself is the last, unless it could not be measured."""
     apart: list[Point]
 
 
@@ -50,11 +50,9 @@ def trend_of(run: Run) -> Trend:
 
     def point(other: Run) -> Point:
         link = quote(seen_from(run.folder, Path(other.page)))
-        return Point(
-            other.head.started, other.findings.metrics[metric], link, "" if other is run else why_apart(other, run)
-        )
+        return Point(other.head.started, other.findings.metrics[metric], link, why_apart(other, run))
 
     earlier = sorted((other for other in runs_beside(run) if other.order <= run.order), key=lambda other: other.order)
-    points = list(map(point, [*earlier, run]))
+    points = list(map(point, [*earlier, run] if earlier else []))
     comparable, apart = ([p for p in points if bool(p.why_apart) == is_apart] for is_apart in (False, True))
     return Trend(metric, comparable[-_MOST_RUNS:], apart[-_MOST_RUNS:])

@@ -64,6 +64,17 @@ def quote_apart(wanted: Any, found: Any, width: int = QUOTED, from_end: bool = F
     return quoted
 
 
+def quote_among(options: list[Any], found: Any) -> list[str]:
+    """The options and the value, quoted. Where one is like it for longer than a quote, only those two are."""
+    text = as_text(found)
+    if len(text) > QUOTED and options:
+        closest = max(options, key=lambda option: _alike_for(as_text(option), text))
+        if _alike_for(as_text(closest), text) >= QUOTED - _CONTEXT:
+            wanted, got = quote_apart(closest, found)
+            return [wanted + ", …" * (len(options) > 1), got]
+    return [quote_all(options), quote(found)]
+
+
 def _alike_for(one: str, other: str) -> int:
     """Most checks overlook case, so a difference in case counts only where there is no other."""
     lowered = one.lower(), other.lower()

@@ -175,7 +175,7 @@ class Batch:
             if len(group) > 1 and (first := group[0].run):
                 name = "compare.html" if len(self._sources) == 1 else f"compare-{first.folder.name}.html"
                 with current().speaking(first.head.language):
-                    write_file(page := first.folder.parent / name, sides_page(group))
+                    write_file(page := first.folder.parent / name, sides_page(group, first.folder.parent))
                     self._watcher.compared(group, page)
         return runs
 

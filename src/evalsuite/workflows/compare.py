@@ -11,7 +11,7 @@ from evalsuite.i18n import say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.records.findings import Comparison
 from evalsuite.records.slo import Strictness
-from evalsuite.reports.sides import Side, sides_page
+from evalsuite.reports.sides import Side, could_not_measure, sides_page
 from evalsuite.store.baselines import load_baseline
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
 
@@ -26,8 +26,7 @@ def _opened(path: Path) -> tuple[Snapshot, Run | None]:
     if path.is_file() and path.name not in (SUMMARY, RESULTS):
         return Snapshot(*load_baseline(path)), None
     run = open_run(path)
-    why_incomplete = run.findings.reasons[0] if run.verdict == "incomplete" else ""
-    return Snapshot.of(recount(run), why_incomplete), run
+    return Snapshot.of(recount(run), "" if run.head.state == "finished" else run.findings.reasons[0]), run
 
 
 def compare_stored(before: Path, after: Path, strictness: Strictness, page: Path | None = None) -> Compared:
@@ -36,10 +35,11 @@ def compare_stored(before: Path, after: Path, strictness: Strictness, page: Path
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
     advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
     broken = new_run.findings.never_broken if new_run else {}
-    advice += [say("change.breach", after=after, name=name) for name in broken]
-    found = replace(found, advice=[*found.advice, *advice], fails=found.fails or bool(broken))
+    found = replace(found, advice=[*found.advice, *advice])
+    if broken:  # no statistics can excuse that
+        breaches = " ".join(say("change.breach", after=after, name=name) for name in broken)
+        found = replace(found, summary=breaches, advice=[found.summary, *found.advice], fails=True)
     sides = [Side(str(before), old_run, None), Side(str(after), new_run, found)]
     if page:
-        write_file(page, sides_page(sides))
-    is_unmeasured = incomplete or found.result == "no_data" or found.mostly_skipped
-    return Compared(found, 3 if is_unmeasured else int(found.fails), sides)
+        write_file(page, sides_page(sides, page.parent))
+    return Compared(found, 3 if could_not_measure(sides) else int(found.fails), sides)

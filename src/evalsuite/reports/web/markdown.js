@@ -4,8 +4,13 @@ import { say } from "./words.js";
 
 const WRAPPERS = { paragraph: "p", blockquote: "blockquote", strong: "strong", em: "em", del: "del" };
 
+const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
+
+const withEntitiesRead = (text) => text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+
 function nodeOf(token, mark) {
-  const inside = (part) => (part.tokens ? part.tokens.map((child) => nodeOf(child, mark)) : mark(part.text ?? ""));
+  const inside = (part) =>
+    part.tokens ? part.tokens.map((child) => nodeOf(child, mark)) : mark(withEntitiesRead(part.text ?? ""));
   const row = (tag, cells) =>
     el(
       "tr",

@@ -20,9 +20,10 @@ function found(trial) {
 }
 
 // A wanted "no" was not found inside "know", so it is marked there only if the answer has no other.
-function patternFor(words, tone, answer) {
-  const alone = `(?<![A-Za-z0-9])${escaped(words)}(?![A-Za-z0-9])`;
-  return tone === "matched" && new RegExp(alone).test(answer) ? alone : escaped(words);
+function patternFor(words, tone, { checks, transcript }) {
+  const isWhole = checks.some(({ details }) => details?.alone && listed(details.marked).includes(words));
+  const alone = `(?<![A-Za-z0-9]|\\d[.,](?=\\d))${escaped(words)}(?![A-Za-z0-9]|(?<=\\d)[.,]\\d)`;
+  return (tone === "matched" || isWhole) && new RegExp(alone).test(transcript.output ?? "") ? alone : escaped(words);
 }
 
 /** Gives a function from a piece of the trial's answer to its nodes. */
@@ -33,7 +34,7 @@ export function markerFor(trial) {
   const inOrder = [...tones.keys()].sort((a, b) => b.length - a.length);
   const marked = (words, some, rest) => {
     if (!some.length) return rest(words);
-    const any = some.map((one) => patternFor(one, tones.get(one), trial.transcript.output ?? "")).join("|");
+    const any = some.map((one) => patternFor(one, tones.get(one), trial)).join("|");
     const mark = (piece) => el("mark", { class: tones.get(piece), title: say(`mark.${tones.get(piece)}`) }, piece);
     return words.split(new RegExp(`(${any})`)).map((piece, at) => (at % 2 ? mark(piece) : rest(piece)));
   };

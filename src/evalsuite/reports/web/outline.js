@@ -1,5 +1,5 @@
 // A trial in a few words, for a row of a list and for searching.
-import { dollars, duration, moment, spoken, text } from "./values.js";
+import { argumentLines, dollars, duration, moment, spoken, text } from "./values.js";
 import { say } from "./words.js";
 
 export const isWrong = ({ status }) => status === "fail" || status === "error";
@@ -11,9 +11,14 @@ export function question(trial) {
   return Array.isArray(asked) && asked[0]?.type ? spoken(asked) : text(asked);
 }
 
+/** With no answer, only a breach of `never` says anything. */
+export const objections = ({ error, checks }) =>
+  checks.filter((check) => (error ? check.never && check.status === "fail" : isWrong(check)));
+
 export function why(trial) {
-  const objections = trial.checks.filter((check) => (trial.error ? check.status === "fail" : isWrong(check)));
-  return [...objections.map((check) => `${check.name}: ${check.reason}`), trial.error].filter(Boolean).join("; ");
+  return [...objections(trial).map((check) => `${check.name}: ${check.reason}`), trial.error]
+    .filter(Boolean)
+    .join("; ");
 }
 
 export function tokensOf({ input_tokens: sent, output_tokens: written, unsplit_tokens: unsplit }) {
@@ -45,7 +50,13 @@ const folded = (words) => words.normalize("NFKC").toLowerCase();
 function wordsOf(trial) {
   const { output, status, messages = [], tool_calls: calls = [] } = trial.transcript;
   const said = messages.filter((message) => message.role !== "system").map((message) => spoken(message.content));
-  const called = calls.map((call) => [call.name, leaves(call.arguments), leaves(call.result), call.error]);
+  const called = calls.map((call) => [
+    call.name,
+    argumentLines(call),
+    leaves(call.arguments),
+    leaves(call.result),
+    call.error,
+  ]);
   const parts = [
     trial.id,
     question(trial),

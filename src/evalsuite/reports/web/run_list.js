@@ -24,6 +24,7 @@ function measured(trial, name) {
 export const nameOf = (trial) => trial.id + (facts.repeats > 1 ? ` #${trial.trial}` : "");
 
 export function outcome(trial) {
+  if (trial.status === "pass" && trial.groups.has("unsuccessful")) return badge("fail", say("request-failed"));
   if (trial.status !== "skipped" || !trial.transcript.status) return badge(trial.status);
   return trial.groups.has("unsuccessful") ? badge("fail", say("failed")) : badge("pass", say("ok"));
 }
@@ -39,7 +40,7 @@ function matches(trial, keys) {
     (!check || trial.checks.some((one) => one.name === check && isWrong(one))) &&
     (!tag || trial.tags?.includes(tag)) &&
     (!MEASURES.has(within) || isWithin(measured(trial, within), keys)) &&
-    (!search || mentions(trial, search))
+    (!search || nameOf(trial) === search.trim() || mentions(trial, search))
   );
 }
 

@@ -4,7 +4,7 @@ import { besideView } from "./beside.js";
 import { button, el, quiet } from "./dom.js";
 import { List } from "./list.js";
 import { question, signals } from "./outline.js";
-import { facts, unpack } from "./packed.js";
+import { facts, unpack, unpackNumbers } from "./packed.js";
 import { connectPanel } from "./panel.js";
 import { nameOf, outcome, runList } from "./run_list.js";
 import { part, plain, trialView } from "./trial.js";
@@ -12,7 +12,7 @@ import { text } from "./values.js";
 import { badge, say } from "./words.js";
 
 /** Each trial gets its `groups`, its `key` and its sample's `attempts`, which then stand together. */
-function arranged(trials) {
+function arranged(trials, groups) {
   const samples = new Map();
   const seen = new Map();
   for (const trial of trials) {
@@ -28,8 +28,7 @@ function arranged(trials) {
     });
     trial.attempts.push(trial);
   }
-  for (const [group, numbers] of Object.entries(facts.groups))
-    for (const number of numbers) trials[number].groups.add(group);
+  for (const [group, numbers] of groups) for (const number of numbers) trials[number].groups.add(group);
   return [...samples.values()].flatMap((attempts) => attempts.sort((a, b) => a.trial - b.trial));
 }
 
@@ -89,7 +88,7 @@ function describe(trial, keys) {
     : { badge: outcome(trial), title: nameOf(trial), content };
 }
 
-unpack().then((lines) => {
-  const trials = arranged(lines);
+Promise.all([unpack(), unpackNumbers(facts.groups)]).then(([lines, groups]) => {
+  const trials = arranged(lines, groups);
   connectPanel(new List(runList(trials)), trials, describe);
 });

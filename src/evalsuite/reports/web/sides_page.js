@@ -8,7 +8,7 @@ import { connectPanel } from "./panel.js";
 import { part, plain } from "./trial.js";
 import { badge, say } from "./words.js";
 
-const TONES = { worse: "fail", better: "pass", unmeasured: "error", changed: "skipped" };
+const TONES = { worse: "fail", better: "pass", new: "fail", unmeasured: "error", changed: "skipped" };
 
 const trialsOf = (sample) => sample.sides.flat();
 const questionOf = (sample) => trialsOf(sample).map(question).find(Boolean);
@@ -31,9 +31,20 @@ function matches(sample, { show, side, check, tag, search }) {
   );
 }
 
+/** Long answers that differ late are shown from just before that place. */
+function whereAnswersPart(sample) {
+  const [first, ...others] = facts.sides.map((_, side) => telling(sample, side)?.transcript.output ?? "");
+  if (others.every((other) => other === first)) return 0;
+  let alike = 0;
+  while (others.every((other) => other[alike] === first[alike])) alike++;
+  return alike > 60 ? alike - 20 : 0;
+}
+
 function answerCell(sample, side) {
   const trial = telling(sample, side);
-  const words = trial && (trial.error || trial.transcript.output || "").slice(0, 300);
+  const start = whereAnswersPart(sample);
+  const words =
+    trial && (trial.error || (start ? "…" : "") + (trial.transcript.output ?? "").slice(start)).slice(0, 300);
   const label = el("b", { class: "side" }, `${facts.sides[side]} `);
   return cell("answer", [
     label,
