@@ -72,14 +72,14 @@ def test_every_message_in_the_code_has_an_entry_and_all_its_values():
         if len(call.args) == 2 and isinstance(noun := call.args[1], ast.Constant) and isinstance(call.func, ast.Name):
             assert f"count.{noun.value}" in BY_KEY, where
     for key in re.findall(r'say\("([^"]*[^".])"[,)]', PAGES):
-        assert key in BY_KEY or f"page.{key}" in BY_KEY, key
+        assert any(prefix + key in BY_KEY for prefix in ("", "page.", "ui.")), key
 
 
 def test_no_entry_is_left_over():
     code = "".join(ast.unparse(tree) for tree in MODULES.values()) + PAGES
     words = set(re.findall(r"""['"`]([\w.-]+)['"`{$]""", code))
     for key in BY_KEY:
-        stem = key.removesuffix(".fix").removeprefix("count.").removeprefix("page.")
+        stem = key.removesuffix(".fix").removeprefix("count.").removeprefix("page.").removeprefix("ui.")
         is_computed = (
             any(stem.startswith(word) for word in words if word.endswith("."))
             or "{how}-" + stem.partition("-")[2] in code

@@ -13,8 +13,7 @@ from evalsuite.i18n import say, translated
 from evalsuite.problems import SuiteError, as_problems, refuse, suggest
 from evalsuite.state.context import current
 from evalsuite.values.jsonio import readable
-
-STARTERS = ("chatbot", "tool-agent", "retrieval", "support-desk", "production")
+from evalsuite.workflows import STARTERS
 
 
 @cli.command()
@@ -65,7 +64,7 @@ def init(
     output_format: str,
 ) -> None:
     """Write a suite to start from, in FOLDER (default: evals). It runs at once, with no key."""
-    from evalsuite.workflows.from_curl import init_from_curl
+    from evalsuite.workflows.from_curl import Pasted, init_from_curl
     from evalsuite.workflows.init import starter_files, write_starter
 
     suite, services = (
@@ -76,7 +75,9 @@ def init(
         _init_from_table(table, folder, curl, services, output_format)
         return
     started = (
-        init_from_curl(curl, folder, services) if curl else write_starter(folder, starter_files(starter), services)
+        init_from_curl(Pasted.read(curl), folder, services)
+        if curl
+        else write_starter(folder, starter_files(starter), services)
     )
     lines = [*_wrote(started.files), *started.notes, say("init.try" if curl else "init.next", suite=suite)]
     console.show(output_format, {"files": list(map(str, started.files))}, lambda _: lines)
@@ -88,9 +89,10 @@ def _wrote(files: list[Path]) -> list[str]:
 
 def _init_from_table(table: Path, folder: Path, curl: Path | None, services: list[str], output_format: str) -> None:
     from evalsuite.reports.terminal import line_of, reading_lines
+    from evalsuite.workflows.from_curl import Pasted
     from evalsuite.workflows.from_table import init_from_table
 
-    found, suite = init_from_table(table, folder, curl, services), folder / "suite.yaml"
+    found, suite = init_from_table(table, folder, Pasted.read(curl) if curl else None, services), folder / "suite.yaml"
     with current().speaking(found.language):
         is_broken = not all(problem.is_warning for problem in found.problems)
         lines = [*_wrote(found.started.files), *reading_lines(found.tables), ""]

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from evalsuite.cli import authoring, console, inspecting, production, reviewing, run, stored_runs, usage
+from evalsuite.cli import authoring, console, inspecting, production, reviewing, run, stored_runs, ui, usage
 from evalsuite.cli.commands import cli
 from evalsuite.engine.exits import exit_at_once
 from evalsuite.i18n import say
@@ -16,7 +16,7 @@ from evalsuite.problems import SuiteError, describe_exception, os_reason
 from evalsuite.state.context import Context
 from evalsuite.workflows.languages import language_of
 
-MODULES = (run, authoring, stored_runs, inspecting, reviewing, production)
+MODULES = (run, authoring, stored_runs, inspecting, reviewing, production, ui)
 """Importing one adds its commands."""
 
 

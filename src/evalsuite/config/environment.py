@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from evalsuite.documents.files import reading
+from evalsuite.documents.files import explaining_failures
 from evalsuite.documents.node import Node
 from evalsuite.problems import BadValue, Problems
 from evalsuite.records.model_config import ModelConfig
@@ -14,7 +15,7 @@ from evalsuite.state import secrets
 
 WEB_ADDRESS = r"^https?://[^\s/]"
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
+SECRET_NAME = re.compile(r"(?:key|token|secret|password|passwd|credentials?|signature|sig|auth)$", re.IGNORECASE)
 PLAIN_HEADERS = ("content-type", "accept", "user-agent", "accept-language", "anthropic-version", "origin", "referer")
 
 
@@ -38,18 +39,22 @@ _VENDORS = {
 }
 
 
+def variables_in(folder: Path) -> dict[str, str]:
+    if not (file := folder / ".env").is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    with explaining_failures(file):
+        return {name: value for name, value in dotenv_values(file, encoding="utf-8-sig").items() if value}
+
+
 class Environment:
     """The process's variables, over those of a `.env` beside the suite."""
 
     def __init__(self, folder: Path, given: dict[str, str] | None = None) -> None:
-        self._values: dict[str, str] = {}
         self.used: dict[str, str] = {}
         """The variables that the suite has read, which a cluster's workers need too."""
-        if (file := folder / ".env").is_file():
-            from dotenv import dotenv_values
-
-            with reading(file):
-                self._values = {k: v for k, v in dotenv_values(file, encoding="utf-8-sig").items() if v}
+        self._values = variables_in(folder)
         self._values |= {name: value for name, value in os.environ.items() if value} | (given or {})
         for name in (name for vendor in _VENDORS.values() for name in vendor.key_variables):
             secrets.register(self._values.get(name, ""))
@@ -62,7 +67,7 @@ class Environment:
         def expand_text(text: Node) -> str:
             def value(reference: re.Match[str]) -> str:
                 name, default = reference.groups()
-                if _SECRET_NAME.search(name):
+                if SECRET_NAME.search(name):
                     secrets.register(self.get(name))
                 if not self.get(name) and default is None:
                     problems.add("unset-variable", text.place, name=name)
@@ -72,7 +77,8 @@ class Environment:
             return _VARIABLE.sub(value, text.value)
 
         expanded = node.with_texts(expand_text)
-        _register_secrets(expanded.value)
+        for secret in secrets_in(expanded.value):
+            secrets.register(secret)
         return expanded
 
     def model(self, settings: dict[str, Any]) -> ModelConfig:
@@ -94,17 +100,15 @@ def check_address(address: str) -> None:
         raise BadValue("bad-address", address=address)
 
 
-def _register_secrets(value: Any, key: str = "") -> None:
+def secrets_in(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
             if key == "headers" and name.lower() == "cookie":
-                for cookie in re.findall(r"=([^;\s{$]{12,})", str(item)):
-                    secrets.register(cookie)
-            _register_secrets(item, "api_key" if key == "headers" and name.lower() not in PLAIN_HEADERS else name)
+                yield from re.findall(r"=([^;\s{$]{12,})", str(item))
+            yield from secrets_in(item, "api_key" if key == "headers" and name.lower() not in PLAIN_HEADERS else name)
     elif key == "api_key" and not re.search(r"\$\{|\{\{", str(value)):
-        secrets.register(str(value))
+        yield str(value)
     elif key in ("url", "base_url") and isinstance(value, str) and "[" not in value:
         address = urlsplit(value)
-        for secret in (address.password or "", *(v for k, v in parse_qsl(address.query) if _SECRET_NAME.search(k))):
-            secrets.register(secret)
-            secrets.register(unquote(secret))
+        for secret in (address.password or "", *(v for k, v in parse_qsl(address.query) if SECRET_NAME.search(k))):
+            yield from (secret, unquote(secret))

@@ -18,9 +18,10 @@ from evalsuite.records.slo import (
     Slo,
     is_metric,
 )
+from evalsuite.values.kinds import Schema
 from evalsuite.values.quoting import as_text
 
-_USUAL = (
+USUAL_METRICS = (
     *OVERALL,
     *(f"{signal}.{figure}" for signal in MEASURES for figure in ("p95", "p99", "p50", "mean")),
 )
@@ -36,6 +37,10 @@ def is_off(node: Node) -> bool:
     return as_text(node.value).lower() in ("off", "false")
 
 
+def slo_schema(key: str) -> Schema:
+    return next((schema for name, schema in keys.OTHER_SLOS.items() if re.match(name, key)), keys.RATE_SLO)
+
+
 def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
     metric = metric_of(key)
     signal = SIGNAL_METRIC.fullmatch(metric)
@@ -43,15 +48,14 @@ def read_slo(key: str, node: Node, problems: Problems) -> Slo | None:
         ("pass_rate", "score")
     )
     if about_a_signal and not signal and ("." in key or node["max"].value is not None):
-        problems.add("unknown-metric", node.place, fix=suggest(key, _USUAL), key=key)
+        problems.add("unknown-metric", node.place, fix=suggest(key, USUAL_METRICS), key=key)
         return None
     if not isinstance(node.value, dict):
         example = f"{'max' if signal or key == 'error_rate' else 'min'}: {as_text(node.value or '90%')}"
         problems.add("slo-without-direction", node.place, key=key, example=example)
         return None
     before = problems.errors
-    schema = next((schema for name, schema in keys.OTHER_SLOS.items() if re.match(name, key)), keys.RATE_SLO)
-    limits = conform(node, schema, problems)
+    limits = conform(node, slo_schema(key), problems)
     if problems.errors > before:
         return None
     if limits.get("min", 0) > limits.get("max", float("inf")):
@@ -69,7 +73,11 @@ def validate_names(
 ) -> None:
     for slo in slos:
         if (check := CHECK_METRIC.fullmatch(slo.metric)) and check[1] not in checks:
-            known = [*checks, *_USUAL, *(f"checks.{name}.{part}" for name in checks for part in ("pass_rate", "score"))]
+            known = [
+                *checks,
+                *USUAL_METRICS,
+                *(f"checks.{name}.{part}" for name in checks for part in ("pass_rate", "score")),
+            ]
             problems.add("unknown-metric.or-check", slo.place, fix=suggest(slo.key, known), key=slo.key)
         if tags is not None and (tag := TAG_METRIC.fullmatch(slo.metric)) and tag[1] not in tags:
             problems.add("unknown-tag", slo.place, fix=suggest(tag[1], tags, say("unknown-tag.tag-one")), tag=tag[1])

@@ -142,6 +142,11 @@ class TargetConfig:
     def recorded(self) -> bool:
         return self.entry.reads_samples
 
+    @property
+    def is_users_code(self) -> bool:
+        """Whether merely making it ready runs some."""
+        return self.entry.name == "python" or not self.entry.is_built_in
+
 
 @dataclass
 class WorldConfig:

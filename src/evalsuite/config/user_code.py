@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from evalsuite.config.keys import COMMON_OPTIONS
-from evalsuite.documents.files import missing_file
+from evalsuite.documents.files import missing_file, refuse_outside
 from evalsuite.documents.node import Node
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import Entry, Registry
@@ -23,6 +23,7 @@ from evalsuite.problems import (
     SuiteError,
     describe_exception,
     mistake,
+    refuse,
     shown_path,
     suggest,
 )
@@ -35,16 +36,21 @@ OUR_CODE = Path(__file__).parents[1]
 
 def import_user_module(reference: str, folder: Path, asked_at: Place) -> ModuleType:
     """A `file.py` relative to the folder, or a `package.module`."""
+    is_file, path = reference.endswith(".py"), folder / reference.replace("\\", "/")
+    if is_file:
+        refuse_outside(path, asked_at)
+        if not path.is_file():
+            raise missing_file(path, asked_at)
+    if (confined := current().confinement) and not confined.runs_code:
+        raise refuse("code-not-loaded", asked_at, reference=reference)
     # An edit within the same second, of the same length, would be hidden by Python's bytecode cache.
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     current().modules.search_in(folder)
     try:
-        if not reference.endswith(".py"):
-            current().modules.search_in(Path.cwd())
-            return importlib.import_module(reference)
-        if not (path := folder / reference.replace("\\", "/")).is_file():
-            raise missing_file(path, asked_at)
-        return _import_file(path.resolve())
+        if is_file:
+            return _import_file(path.resolve())
+        current().modules.search_in(Path.cwd())
+        return importlib.import_module(reference)
     except (SuiteError, KeyboardInterrupt):
         raise
     except BaseException as error:

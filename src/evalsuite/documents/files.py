@@ -12,9 +12,27 @@ from typing import IO
 
 from evalsuite.i18n import say
 from evalsuite.problems import Place, SuiteError, did_you_mean, nearest, os_reason, refuse, shown_path
+from evalsuite.state.context import confinement
+
+_OUR_FILES = Path(__file__).resolve().parents[1]
+
+
+def refuse_outside(path: Path, asked_at: Place | None = None) -> None:
+    """In the editor, a suite can reach only the folder that is being served, and our presets."""
+    if (confined := confinement()) and not confined.allows(path):
+        if path.suffix != ".yaml" or not Path(os.path.realpath(path)).is_relative_to(_OUR_FILES):
+            raise refuse("outside-folder", asked_at, path=shown_path(path))
+
+
+def open_binary(path: Path) -> io.BufferedReader:
+    """With the changes that the editor has not saved yet."""
+    if (confined := confinement()) and (content := confined.unsaved.get(path.resolve())) is not None:
+        return io.BufferedReader(io.BytesIO(content))
+    return path.open("rb")
 
 
 def missing_file(path: Path, asked_at: Place | None) -> SuiteError:
+    refuse_outside(path, asked_at)
     if path.is_dir():
         return refuse("folder-not-file", asked_at, path=shown_path(path))
     neighbours = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
@@ -32,6 +50,13 @@ def as_text_stream(binary: IO[bytes], encoding: str | None = None, errors: str =
 
 @contextmanager
 def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
+    refuse_outside(path, asked_at)
+    with explaining_failures(path, asked_at):
+        yield
+
+
+@contextmanager
+def explaining_failures(path: Path, asked_at: Place | None = None) -> Iterator[None]:
     """Turns the ways in which reading a file fails into messages."""
     try:
         yield
@@ -45,7 +70,7 @@ def reading(path: Path, asked_at: Place | None = None) -> Iterator[None]:
 
 
 def read_text(path: Path, most_bytes: int, asked_at: Place | None = None, encoding: str | None = None) -> str:
-    with reading(path, asked_at), path.open("rb") as binary, as_text_stream(binary, encoding) as stream:
+    with reading(path, asked_at), open_binary(path) as binary, as_text_stream(binary, encoding) as stream:
         is_too_large = path.stat().st_size > most_bytes
         text = "" if is_too_large else stream.read(most_bytes + 1)
     if is_too_large or len(text) > most_bytes:
@@ -89,6 +114,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turns a failure to write a user's file into a message."""
+    refuse_outside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield

@@ -23,7 +23,10 @@ _FORMULA = re.compile(r"\s*[=+\-@]")
 def _csv_cell(value: Any) -> Any:
     if value is None or is_number(value):
         return value
-    text = printable(as_text(value))
+    return guarded(printable(as_text(value)))
+
+
+def guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -17,9 +17,9 @@ from evalsuite.documents.node import Document, Node
 from evalsuite.problems import Place, Problems, SuiteError, refuse, shown_path
 from evalsuite.text.structures import NUMBER, written_float
 
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "": None}
-_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 
 
 def load_yaml(path: Path, problems: Problems, asked_at: Place | None = None, encoding: str | None = None) -> Node:
@@ -28,7 +28,7 @@ def load_yaml(path: Path, problems: Problems, asked_at: Place | None = None, enc
 
 
 def parse_yaml(text: str, document: Document, problems: Problems) -> Node:
-    document.source_lines = _LINE_BREAK.split(text)
+    document.source_lines = LINE_BREAK.split(text)
     try:
         return Node(_Builder(text, document, problems).whole(), document, 1)
     except yaml.YAMLError as error:
@@ -37,9 +37,17 @@ def parse_yaml(text: str, document: Document, problems: Problems) -> Node:
         raise
 
 
+def unquoted_value(text: str) -> Any:
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] in "-0123456789" and (number := NUMBER.fullmatch(text)):
+        return written_float(text) if number[1] or number[2] or text == "-0" else int(text)
+    return text
+
+
 class _Builder:
     def __init__(self, text: str, document: Document, problems: Problems) -> None:
-        self._next: Callable[[], Any] = _Parser(text).get_event
+        self._next: Callable[[], Any] = Parser(text).get_event
         self._document, self._problems = document, problems
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = 0  # values so far, each alias counted in full
@@ -102,13 +110,7 @@ class _Builder:
         text = event.value
         if self._may_have_slips:
             self._problems.extend(typing_slips.in_scalar(event, key, in_brackets, self._document))
-        if event.style or event.tag:
-            return text
-        if text in _WORDS:
-            return _WORDS[text]
-        if text[0] in "-0123456789" and (number := NUMBER.fullmatch(text)):
-            return written_float(text) if number[1] or number[2] or text == "-0" else int(text)
-        return text
+        return text if event.style or event.tag else unquoted_value(text)
 
     def _list(self, start: Any, depth: int, key: str) -> list[Any]:
         items: list[Any] = []

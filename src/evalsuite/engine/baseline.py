@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalsuite.config.suite import BaselineConfig, Suite
+from evalsuite.documents.files import refuse_outside
 from evalsuite.i18n import say
 from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
@@ -45,6 +46,7 @@ def to_save_to(suite: Suite, file: Path | None, is_partial: bool) -> Path | None
     if (config := _chosen(suite, file)) is None:
         suite.problems.add("no-baseline-file")
         return None
+    refuse_outside(config.file, config.place)
     if is_partial:
         suite.problems.add("partial-baseline")
     if not may_be_replaced(config.file):

@@ -191,7 +191,9 @@ def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:
     return replace(attempt, results=list(results))
 
 
-def run_each(prepared: Prepared, work: Iterable[Work], take: Callable[[TrialRecord, Job], None]) -> str:
+def run_each(
+    prepared: Prepared, work: Iterable[Work], take: Callable[[TrialRecord, Job], None], offline: bool = False
+) -> str:
     """For commands that keep no run, and so have nothing to save when interrupted. Gives why it halted, if it did."""
 
     def sink(records: list[TrialRecord], jobs: list[Job]) -> None:
@@ -199,6 +201,7 @@ def run_each(prepared: Prepared, work: Iterable[Work], take: Callable[[TrialReco
             take(record, job)
 
     engine = Engine(prepared)
+    engine.services.is_offline = offline
     engine.drive(iter(work), sink)
     if engine.interrupted:
         raise KeyboardInterrupt

@@ -13,8 +13,8 @@ import polib
 from evalsuite.state.context import spoken_language
 from evalsuite.state.language import LANGUAGES
 
-CATALOGUES = ("reasons", "reports", "problems")
-"""Each is read only once a key is not in those before it, so a run with no problem never reads the last."""
+CATALOGUES = ("reasons", "reports", "problems", "editor")
+"""Each is read only once a key is not in those before it, so a run with no problem reads only two."""
 
 
 class _Wording(NamedTuple):
@@ -76,9 +76,9 @@ def count(number: float, noun: str) -> str:
     return (_SINGULAR if number == 1 else _PLURAL)[spoken_language()][f"count.{noun}"].format(n=number)
 
 
-def patterns_under(prefix: str) -> dict[str, str]:
+def patterns_under(prefix: str, catalogue: str = "reports") -> dict[str, str]:
     """For a page's script, which fills in the values itself."""
-    keys = (key for key in _catalogue("reports") if key.startswith(prefix))
+    keys = (key for key in _catalogue(catalogue) if key.startswith(prefix))
     return {key.removeprefix(prefix): _SINGULAR[spoken_language()][key] for key in keys}
 
 

@@ -51,6 +51,8 @@ class Services:
         self.timeout = timeout
         self.judge_spending = 0.0
         self.halted = ""
+        self.is_offline = False
+        """Whether only the cache may answer."""
         self._without_schema: set[tuple[str, str]] = set()
 
     def halt(self, reason: str) -> None:
@@ -65,6 +67,8 @@ class Services:
         tab: Tab,
         schema: Json | None = None,
     ) -> Reply:
+        if self.is_offline:
+            raise Unmeasurable(say("error.not-asked"))
         if model.lacks_key:
             raise Hopeless(say("error.no-key", name=model.name, variable=model.lacks_key))
         broken: list[Reply] = []

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
-from evalsuite.documents.files import as_text_stream, missing_file, reading
+from evalsuite.documents.files import as_text_stream, missing_file, open_binary, reading, refuse_outside
 from evalsuite.documents.node import Node
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.i18n import say
@@ -52,9 +52,9 @@ def files_of(source: Source) -> list[Path]:
     if source.pattern == STDIN:
         return [_saved_stdin()]
     pattern = source.pattern.replace("\\", "/")
-    if (path := source.folder / Path(pattern).expanduser()).is_file():
+    refuse_outside(path := source.folder / Path(pattern).expanduser(), asked_at := source.node["file"].place)
+    if path.is_file():
         return [path]
-    asked_at = source.node["file"].place
     if not glob.has_magic(pattern):
         raise missing_file(path, asked_at)
     matches = [source.folder / name for name in sorted(glob.glob(pattern, root_dir=source.folder, recursive=True))]
@@ -108,7 +108,7 @@ def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
 
 
 def _text_rows(source: Source, path: Path, kind: str | None, headers: Headers, origin: FileOrigin) -> Rows:
-    with path.open("rb") as stored:
+    with open_binary(path) as stored:
         binary = cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if stored.peek(2)[:2] == b"\x1f\x8b" else stored
         stream = as_text_stream(binary, source.encoding)
         if kind in (None, "json", "jsonl"):

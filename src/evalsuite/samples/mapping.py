@@ -161,6 +161,8 @@ class RowMapper:
                 value = unguarded(value).strip()
                 if name == "expected" and NUMBER.fullmatch(value):
                     value = Cell(value)
+            elif self._origin.has_cells and name in WORD_LISTS:
+                value = unguarded(value)
         elif is_missing(value):
             if value is not None:
                 _note_first_read(row, name, reader, value)

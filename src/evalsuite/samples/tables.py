@@ -105,6 +105,17 @@ class _UnnamedColumns:
                 )
 
 
+def delimiter_of(first_lines: list[str], headers: Headers, usual: str) -> str:
+    def fit(delimiter: str) -> tuple[tuple[int, int], int]:
+        rows = list(csv.reader(first_lines, delimiter=delimiter, skipinitialspace=True)) or [[]]
+        best = max(rows, key=headers.strength)
+        names, width = headers.strength(best)
+        # One known name alone on its line is a one-column file, whatever its other lines contain.
+        return (names, width if names else 0), sum(len(cells) == len(best) for cells in rows) * (len(best) > 1)
+
+    return max((usual, ",", ";", "\t", "|"), key=fit)
+
+
 def csv_cells(
     lines: Iterable[str], headers: Headers, usual: str, name: str = "", live: bool = False
 ) -> Iterator[Cells]:
@@ -113,15 +124,7 @@ def csv_cells(
     head = list(islice(lines, 1 if live else HEADER_SEARCH_ROWS))
     if any("\0" in line for line in head):
         raise UnicodeError
-
-    def fit(delimiter: str) -> tuple[tuple[int, int], int]:
-        rows = list(csv.reader(head, delimiter=delimiter, skipinitialspace=True)) or [[]]
-        best = max(rows, key=headers.strength)
-        names, width = headers.strength(best)
-        # One known name alone on its line is a one-column file, whatever its other lines contain.
-        return (names, width if names else 0), sum(len(cells) == len(best) for cells in rows) * (len(best) > 1)
-
-    delimiter = max((usual, ",", ";", "\t", "|"), key=fit)
+    delimiter = delimiter_of(head, headers, usual)
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:

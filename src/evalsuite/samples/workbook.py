@@ -18,7 +18,7 @@ from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 
 from evalsuite import limits
-from evalsuite.problems import Place, Problems, SuiteError, mistake, refuse
+from evalsuite.problems import Place, Problems, SuiteError, mistake, refuse, shown_path
 from evalsuite.samples.headers import Headers
 from evalsuite.samples.sheet_choice import Glimpse, choose_sheets
 from evalsuite.samples.source import FileOrigin, Rows, Source, Table, Uncalculated
@@ -162,17 +162,35 @@ def _rows(archive: zipfile.ZipFile, sheet: Any, headers: Headers, origin: SheetO
         yield from table_rows(_cells(sheet, *_scan(archive, sheet), origin), headers, origin)
 
 
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[tuple[zipfile.ZipFile, list[Any]]]:
+    """With its sheets."""
+    warnings.filterwarnings("ignore", module="openpyxl")
+    with path.open("rb") as stream:
+        with _as_a_workbook(name):
+            archive = zipfile.ZipFile(stream)
+            if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
+                raise refuse("file-too-large.workbook", Place(name))
+            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+        yield archive, sheets
+
+
+def sheets_as_text(path: Path, most_rows: int) -> dict[str, list[list[str]]]:
+    """Each visible sheet from its first row on, whether it has samples or not."""
+    found = {}
+    with _opened(path, name := shown_path(path)) as (_, sheets), _as_a_workbook(name):
+        for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+            sheet.reset_dimensions()
+            found[sheet.title] = [[str(_read(cell)) for cell in row] for row in islice(sheet.iter_rows(), most_rows)]
+    return found
+
+
 def workbook_tables(
     path: Path, source: Source, headers: Headers, blank: SheetOrigin, problems: Problems
 ) -> Iterator[Table]:
     """One for each sheet. Their origins are copies of `blank`."""
-    warnings.filterwarnings("ignore", module="openpyxl")
-    with path.open("rb") as stream:
+    with _opened(path, blank.name) as (archive, sheets):
         with _as_a_workbook(blank.name):
-            archive = zipfile.ZipFile(stream)
-            if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
-                raise refuse("file-too-large.workbook", Place(blank.name))
-            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
             chosen = choose_sheets(list(map(_glimpse, sheets)), source, headers, problems)
         for sheet in sheets:
             origin = deepcopy(blank)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
+from evalsuite.state.confinement import Confinement
 from evalsuite.state.language import choose_language
 from evalsuite.state.user_modules import UserModules
 
@@ -12,8 +13,8 @@ _active: ContextVar["Context"] = ContextVar("evalsuite_context")
 
 
 class Context:
-    def __init__(self, language: str | None = None) -> None:
-        self._asked = language
+    def __init__(self, language: str | None = None, confinement: Confinement | None = None) -> None:
+        self._asked, self.confinement = language, confinement
         self.language = choose_language(language)
         self.secrets: list[str] = []
         """The texts to mask, longest first."""
@@ -71,3 +72,7 @@ def spoken_language() -> str:
 def known_secrets() -> list[str]:
     """Outside a command or a call, no secret has been read."""
     return context.secrets if (context := _active.get(None)) else []
+
+
+def confinement() -> Confinement | None:
+    return context.confinement if (context := _active.get(None)) else None

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from evalsuite.documents.files import write_atomically
+from evalsuite.documents.files import refuse_outside, write_atomically
 from evalsuite.problems import SuiteError, os_reason, refuse
 from evalsuite.records.findings import Findings
 from evalsuite.records.results import TrialRecord
@@ -28,14 +28,20 @@ def folder_name(name: str) -> str:
 
 def new_folder(suite: str) -> Path:
     parent, stamp = RUNS / folder_name(suite), time.strftime("%Y-%m-%dT%H-%M-%S", time.gmtime())
+    refuse_outside(parent)
     parent.mkdir(parents=True, exist_ok=True)
     for attempt in count(1):
         with suppress(FileExistsError):
             (folder := parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")).mkdir()
             break
-    # Runs hold users' questions and answers, and belong in no repository.
-    (RUNS.parent / ".gitignore").write_text("*\n")
+    keep_out_of_git()
     return folder
+
+
+def keep_out_of_git() -> None:
+    """Runs hold users' questions and answers, and belong in no repository."""
+    if not os.path.lexists(ignored := RUNS.parent / ".gitignore"):
+        ignored.write_text("*\n")
 
 
 def never_began(folder: Path) -> bool:

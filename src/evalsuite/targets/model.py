@@ -12,6 +12,7 @@ from evalsuite import limits
 from evalsuite.acting.stage import Stage
 from evalsuite.acting.tool import Refusal
 from evalsuite.config.acting_keys import TOOL
+from evalsuite.documents.files import refuse_outside
 from evalsuite.i18n import say
 from evalsuite.net.apis import APIS
 from evalsuite.net.apis.reply import Json, Reply, unknown_finish
@@ -161,6 +162,7 @@ def _embedded(address: str, folder: Path) -> str:
     if address.startswith(("data:", "http://", "https://")):
         return address
     path, kind = folder / address, mimetypes.guess_type(address)[0] or ""
+    refuse_outside(path)
     if not (kind.startswith("image/") and path.is_file() and path.stat().st_size <= limits.REPLY_BYTES):
         raise Unmeasurable(say("error.not-an-image", address=address, megabytes=limits.REPLY_BYTES // 10**6))
     return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"

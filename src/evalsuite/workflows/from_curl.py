@@ -2,10 +2,12 @@
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from dotenv import dotenv_values, set_key
+from dotenv import set_key
 
 from evalsuite import limits
+from evalsuite.config.environment import variables_in
 from evalsuite.documents.files import as_text_stream, read_text, reading, writing
 from evalsuite.i18n import say
 from evalsuite.importers.curl import read_command
@@ -15,11 +17,17 @@ from evalsuite.state.context import spoken_language
 from evalsuite.workflows.init import Draft, Started, explained, write_starter
 
 
-def _pasted(source: Path) -> str:
-    if str(source) != "-":
-        return read_text(source, limits.YAML_BYTES)
-    with reading(source):
-        return as_text_stream(sys.stdin.buffer).read(limits.YAML_BYTES)
+class Pasted(NamedTuple):
+    command: str
+    source: str
+    file: Path | None = None
+
+    @classmethod
+    def read(cls, source: Path) -> "Pasted":
+        if str(source) != "-":
+            return cls(read_text(source, limits.YAML_BYTES), str(source), source)
+        with reading(source):
+            return cls(as_text_stream(sys.stdin.buffer).read(limits.YAML_BYTES), str(source))
 
 
 def _own_samples(imported: Imported) -> Draft:
@@ -27,24 +35,25 @@ def _own_samples(imported: Imported) -> Draft:
     return Draft([samples, explained(say("curl.about-checks"), checks=["non_empty"])], spoken_language() == "zh")
 
 
-def _keep_secret(folder: Path, variables: dict[str, str]) -> None:
+def keep_secret(folder: Path, variables: dict[str, str]) -> None:
+    """In a .env that git ignores."""
     ignored, file = folder / ".gitignore", folder / ".env"
-    with writing(file):
-        if b".env" not in (lines := ignored.read_bytes()).splitlines():
-            ignored.write_bytes(lines + b"\n.env\n")
+    with writing(ignored):
+        if b".env" not in (lines := ignored.read_bytes() if ignored.exists() else b"").splitlines():
+            ignored.write_bytes(lines + b"\n" * bool(lines) + b".env\n")
         file.touch(0o600)
         for name, value in variables.items():
             set_key(file, name, value)
 
 
-def init_from_curl(source: Path, folder: Path, services: list[str], draft: Draft | None = None) -> Started:
+def init_from_curl(pasted: Pasted, folder: Path, services: list[str], draft: Draft | None = None) -> Started:
     """Without a `draft`, the command's own question is the one sample."""
     try:
-        imported = target_for(read_command(_pasted(source)))
+        imported = target_for(read_command(pasted.command))
     except BadValue as error:
-        raise SuiteError(error.problem.at(Place(str(source)))) from None
+        raise SuiteError(error.problem.at(Place(pasted.source))) from None
     file, variables = folder / ".env", imported.variables
-    existing = dotenv_values(file, encoding="utf-8-sig") if file.is_file() else {}
+    existing = variables_in(folder)
     if (suite := folder / "suite.yaml").exists():
         raise refuse("would-overwrite.starter", taken=suite)
     if taken := [name for name, value in variables.items() if value and existing.get(name) not in (None, "", value)]:
@@ -53,10 +62,10 @@ def init_from_curl(source: Path, folder: Path, services: list[str], draft: Draft
     started = write_starter(folder, (draft or _own_samples(imported)).files(folder, target), services)
     written, notes = started.files, imported.notes
     if variables:
-        _keep_secret(folder, {name: value for name, value in variables.items() if not existing.get(name)})
+        keep_secret(folder, {name: value for name, value in variables.items() if not existing.get(name)})
         written.append(file)
     if blank := [name for name, value in variables.items() if not (value or existing.get(name))]:
         notes.append(say("curl.fill-in", file=file, names=", ".join(blank)))
-    if any(variables.values()) and str(source) != "-":
-        notes.append(say("curl.delete", source=source))
+    if any(variables.values()) and pasted.file:
+        notes.append(say("curl.delete", source=pasted.file))
     return Started(written, [*notes, *started.notes])

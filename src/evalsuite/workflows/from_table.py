@@ -14,7 +14,7 @@ from evalsuite.samples.ids import Ids
 from evalsuite.samples.stream import SampleStream
 from evalsuite.state.context import current, spoken_language
 from evalsuite.values.quoting import as_text, first_few
-from evalsuite.workflows.from_curl import init_from_curl
+from evalsuite.workflows.from_curl import Pasted, init_from_curl
 from evalsuite.workflows.init import Draft, Started, explained, write_starter
 from evalsuite.workflows.loading import SuiteSource
 from evalsuite.workflows.validate import validate_suites
@@ -75,7 +75,7 @@ def _draft(found: Survey, samples: list[Sample], table: Path, folder: Path, note
     return Draft(parts, found.source.is_chinese or spoken_language() == "zh")
 
 
-def init_from_table(table: Path, folder: Path, curl: Path | None, services: list[str]) -> FromTable:
+def init_from_table(table: Path, folder: Path, curl: Pasted | None, services: list[str]) -> FromTable:
     if (suite := folder / "suite.yaml").exists():
         raise refuse("would-overwrite.starter", taken=suite)
     found = survey(table, "--from", {}, guesses_questions=True)

@@ -82,6 +82,19 @@ def _open_to_marks(record: TrialRecord) -> list[CheckRecord]:
     return [check for check in checks if (check.review or check.is_judged) and check.status != "skipped"]
 
 
+def waiting_for_marks(run: Run, marks: Marks, passes_too: bool) -> Iterator[tuple[TrialRecord, CheckRecord]]:
+    is_reviewed = False
+    for record in run.records():
+        for check in _open_to_marks(record):
+            is_reviewed = True
+            agree = len({mark.passed for mark in marks.holding(record, check)}) == 1
+            is_settled = agree or (check.review and check.review.passed is not None)
+            if not is_settled and (passes_too or check.status != "pass"):
+                yield record, check
+    if not is_reviewed:
+        raise refuse("nothing-to-review", folder=run.folder)
+
+
 def write_review_sheet(folder: Path, path: Path, suite: Path | None, passes_too: bool) -> ReviewSheet:
     """It has no judge's verdict, which would sway the reviewer."""
     run = open_run(folder)
@@ -91,18 +104,10 @@ def write_review_sheet(folder: Path, path: Path, suite: Path | None, passes_too:
         raise refuse("would-overwrite.labels", path=path)
     marks = Marks(marks_in(reviews_file(suite_of(run, suite))))
     rows: dict[tuple[str, str, str], list[Any]] = {}
-    is_reviewed = False
-    for record in run.records():
-        for check in _open_to_marks(record):
-            is_reviewed = True
-            agree = len({mark.passed for mark in marks.holding(record, check)}) == 1
-            is_settled = agree or (check.review and check.review.passed is not None)
-            if not is_settled and (passes_too or check.status != "pass"):
-                key = name, of, answer = record.id, check.name, whole_answer(record.transcript, record.turns)
-                criterion = record.rubric if of == "rubric" else None
-                rows[key] = [name, of, question_text(record), answer, None, None, None, record.expected, criterion]
-    if not is_reviewed:
-        raise refuse("nothing-to-review", folder=run.folder)
+    for record, check in waiting_for_marks(run, marks, passes_too):
+        key = name, of, answer = record.id, check.name, whole_answer(record.transcript, record.turns)
+        criterion = record.rubric if of == "rubric" else None
+        rows[key] = [name, of, question_text(record), answer, None, None, None, record.expected, criterion]
     header = [say(f"header.{name}") for name in _SHEET]
     choices = {say("header.verdict"): [say("header.pass"), say("header.fail")]}
     write_file(path, write_sheet(path.suffix, header, rows.values(), choices))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from evalsuite.config.suite import Suite
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.metrics.gates import gates_of
 from evalsuite.problems import Problem, SuiteError, refuse_warnings
@@ -18,7 +19,7 @@ def validate_suites(sources: list[SuiteSource], strict: bool) -> Validations:
     found: list[Validation] = []
     for source in sources:
         try:
-            found.append(_validate(source, strict))
+            found.append(validation_of(source.load(), strict, source.suite if isinstance(source.suite, Path) else None))
         except SuiteError as error:
             problems += error.problems
     if problems:
@@ -26,10 +27,9 @@ def validate_suites(sources: list[SuiteSource], strict: bool) -> Validations:
     return Validations(True, found, [warning for one in found for warning in one.warnings])
 
 
-def _validate(source: SuiteSource, strict: bool) -> Validation:
-    suite = source.load()
+def validation_of(suite: Suite, strict: bool, named: Path | None = None, *, imports_agent: bool = True) -> Validation:
     for config in targets_of(suite):
-        prepared = Prepared(suite, config, Selection())
+        prepared = Prepared(suite, config, Selection(), calls_agent=imports_agent or not config.is_users_code)
         samples = len({job.sample.id for job in prepared.jobs()})
     if suite.baseline and not suite.baseline.file.exists():
         suite.problems.warn("no-baseline", suite.baseline.place)
@@ -42,7 +42,7 @@ def _validate(source: SuiteSource, strict: bool) -> Validation:
         refuse_warnings(warnings)
     gates = gates_of(prepared.rules, roles, has_baseline=suite.baseline is not None)
     return Validation(
-        file=str(source.suite if isinstance(source.suite, Path) else suite.path),
+        file=str(named or suite.path),
         suite=suite.name,
         samples=samples,
         checks=list(roles),

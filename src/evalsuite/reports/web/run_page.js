@@ -58,8 +58,12 @@ function earlierView(trial, keys) {
 }
 
 // The editor shows this page in a frame, and does the rest.
-const actionButton = (action, { id, trial, source }) =>
-  button(say(`action.${action}`), () => parent.postMessage({ action, id, trial, source }, location.origin));
+function actionButtons(action, { id, checks }) {
+  const asking = (check) => button(say(`action.${action}`, { check }), () => parent.postMessage({ action, id, check }));
+  if (action !== "edit-check") return asking();
+  const objecting = checks.filter(({ status }) => status === "fail" || status === "error");
+  return [...new Set(objecting.map((check) => check.turn_of ?? check.name))].map(asking);
+}
 
 function describe(trial, keys) {
   const isBeside = keys.view === "beside" && trial.attempts.length > 1;
@@ -75,7 +79,7 @@ function describe(trial, keys) {
       el(
         "p",
         { class: "tools" },
-        facts.actions.map((action) => actionButton(action, trial)),
+        facts.actions.map((action) => actionButtons(action, trial)),
       ),
     trial.is_cut && quiet(say("cut")),
     trial.attempts.length > 1 && attemptsView(trial, isBeside),

@@ -1,0 +1,1 @@
+"""Changing people's files so that only what was edited differs."""

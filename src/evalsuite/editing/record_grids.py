@@ -1,0 +1,133 @@
+"""YAML and JSON lines as a grid, with a column for each key."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from evalsuite import limits
+from evalsuite.editing.grids import Grid, GridChange
+from evalsuite.editing.text_files import line_end_of, lines_of
+from evalsuite.editing.typed import text_of, typed_over
+from evalsuite.editing.yaml_edits import content_of, rewritten
+from evalsuite.problems import BadValue
+from evalsuite.samples.fields import WORD_LISTS
+from evalsuite.text.lists import split_list
+from evalsuite.text.structures import structure_or_text
+from evalsuite.values.quoting import header_key
+
+Record = dict[str, Any]
+_TEXTS = ("input", "output", "rubric", "description")
+
+
+def _cell(key: str, value: Any) -> str:
+    if isinstance(value, list) and value and header_key(key) in WORD_LISTS:
+        if split_list(listed := "; ".join(words := list(map(text_of, value)))) == words:
+            return listed
+    return text_of(value)
+
+
+def _value(key: str, old: Any, text: str) -> Any:
+    if header_key(key) in WORD_LISTS and not isinstance(old, str):
+        return split_list(text)
+    is_text = header_key(key) in _TEXTS and not isinstance(old, dict | list)
+    return text if is_text else typed_over(old, text, may_be_json=True)
+
+
+def _grid(records: list[Record], lines: list[int]) -> Grid:
+    columns = list(dict.fromkeys(key for record in records for key in record)) or ["input"]
+    return Grid(columns, [[_cell(key, record.get(key)) for key in columns] for record in records], lines)
+
+
+def _changed(records: list[Record], change: GridChange) -> dict[int, Record | None]:
+    """By row, with None for one that is removed. An empty cell is a key that is left out."""
+    changed: dict[int, Record | None] = {}
+    last = max((row for row, _, _ in change.cells), default=-1)
+    changed |= {row: {} for row in range(len(records), min(last, limits.SHOWN_ROWS))}
+    for row, cells in change.by_row():
+        changed[row] = record = dict(records[row]) if row < len(records) else {}
+        for key, text in ((change.columns[column], text) for column, text in cells.items()):
+            if not text:
+                record.pop(key, None)
+            elif text != _cell(key, record.get(key)):
+                record[key] = _value(key, record.get(key), text)
+    return changed | dict.fromkeys(change.removed)
+
+
+class YamlGrid:
+    """A list of samples, or those that a suite has under `samples`."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self._text, root = text, content_of(text, path)
+        self._root, self._is_suite = root.value, isinstance(root.value, dict)
+        self._items = (root["samples"] if self._is_suite else root).items()
+        self._rows = [at for at, item in enumerate(self._items) if is_a_sample(item.value)]
+        self._records = [self._items[at].value for at in self._rows]
+        self.grid = _grid(self._records, [self._items[at].line for at in self._rows])
+
+    def changed(self, change: GridChange) -> str:
+        items = dict(enumerate(item.value for item in self._items))
+        for row, record in _changed(self._records, change).items():
+            if record is None:
+                del items[self._rows[row]]
+            else:
+                items[self._rows[row] if row < len(self._rows) else len(self._items) + row] = record
+        samples = list(items.values())
+        return rewritten(
+            self._text, self._root, self._root | {"samples": samples or None} if self._is_suite else samples
+        )
+
+
+def is_a_sample(item: Any) -> bool:
+    return isinstance(item, dict) and "file" not in item
+
+
+class JsonLinesGrid:
+    """Lines that are not JSON are left as they are, and are not shown."""
+
+    def __init__(self, text: str) -> None:
+        self._lines, self._line_end = lines_of(text), line_end_of(text)
+        parsed = enumerate(map(structure_or_text, self._lines))
+        self._records = {at: record for at, record in parsed if isinstance(record, dict)}
+        self.grid = _grid(list(self._records.values()), [at + 1 for at in self._records])
+
+    def changed(self, change: GridChange) -> str:
+        lines, rows = self._lines[:], list(self._records)
+        for row, record in _changed(list(self._records.values()), change).items():
+            if record is None:
+                lines[rows[row]] = ""
+            elif row < len(rows):
+                lines[rows[row]] = _with_members(lines[rows[row]], self._records[rows[row]], record)
+            else:
+                ends_open = bool(lines) and lines[-1][-1:] not in "\r\n"
+                lines.append(self._line_end * ends_open + _with_members("{}", {}, record) + self._line_end)
+        return "".join(lines)
+
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\],]')
+
+
+def _members(line: str) -> list[str]:
+    """The text between the commas of the outermost object."""
+    members, depth, start = [], 0, line.index("{") + 1
+    for token in _TOKEN.finditer(line):
+        depth += (token[0] in "{[") - (token[0] in "}]")
+        if (depth, token[0]) in ((1, ","), (0, "}")):
+            members.append(line[start : token.start()])
+            start = token.end()
+    return [member for member in members if member.strip()]
+
+
+def _with_members(line: str, old: Record, new: Record) -> str:
+    """The other members keep their numbers' digits and their escapes."""
+    if len(members := _members(line)) != len(old):  # a key is there twice
+        raise BadValue("cannot-edit")
+    written, space = dict(zip(old, members, strict=True)), "" if re.match(r'\s*\{"[^"]*":\S', line) else " "
+
+    def member(key: str) -> str:
+        if key in old and old[key] is new[key]:
+            return written[key].strip()
+        pair = json.dumps({key: new[key]}, ensure_ascii=False, separators=("," + space, ":" + space))
+        return pair[1:-1]
+
+    return line[: line.index("{") + 1] + ("," + space).join(map(member, new)) + line[line.rindex("}") :]
