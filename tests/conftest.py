@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -23,7 +24,7 @@ from hypothesis import settings
 
 from evalsuite.state.context import Context
 
-pytest_plugins = ["browsing"]
+pytest_plugins = ["browsing", "editor"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests stop with it.
@@ -163,6 +164,18 @@ def context():
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wheel_site(tmp_path_factory):
+    """A folder for PYTHONPATH, with the wheel installed in it."""
+    from hatchling.builders.wheel import WheelBuilder
+
+    folder = tmp_path_factory.mktemp("wheel")
+    shutil.unpack_archive(
+        next(WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])), folder, "zip"
+    )
+    return folder
 
 
 def chat(content=None, calls=(), finish="stop", **more):

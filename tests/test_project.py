@@ -189,15 +189,8 @@ def test_shell_completion(project):
     assert project.call().out.split() == ["plain,--resume", "plain,--rescore"]
 
 
-def test_the_wheel_works_outside_the_checkout(project):
-    from hatchling.builders.wheel import WheelBuilder
-
-    shutil.unpack_archive(
-        next(WheelBuilder(str(ROOT)).build(directory=str(project.folder), versions=["standard"])),
-        site := project.folder / "site",
-        "zip",
-    )
-    project.env["PYTHONPATH"] = str(site)
+def test_the_wheel_works_outside_the_checkout(project, wheel_site):
+    project.env["PYTHONPATH"] = str(site := wheel_site)
     project.call("init", "--starter", "production")
     assert project.call("run", "evals").code == 0
     assert (site / "evalsuite/schemas/suite.schema.json").exists()

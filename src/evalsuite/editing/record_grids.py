@@ -35,7 +35,8 @@ def _value(key: str, old: Any, text: str) -> Any:
 
 
 def _grid(records: list[Record], lines: list[int]) -> Grid:
-    columns = list(dict.fromkeys(key for record in records for key in record)) or ["input"]
+    keys = dict.fromkeys(key for record in records for key in record) or ["input"]
+    columns = sorted(keys, key=lambda key: key not in ("id", "input"))
     return Grid(columns, [[_cell(key, record.get(key)) for key in columns] for record in records], lines)
 
 
@@ -47,10 +48,12 @@ def _changed(records: list[Record], change: GridChange) -> dict[int, Record | No
     for row, cells in change.by_row():
         changed[row] = record = dict(records[row]) if row < len(records) else {}
         for key, text in ((change.columns[column], text) for column, text in cells.items()):
-            if not text:
-                record.pop(key, None)
-            elif text != _cell(key, record.get(key)):
+            if text == _cell(key, record.get(key)):
+                continue
+            if text:
                 record[key] = _value(key, record.get(key), text)
+            else:
+                del record[key]
     return changed | dict.fromkeys(change.removed)
 
 
@@ -126,8 +129,9 @@ def _with_members(line: str, old: Record, new: Record) -> str:
 
     def member(key: str) -> str:
         if key in old and old[key] is new[key]:
-            return written[key].strip()
+            return written[key]
         pair = json.dumps({key: new[key]}, ensure_ascii=False, separators=("," + space, ":" + space))
-        return pair[1:-1]
+        return space + pair[1:-1]
 
-    return line[: line.index("{") + 1] + ("," + space).join(map(member, new)) + line[line.rindex("}") :]
+    opening = line.removesuffix(line.partition("{")[2].lstrip(" "))
+    return opening + ",".join(map(member, new)).lstrip(" ") + line[line.rindex("}") :]

@@ -164,8 +164,9 @@ class _Editor:
         lines = as_lines(value, style.removeprefix("flow"), may_be_short=is_inner_list)
         if is_collection and lines[0][0] not in "[{":
             column = parent.column + 2
-            gap = " " if head == "-" and not comments else self._line_end + " " * column
-            return head + comments + gap + self._indented(lines, column)
+            if head == "-" and self._line_end not in comments:
+                return self._indented([f"- {lines[0]}{comments}", *lines[1:]], column)
+            return self._indented([head + comments, *lines], column)
         if lines[1:] and not (self._writes_blocks and comments.count("#") < 2 and self._line_end not in comments):
             lines = [in_brackets(value)]
         return self._indented([f"{head} {lines[0]}{comments}", *lines[1:]], parent.column)

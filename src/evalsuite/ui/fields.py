@@ -37,7 +37,8 @@ class Field:
     help: str = ""
     example: str = ""
     default: str = ""
-    is_required: bool = False
+    is_prominent: bool = False
+    """Whether it is shown even while it is empty."""
     choices: list[Choice] = field(default_factory=list)
     takes_names: bool = False
     """Whether a list's new item has a name that is typed, for which the choices are only hints."""
@@ -130,7 +131,7 @@ class Fields:
         made.line = made.line if slot.value else 0
         for key in dict.fromkeys([*known, *(slot.value or ())]):
             made.children.append(child := self.of(slot.entry(key, stays=key == staying), key, known.get(key, {})))
-            child.is_required = key in schema.get("required", ())
+            child.is_prominent = key in schema.get("required", ())
             if key not in known:
                 child.line = slot.node[key].line
                 self.removable(child, partial(slot.without, key))

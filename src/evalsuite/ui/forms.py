@@ -35,6 +35,12 @@ def _choices(offers: dict[str, Offer]) -> list[Choice]:
     return [Choice(name, translated(offer.summary), example(name, offer)) for name, offer in offers.items()]
 
 
+def _bring_forward(options: list[Field]) -> None:
+    """The first options are the usual ones, unless they have a default."""
+    for option in options[:2]:
+        option.is_prominent |= not (option.default or option.children)
+
+
 class Form:
     def __init__(self, root: Node, offers: Offers) -> None:
         """The root is a mapping, or empty."""
@@ -89,6 +95,9 @@ class Form:
             options = replace(slot, node=slot.node.holding({})) if isinstance(value, str) else slot
             options = replace(options, id=f"{slot.id}:{name}")
             made.children = self._fields.group(options, name, offers[name].schema, staying=name).children
+            _bring_forward(made.children)
+            for option in (one for child in made.children for one in child.children if one.label == "output"):
+                option.is_prominent = True  # without it, a whole reply counts as the answer
         return made
 
     def _sources(self, slot: Slot, schema: Schema) -> Field:
@@ -115,8 +124,7 @@ class Form:
             return self._fields.as_yaml(item, ", ".join(names), {})
         options = item.options_of(name).spelt_out(offer.main)
         made = self._fields.group(options, name, offer.schema)
-        for child in made.children:
-            child.is_required |= child.label == offer.main
+        _bring_forward([child for child in made.children if child.label not in keys.COMMON_OPTIONS])
         own = options.node["name"].value or options.node[offer.judge_option or "name"].value
         check = f"never.{name}" if key == "never" else text_of(own or name)
         return replace(made, line=item.node.line, help=translated(offer.summary), check=check)

@@ -12,8 +12,9 @@ from evalsuite.config.environment import SECRET_NAME, secrets_in, variables_in
 from evalsuite.editing.yaml_edits import content_of
 from evalsuite.problems import SuiteError
 
-_SHORTEST = 8
-_WORDS = re.compile(r"[A-Z]?[a-z_. -]{1,24}|.*(?:\$\{|\{\{|••••).*", re.DOTALL)
+_NO_KEY = re.compile(r".{0,7}|[A-Z]?[a-z]{1,11}(?:[_ ][a-z]{1,11})*|.*(?:\$\{|\{\{|••••).*", re.DOTALL)
+"""Hiding a short text or a plain word would damage everything else that has it."""
+_LIKE_A_NAME = re.compile(r"[A-Za-z_. /-]{1,24}")
 _IN_ANY_TEXT = re.compile(
     r"(?:api[-_]?key|authorization|token|secret|password)"
     r"""["']?[ \t]*[:：=][ \t]*["']?(?:Bearer |Basic )?([\w.+/=~-]+)"""
@@ -31,26 +32,22 @@ def _found_in(text: str) -> Iterable[str]:
 class Veil:
     def __init__(self) -> None:
         self._salt = os.urandom(16)
-        self._by_source: dict[str, list[str]] = {"": _keys_among(dict(os.environ))}
+        self._by_source: dict[str, list[str]] = {}
         self._hidden: dict[str, str] = {}
+        self._keep("", _keys_among(dict(os.environ)))
 
-    def _keep(self, source: str, found: Iterable[str]) -> bool:
-        kept = [secret for secret in map(str.strip, found) if len(secret) >= _SHORTEST and not _WORDS.fullmatch(secret)]
-        self._by_source[source] = kept
-        return bool(kept)
+    def _keep(self, source: str, found: Iterable[str]) -> None:
+        self._by_source[source] = [secret for secret in map(str.strip, found) if not _NO_KEY.fullmatch(secret)]
 
-    def learn_text(self, source: str, text: str) -> bool:
-        """Whether it holds a key."""
-        return self._keep(source, _found_in(text))
+    def learn_text(self, source: str, text: str) -> None:
+        self._keep(source, _found_in(text))
 
     def learn_suite(self, path: Path, text: str) -> None:
         """Also the keys in the .env files from its folder upwards."""
-        settings = None
-        with suppress(SuiteError):
-            settings = content_of(text).value
-        with suppress(ValueError):  # an address that cannot be split
-            if isinstance(settings, dict):
-                self._keep(f"settings of {path}", (one.rpartition(" ")[2] for one in secrets_in(settings)))
+        self.learn_text(str(path), text)
+        with suppress(SuiteError, ValueError):  # no YAML, or an address that cannot be split
+            headers = (one.rpartition(" ")[2] for one in secrets_in(content_of(text).value))
+            self._keep(f"settings of {path}", (one for one in headers if not _LIKE_A_NAME.fullmatch(one)))
         self.learn_folder(path.parent)
 
     def learn_folder(self, folder: Path) -> None:
@@ -74,8 +71,7 @@ class Veil:
 
 def _keys_among(variables: dict[str, str]) -> list[str]:
     keys = [value for name, value in variables.items() if SECRET_NAME.search(name)]
-    keys += [found for value in variables.values() for found in _found_in(value)]
-    return [key for key in keys if len(key) >= _SHORTEST and not _WORDS.fullmatch(key)]
+    return keys + [found for value in variables.values() for found in _found_in(value)]
 
 
 def _long_among(variables: dict[str, str]) -> list[str]:

@@ -147,9 +147,11 @@ def _document(editor: Editor, view: View, draft: Draft) -> Document:
     conflict = _conflict(editor, draft)
     can_undo, can_redo = draft.can_go(back=True), draft.can_go(back=False)
     found = Document(_stamp(editor, draft.path), draft.version, draft.is_unsaved, can_undo, can_redo, False, conflict)
-    editor.veil.learn_text(str(draft.path), draft.text)
     if format_of(draft.path) == "yaml":
         editor.veil.learn_suite(draft.path, draft.text)
+    else:
+        editor.veil.learn_text(str(draft.path), draft.text)
+        editor.veil.learn_folder(draft.path.parent)
     if view.shape == "grid":
         try:
             found.grids = [_table(editor, view, draft.text).grid]

@@ -5,7 +5,7 @@ import { within } from "./suite.js";
 
 const shapeOf = (fields) => within(fields).map((field) => `${field.id} ${field.control} ${field.choices.length}`);
 
-const isShown = (field) => field.line || field.is_required;
+const isShown = (field) => field.line || field.is_prominent;
 
 function grow(area) {
   area.style.height = "auto";
@@ -178,15 +178,17 @@ export class FormView {
       }
       this.#showProblems();
     };
-    const shared = { id: `field${field.id}`, name: field.id, focus: () => this.#newTopic() };
+    const shared = { id: `field${field.id}`, name: field.id, focus: () => this.#enter(field) };
     const control = field.choices.length ? this.#select(field, shared, send) : this.#area(field, shared, send);
     control.value = field.text;
     this.#controls.set(field.id, control);
     return control;
   }
 
-  #newTopic() {
+  #enter({ id }) {
     this.#topic = crypto.randomUUID();
+    const around = within(this.suite.draft.state.form ?? []).filter((one) => one.line && id.startsWith(one.id));
+    if (around.length) this.node.dispatchEvent(new CustomEvent("line", { detail: around.at(-1).line }));
   }
 
   #select(field, shared, change) {

@@ -1,7 +1,7 @@
 // The tabs that are forms, each with the suite's YAML beside it, and the tab of plain files.
 import { conflictView } from "./conflict.js";
 import { FormView } from "./form.js";
-import { el, fill, quiet, say } from "./kit.js";
+import { el, fill, quiet, say, worded } from "./kit.js";
 import { previewPanel } from "./preview.js";
 import { problemsView } from "./problems.js";
 import { TAB_PARTS, tabOf } from "./suite.js";
@@ -20,6 +20,7 @@ function inOrder(parts, tab) {
 const formTab = (tab, panel) => (suite, keys, signal) => {
   const view = new FormView(suite, (parts) => inOrder(parts, tab), signal);
   const text = new TextEditor(suite, suite.draft, signal);
+  view.node.addEventListener("line", (event) => text.showLine(event.detail));
   const yaml = el("section", { class: "yaml" }, el("h2", {}, suite.file), text.node);
   const beside = el("div", { class: "beside" }, panel(suite, signal), yaml);
   const node = el(
@@ -35,7 +36,7 @@ function gatesPanel(suite, signal) {
   const node = el("section", { class: "panel", tabindex: 0 });
   const rules = (title, isGated) => {
     const own = suite.found?.gates.filter((gate) => gate.gated === isGated) ?? [];
-    const items = own.map((gate) => el("li", {}, gate.rule));
+    const items = own.map((gate) => el("li", {}, worded(gate.rule)));
     return own.length > 0 && [el("h3", {}, title), el("ul", {}, items)];
   };
   const draw = () =>
@@ -78,5 +79,10 @@ export async function filesTab(suite, keys, signal) {
     conflictView(draft, signal),
     el("section", { class: "yaml" }, text.node),
   );
-  return { node, draft, shown: () => keys.line && text.goToLine(Number(keys.line)) };
+  const shown = () => {
+    if (!keys.line) return;
+    text.showLine(Number(keys.line));
+    text.view.focus();
+  };
+  return { node, draft, shown };
 }

@@ -87,7 +87,7 @@ export class Grid extends EventTarget {
 
   #widthOf(column) {
     const texts = [this.columns[column], ...this.rows.slice(0, 100).map((cells) => cells[column] ?? "")];
-    return between(170, 24 + 7.5 * Math.max(...texts.map(lengthOnScreen)), 380);
+    return between(210, 24 + 7.5 * Math.max(...texts.map(lengthOnScreen)), 380);
   }
 
   #inside({ row, column }) {

@@ -36,7 +36,7 @@ function findings(suite, run, preview) {
       ),
     ),
     table(
-      ["", say("preview.before"), say("preview.after")],
+      [say("check"), say("preview.before"), say("preview.after")],
       [[el("b", {}, say("preview.all")), ...shiftCells(trials)], ...rows],
     ),
     trials.unasked > 0 &&

@@ -8,7 +8,7 @@ const PAUSE_MS = 350;
 export const TAB_PARTS = {
   agent: ["target", "environment", "user_model", "targets", "vars"],
   samples: ["samples"],
-  checks: ["checks", "never", "judges", "judge_model", "reviews", "scorer"],
+  checks: ["checks", "use", "never", "judges", "judge_model", "reviews", "scorer"],
 };
 
 /** The settings have every part that no other tab has. */

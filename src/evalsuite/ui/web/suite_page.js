@@ -1,6 +1,6 @@
 // One suite: its tabs, the buttons that they share, and its problems.
 import { agentTab, checksTab, filesTab, settingsTab } from "./form_tabs.js";
-import { badge, button, el, fill, primary, say } from "./kit.js";
+import { badge, button, el, fill, primary, quiet, say } from "./kit.js";
 import { notify, problemsView } from "./problems.js";
 import { reviewTab } from "./review_tab.js";
 import { openRunDialog } from "./run_dialog.js";
@@ -91,7 +91,7 @@ export class SuitePage {
       this.#health,
       errors > 0 && badge("fail", say("health.errors", { errors })),
       warnings > 0 && badge("error", say("health.warnings", { warnings })),
-      found?.samples != null && badge("skipped", say("health.ready", found)),
+      found?.samples != null && quiet(say("health.ready", found)),
     );
     if (isInspecting) return;
     const load = button(say("code.load"), () => this.suite.loadCode());

@@ -46,17 +46,18 @@ export class TextEditor {
       extensions: [
         EditorView.cspNonce.of(byId("nonce").content),
         EditorView.contentAttributes.of({ "aria-label": file, tabindex: "0" }),
-        EditorView.lineWrapping,
         EditorView.updateListener.of(typed),
         lineNumbers(),
         highlightActiveLine(),
         keymap.of([...standardKeymap, ...INDENTING]),
-        /\.ya?ml$/i.test(file) ? [yaml(), syntaxHighlighting(classHighlighter)] : [],
+        /\.ya?ml$/i.test(file) ? [yaml(), syntaxHighlighting(classHighlighter)] : EditorView.lineWrapping,
       ],
     });
     draft.addEventListener("change", (event) => event.detail !== this && this.#show(draft.state.text), { signal });
     const mark = () => this.#mark(suite.problems.filter((problem) => problem.file === file));
     suite.addEventListener("inspect", () => !suite.isInspecting && mark(), { signal });
+    // The panel above it grows with what it has to say.
+    new ResizeObserver(() => this.#keepInSight()).observe(this.node);
     signal.addEventListener("abort", () => this.view.destroy());
     mark();
   }
@@ -72,7 +73,13 @@ export class TextEditor {
     if (shown === text) return;
     const changes = smallestChange(shown, text);
     const selection = { anchor: changes.from + changes.insert.length };
-    this.view.dispatch({ changes, selection, userEvent: "remote", scrollIntoView: true });
+    this.view.dispatch({ changes, selection, userEvent: "remote", scrollIntoView: this.view.hasFocus });
+    this.#keepInSight();
+  }
+
+  #keepInSight() {
+    const { from } = this.view.state.doc.lineAt(this.view.state.selection.main.head);
+    if (from && !this.view.hasFocus) this.view.dispatch({ effects: EditorView.scrollIntoView(from, { y: "center" }) });
   }
 
   #line(number) {
@@ -89,9 +96,8 @@ export class TextEditor {
     this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
   }
 
-  goToLine(number) {
+  showLine(number) {
     const { from } = this.#line(number);
     this.view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
-    this.view.focus();
   }
 }
