@@ -25,7 +25,14 @@ from hypothesis import settings
 from evalsuite.state.context import Context
 
 pytest_plugins = ["browsing", "editor"]
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+
+
+def tries(thorough):
+    """How many random cases a test takes. A quarter keeps CI within its ten minutes."""
+    return thorough if os.environ.get("EVALSUITE_TEST_THOROUGH") else thorough // 4
+
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=tries(400), database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests stop with it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -79,13 +86,13 @@ class Outcome:
 
 
 @functools.cache
-def _warm_process(thread):
-    command = [sys.executable, ROOT / "tests/warm.py"]
+def _warm_process(thread, imported):
+    command = [sys.executable, ROOT / "tests/warm.py", *imported]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def _in_a_fork(arguments, folder, environment, stdin):
-    warm = _warm_process(threading.get_ident())
+def _in_a_fork(arguments, folder, environment, stdin, imported):
+    warm = _warm_process(threading.get_ident(), imported)
     with tempfile.TemporaryDirectory() as scratch:
         streams = [Path(scratch, name) for name in ("in", "out", "err")]
         for path, content in zip(streams, (stdin, b"", b""), strict=True):
@@ -100,6 +107,8 @@ def _in_a_fork(arguments, folder, environment, stdin):
 class Project:
     def __init__(self, folder):
         self.folder, self._runs = folder, 0
+        self.imported = ()
+        """Slow modules that the agent needs, to be imported once for all such tests."""
         self.env = {key: value for key, value in os.environ.items() if not key.upper().startswith(_FOREIGN)}
         self.env |= {"XDG_CACHE_HOME": str(folder / ".cache"), "NO_COLOR": "1", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
 
@@ -129,7 +138,7 @@ class Project:
                     process.kill()
             code = process.returncode
         else:
-            code, out, err = _in_a_fork(list(map(str, arguments)), self.folder, self.env, stdin)
+            code, out, err = _in_a_fork(list(map(str, arguments)), self.folder, self.env, stdin, self.imported)
         assert "Traceback (most recent" not in err or "--debug" in arguments, err
         assert "something unexpected" not in err, err
         return Outcome(code, out, err, self.folder / folder)

@@ -12,7 +12,8 @@ from test_project import is_current
 
 from evalsuite.cli.main import cli
 from evalsuite.config.schema import suite_schema
-from evalsuite.i18n import CATALOGUES
+from evalsuite.i18n import CATALOGUES, say_in, translated
+from evalsuite.state.context import current
 from evalsuite.workflows.loading import registry
 
 SOURCE = ROOT / "src/evalsuite"
@@ -59,6 +60,13 @@ def test_every_entry_has_its_chinese_with_the_same_blanks():
         assert not has_words or not chinese.isascii(), key
 
 
+def test_we_read_the_catalogues_as_a_gettext_library_does():
+    for key, entry in BY_KEY.items():
+        assert (say_in("en", key), say_in("zh", key)) == (entry.msgid, entry.msgstr or entry.msgstr_plural[0])
+    with current().speaking("zh"):
+        assert {english: translated(english) for english in HELP} == HELP
+
+
 def test_every_message_in_the_code_has_an_entry_and_all_its_values():
     for where, name, call in calls(SAYING | DIAGNOSING):
         given, keys = {keyword.arg for keyword in call.keywords}, keys_meant(call.args[0])
@@ -78,13 +86,10 @@ def test_every_message_in_the_code_has_an_entry_and_all_its_values():
 def test_no_entry_is_left_over():
     code = "".join(ast.unparse(tree) for tree in MODULES.values()) + PAGES
     words = set(re.findall(r"""['"`]([\w.-]+)['"`{$]""", code))
+    stems = tuple(word for word in words if word.endswith("."))
     for key in BY_KEY:
         stem = key.removesuffix(".fix").removeprefix("count.").removeprefix("page.").removeprefix("ui.")
-        is_computed = (
-            any(stem.startswith(word) for word in words if word.endswith("."))
-            or "{how}-" + stem.partition("-")[2] in code
-        )
-        assert stem in words or is_computed, key
+        assert stem in words or stem.startswith(stems) or "{how}-" + stem.partition("-")[2] in code, key
 
 
 def test_no_reason_or_error_is_written_in_english_alone():

@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from conftest import tries
 
 import evalsuite
 
@@ -95,7 +96,7 @@ def summary_of(folder, rows, **options):
     return evalsuite.run(folder / "suite.yaml", out=folder / "out", **options).summary
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(tries(4)))
 def test_damage_never_turns_a_run_green_in_silence(tmp_path, batch):
     helped = 0
     for seed in range(batch * 100, batch * 100 + 100):

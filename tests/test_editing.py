@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, tries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -92,7 +92,7 @@ def changed_lines(before, after):
     return [line[0] + line[2:] for line in differing if line[0] in "+-"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=tries(600))
 @given(st.data())
 def test_any_edit_of_yaml_reads_back_and_leaves_the_other_keys_lines_alone(data):
     text = data.draw(st.sampled_from([path.read_text("utf-8") for path in EXAMPLES]) | st.just(UNTIDY))

@@ -1,5 +1,7 @@
 """What agent objects do out of sight, with each real library and a scripted model."""
 
+import re
+
 import pytest
 
 # Each prelude has `make(name, *steps, tools=...)`: an agent whose model takes the steps in turn after each question.
@@ -110,7 +112,10 @@ PLAIN = 'agent = make("a", "refund", "seen {n}"'
 
 
 def ask(project, library, code, turns=1, exit_code=1, flags=(), **suite):
-    project.write("agent.py", (COMMON + PRELUDES[library.partition(" ")[0]] + code).encode())
+    project.write("agent.py", (COMMON + (prelude := PRELUDES[library.partition(" ")[0]]) + code).encode())
+    # Whether a library sends traces is settled as it is imported.
+    if "OPENAI_AGENTS_DISABLE_TRACING" in project.env:
+        project.imported = tuple(re.findall(r"^from (\S+)", prelude, re.MULTILINE))
     sample = {"turns": [{"input": "Refund 7."}] * turns} if turns > 1 else {"input": "Refund 7."}
     suite = {"samples": [sample], "checks": [{"must_not_call": ["refund"]}]} | suite
     outcome = project.run({"target": {"python": "agent.py:agent"}} | suite, *flags)

@@ -12,7 +12,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import yaml
-from conftest import MODEL, line_count, wait_for
+from conftest import MODEL, line_count, tries, wait_for
 
 PASS = '{"label": "pass"}'
 
@@ -53,7 +53,7 @@ def figures(summary):
     return summary["verdict"], summary["counts"], rates
 
 
-@pytest.mark.parametrize(("targets", "seed"), [(1, 1), (1, 2), (2, 3), (2, 4)])
+@pytest.mark.parametrize(("targets", "seed"), [(1, 1), (2, 3), (1, 2), (2, 4)][: tries(8)])
 def test_a_stop_at_any_write_changes_nothing(project, server, targets, seed):
     variants = {"targets": {"a": {}, "b": {"system": "Brief."}}} if targets == 2 else {}
     project.write("suite.yaml", judged(concurrency=2, **variants))

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from browsing import ENTER, ESCAPE, barriers, overflow
-from conftest import DATA, needs_data
+from conftest import DATA, needs_data, tries
 from playwright.sync_api import expect
 from test_reports import NASTY, mixed_run
 
@@ -202,7 +202,7 @@ def test_accepted_arguments_are_not_marked_and_long_ids_are_exact(project, page)
     expect(page.locator("dialog mark")).to_have_text(LONG_IDS)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(tries(4)))
 def test_every_count_and_pairing_of_a_random_run_is_the_stored_one(project, page, seed):
     draw = random.Random(seed)
 

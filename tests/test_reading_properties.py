@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import cn2an
 import pytest
+from conftest import tries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -52,21 +53,21 @@ def finds(wanted, answer, edges, literal=False):
     return Reading(answer).has(wanted, edges, literal)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=tries(1500))
 @given(SENTENCES, SENTENCES.map(lambda words: " ".join(words[:2])), st.sampled_from(Edges), st.randoms())
 def test_dressing_an_answer_never_changes_a_mention(words, wanted, edges, chance):
     dressed = "".join(chance.choice(LOOKS)(word) + chance.choice(GAPS) for word in words)
     assert finds(wanted, dressed, edges) == finds(wanted, " ".join(words) + " ", edges)
 
 
-@settings(max_examples=1500)
+@settings(max_examples=tries(1500))
 @given(NOISE.map(lambda text: text[:3]).filter(str.strip), NOISE, st.booleans())
 def test_what_is_found_as_wanted_is_found_as_forbidden(wanted, answer, literal):
     for edges in (Edges.WANTED, Edges.WHOLE_WORD):
         assert finds(wanted, answer, Edges.ANYTHING, literal) >= finds(wanted, answer, edges, literal)
 
 
-@settings(max_examples=500)
+@settings(max_examples=tries(500))
 @given(NOISE.map(lambda text: text[:3]).filter(str.strip), NOISE)
 def test_literal_finds_only_what_is_there(wanted, answer):
     assert finds(wanted, answer, Edges.ANYTHING, literal=True) == (wanted in answer)
@@ -80,7 +81,7 @@ def test_a_match_is_traced_to_the_words_that_gave_it(words, look, times):
     assert match.span() == (len(before), len(before) + 6)
 
 
-@settings(max_examples=500)
+@settings(max_examples=tries(500))
 @given(st.text() | st.text('<>/think`{}":0123万千点分之一二十\\boxedfrac%.,*[]①、\n', max_size=30))
 def test_any_text_can_be_read(text):
     if reply := split_thinking(text):
@@ -122,7 +123,7 @@ WRITTEN = st.one_of(
 )
 
 
-@settings(max_examples=1000)
+@settings(max_examples=tries(1000))
 @given(WRITTEN, st.sampled_from(["{}", "答案是{}。", "共{}元【2】", "So **{}** [1].", "\\boxed{{{}}}, after 3 steps"]))
 def test_a_number_reads_back_as_itself(written, sentence):
     value, text = written
@@ -193,7 +194,7 @@ LISTINGS = [
 ]
 
 
-@settings(max_examples=500)
+@settings(max_examples=tries(500))
 @given(ITEMS, st.sampled_from(LISTINGS))
 def test_a_list_reads_back_however_it_is_written(items, write):
     assert split_list(write(items)) == items

@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from conftest import ROOT
+from conftest import ROOT, tries
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -187,7 +187,7 @@ def test_the_suites_that_are_changed_below_are_good(folder):
         assert (problems_in(suite), EDITOR.is_valid(suite)) == ([], True), suite
 
 
-@settings(max_examples=1200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=tries(1200), suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(SPOTS), st.sampled_from([*VALUES, REMOVED, MISSPELT]))
 def test_an_editor_and_validate_agree(folder, spot, change):
     assert disagreement(suite := changed(*spot, change), change) is None, suite

@@ -1,17 +1,24 @@
 """Runs evalsuite's command line in a fork of this process, which has done the importing once for all the tests.
 
-Each line of standard input asks for one command, and is answered with the fork's id and then its exit code.
+Its arguments are more modules to import. Each line of standard input asks for one command, and is answered with the
+fork's id and then its exit code.
 """
 
+import gc
 import importlib
 import json
 import os
 import sys
+import tempfile
 
-for name in ("evalsuite.api", "evalsuite.reports.terminal", "aiohttp", "filelock", "jsonschema", "openpyxl", "regex"):
+del sys.path[0]
+for name in ("evalsuite.cli.run_screen", "aiohttp", "filelock", "jsonschema", "openpyxl", "regex", *sys.argv[1:]):
     importlib.import_module(name)
 main = importlib.import_module("evalsuite.cli.main").main
-del sys.path[0]
+with tempfile.TemporaryDirectory() as scratch:  # reads the catalogues, the templates and the installed plugins
+    suite = {"target": "recorded", "samples": [{"input": "a", "output": "b", "must_mention": "c"}]}
+    importlib.import_module("evalsuite").run(suite, out=scratch)
+gc.freeze()
 
 for line in os.fdopen(os.dup(0)):
     arguments, folder, environment, streams = json.loads(line)

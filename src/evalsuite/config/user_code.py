@@ -5,7 +5,7 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -125,11 +125,17 @@ def _validate(entries: list[Entry]) -> None:
             raise BadValue("option-name-taken", name=entry.name, taken=min(taken))
 
 
-def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> None:
+@lru_cache(maxsize=1)
+def _installed_on(search_path: tuple[str, ...]) -> list[Any]:
+    """Finding them opens a file of every installed package, and one command may load its suites several times."""
     from importlib.metadata import entry_points
 
     installed = entry_points()
-    for point in (point for group in ENTRY_POINT_GROUPS for point in installed.select(group=group)):
+    return [point for group in ENTRY_POINT_GROUPS for point in installed.select(group=group)]
+
+
+def load_plugins(registry: Registry, listed: list[Node], problems: Problems) -> None:
+    for point in _installed_on(tuple(sys.path)):
         try:
             _validate(registry.add(point.load()))
         except Exception as error:

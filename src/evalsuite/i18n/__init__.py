@@ -4,32 +4,42 @@ The catalogues are gettext files. An entry's `msgctxt` is the key by which code 
 and its `msgstr` the Chinese. Help is the exception: its English stands beside what it explains, and is its key.
 """
 
+import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
-
-import polib
 
 from evalsuite.state.context import spoken_language
 from evalsuite.state.language import LANGUAGES
 
 CATALOGUES = ("reasons", "reports", "problems", "editor")
-"""Each is read only once a key is not in those before it, so a run with no problem reads only two."""
+"""Each is read only once a key is not in those before it."""
+
+
+_TEXT = r'((?:".*"\n)+)'
+_ENTRY = re.compile(
+    rf"^(?:msgctxt {_TEXT})?msgid {_TEXT}(?:msgid_plural {_TEXT})?msgstr(?:\[0\])? {_TEXT}", re.MULTILINE
+)
+
+
+def _unquoted(lines: str) -> str:
+    return "".join(json.loads(line, strict=False) for line in lines.split("\n")[:-1])
 
 
 class _Wording(NamedTuple):
+    """Each as the file quotes it."""
+
     en: str
-    zh: str
     en_plural: str
+    zh: str
 
 
 @cache
 def _catalogue(name: str) -> dict[str, _Wording]:
-    entries = polib.pofile(str(Path(__file__).with_name(f"{name}.po")), encoding="utf-8")
-    return {
-        e.msgctxt or e.msgid: _Wording(e.msgid, e.msgstr or e.msgstr_plural.get(0) or e.msgid, e.msgid_plural)
-        for e in entries
-    }
+    """A gettext library would take longer over this than the rest of a small run. A test holds the two together."""
+    entries = _ENTRY.findall(Path(__file__).with_name(f"{name}.po").read_text(encoding="utf-8"))
+    return {key[1:-2] or _unquoted(en): _Wording(en, plural, zh) for key, en, plural, zh in entries}
 
 
 @cache
@@ -47,7 +57,7 @@ class _Patterns(dict[str, str]):
         if (wording := _wording(key)) is None:
             raise LookupError(f"no catalogue has the key {key}")
         english = wording.en_plural if self._is_plural else wording.en
-        return self.setdefault(key, wording.zh if self._language == "zh" else english)
+        return self.setdefault(key, _unquoted(wording.zh if self._language == "zh" else english))
 
 
 _SINGULAR = {language: _Patterns(language) for language in LANGUAGES}
@@ -85,4 +95,4 @@ def patterns_under(prefix: str, catalogue: str = "reports") -> dict[str, str]:
 def translated(english: str) -> str:
     """Help in the spoken language. A plugin's stays as its author wrote it."""
     wording = _catalogue("help").get(english) if spoken_language() == "zh" else None
-    return wording.zh if wording else english
+    return _unquoted(wording.zh) if wording else english
