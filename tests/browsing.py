@@ -30,7 +30,10 @@ def playwright():
 def browser(playwright):
     if not CHROMIUM:
         pytest.skip("no Chromium; EVALSUITE_TEST_BROWSER gives its path")
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+    return playwright.chromium.launch(
+        executable_path=CHROMIUM,
+        args=["--disable-background-networking", "--disable-gpu", "--disable-software-rasterizer"],
+    )
 
 
 @contextmanager

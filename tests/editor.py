@@ -23,9 +23,7 @@ class Editor:
         self.replies = []
 
     def request(self, path, body=None, **headers):
-        headers = {"Cookie": f"evalsuite-{self.port}={self.token}"} | {
-            k.replace("_", "-"): v for k, v in headers.items()
-        }
+        headers = {"X-Token": self.token} | {name.replace("_", "-"): value for name, value in headers.items()}
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=100)) as connection:
             connection.request("GET" if body is None else "POST", path, body, headers)
             response = connection.getresponse()
@@ -45,6 +43,9 @@ class Editor:
     def edit(self, call, file="suite.yaml", shape="form", suite=None, **details):
         view = {"suite": suite or "suite.yaml", "file": file, "shape": shape}
         return self.ask(call, view=view, version=self.open(file, shape, suite)["version"], **details)
+
+    def save(self):
+        return self.ask("save", files=self.ask("pulse", files=[])["unsaved"])
 
     def job(self, suite="suite.yaml"):
         return self.ask("pulse", files=[])["jobs"][suite]

@@ -130,6 +130,7 @@ def test_any_edit_of_yaml_reads_back_and_leaves_the_other_keys_lines_alone(data)
         (["samples", 1, "input"], REMOVED, ["-- {id: b, input: no}", "+- {id: b}"]),
         (["samples", 2], {"input": "hi"}, ["+", "+- {input: hi}"]),
         (["checks", 1], {"length": {"max": 9}}, ["+  - length: {max: 9}"]),
+        (["samples", 0, "input"], "两行 \n文字\n", ["-    两行", "+    两行 "]),
         (["checks"], None, ["-  - regex: '\\d+'"]),
         (["slos"], {"pass_rate": {"min": "90%"}}, ["+  pass_rate: {min: 90%}"]),
     ],
@@ -203,6 +204,17 @@ def test_json_lines_keep_their_digits_escapes_and_other_lines():
     assert written == text.replace('"]}}', '"]},"tags":["a","乙"]}').replace('"7"}', '"8"}\r\n{"input": "42"}\r\n')
     assert table.changed(GridChange(columns, removed=[0])) == '# note\r\nbroken\r\n{"id": "7"}'
     assert json.loads(written.splitlines()[1])["id"] == 12345678901234567890
+
+
+def test_a_list_that_is_shown_as_json_must_stay_json():
+    table = JsonLinesGrid('{"must_not_mention": ["a;b", "30 days"], "expected": 1}')
+    with pytest.raises(BadValue, match="JSON"):
+        table.changed(GridChange(table.grid.columns, [(0, 0, table.grid.rows[0][0] + "; sorry")]))
+    cells = [(0, 0, '["a;b", "sorry"]'), (0, 1, "1.10")]
+    assert (
+        table.changed(GridChange(table.grid.columns, cells))
+        == '{"must_not_mention": ["a;b", "sorry"], "expected": 1.10}'
+    )
 
 
 def test_a_suites_own_samples_are_a_grid_beside_its_files():

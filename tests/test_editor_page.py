@@ -49,9 +49,10 @@ def test_the_tutorial_from_an_empty_folder_to_a_commit(visit, project):
     press(page := visit(), "+ New suite")
     press(page, "Create")
     cell(page, 5, 0).click()
-    for text in ("gift", "Do you sell gift cards?", "gift card; 25"):
+    for text, key in (("gift", "Tab"), ("Do you sell gift cards?", "Tab"), ("gift card; 25", "Enter")):
         page.keyboard.type(text)
-        page.keyboard.press("Tab")
+        page.keyboard.press(key)
+    expect(cell(page, 6, 0)).to_have_attribute("aria-selected", "true")
     expect(page.get_by_text("Samples: 6")).to_be_visible()
     page.reload()
     expect(cell(page, 5, 2)).to_have_text("gift card; 25")
@@ -64,7 +65,7 @@ def test_the_tutorial_from_an_empty_folder_to_a_commit(visit, project):
     press(page, "+ Add a check")
     page.get_by_role("button", name=re.compile("^length")).click()
     expect(page.locator(".group .problem")).to_contain_text("This check cannot fail")
-    page.get_by_label("max", exact=True).press_sequentially("40")
+    page.get_by_role("textbox", name="At most max").press_sequentially("40")
     expect(page.locator(".flip")).to_contain_text("wanted at most 40 characters")
     expect(page.locator(".cm-content")).to_contain_text("- length: {max: 40}")
     assert barriers(page) == []
@@ -109,7 +110,7 @@ def test_a_grid_of_10000_rows_takes_a_paste_and_follows_the_disk(visit, project)
     expect(cell(page, 0, 2)).to_have_text(MARKUP)
     page.keyboard.press("Control+ArrowDown")
     page.evaluate(
-        "(text) => navigator.clipboard.writeText(text)", 'Output\tID\tnote\r\n"two\nlines"\tr7\t"said ""no"""\r\n'
+        "(text) => navigator.clipboard.writeText(text)", 'Output\t编号\tnote\r\n"two\nlines"\tr7\t"said ""no"""\r\n'
     )
     page.keyboard.press("Control+v")
     expect(page.get_by_role("rowheader", name="✗ 10002")).to_be_visible()
@@ -123,9 +124,11 @@ def test_a_grid_of_10000_rows_takes_a_paste_and_follows_the_disk(visit, project)
     wait_for(lambda: page.wait_for_timeout(50) or table.read_bytes() == "\r\n".join(wanted).encode("utf-8-sig"))
     assert barriers(page) == []
 
-    press(page, "Delete selected rows")
-    expect(page.get_by_role("button", name="Save", exact=True)).to_be_enabled()
+    page.keyboard.type("half")
     table.write_bytes(table.read_bytes().replace(b"r0,", b"first,"))
+    for _ in range(2):
+        page.wait_for_event("response", lambda response: response.url.endswith("pulse"))
+    page.keyboard.press("Enter")
     expect(page.locator(".conflict")).to_contain_text("+first,问题 0")
     press(page, "Keep only those on disk")
     tab(page, "book.xlsx")

@@ -2,8 +2,10 @@
 
 import base64
 import json
+import re
 import shutil
 import socket
+import zlib
 
 import pytest
 from conftest import MODEL, ROOT, line_count, wait_for
@@ -26,17 +28,21 @@ def fields(parts):
 
 def test_only_its_own_page_gets_in(editor, project):
     assert editor.address == f"http://127.0.0.1:{editor.port}/?token={editor.token}" and len(editor.token) > 40
-    first = editor.request(f"/?token={editor.token}", Cookie="")
-    assert first.status == 200 and "HttpOnly" in (cookie := first.headers["Set-Cookie"]) and "SameSite=Strict" in cookie
+    first = editor.request(f"/?token={editor.token}", X_Token="")
+    cookie = first.headers["Set-Cookie"]
+    assert first.status == 200 and "HttpOnly" in cookie and "SameSite=Strict" in cookie
     policy = first.headers["Content-Security-Policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
+    by_cookie = {"X_Token": "", "Cookie": cookie.partition(";")[0]}
+    assert editor.token not in cookie + first.text and editor.request("/", **by_cookie).status == 200
+    assert editor.request("/calls/list_suites", b"{}", **by_cookie).status == 403
     strangers = [
-        {"Cookie": ""},
-        {"Cookie": f"evalsuite-{editor.port}=guess"},
+        {"X_Token": ""},
+        {"X_Token": "guess", "Cookie": f"evalsuite-{editor.port}=guess"},
         {"Host": f"evil.example:{editor.port}"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
-        {"Sec_Fetch_Site": "same-site"},
+        {"Sec_Fetch_Site": "same-site", **by_cookie},
     ]
     for headers in strangers:
         for path, body in (("/", None), ("/ui/web/main.js", None), ("/calls/list_suites", b"{}"), ("/nothing", None)):
@@ -85,10 +91,19 @@ def test_nothing_outside_the_folder_and_no_key_is_in_any_reply(editor, project, 
     editor.edit(
         "edit_text", text=shown["text"].replace("system_file: keys.txt", "system: Hi").replace("${ADDRESS}", "${URL}")
     )
-    editor.ask("save")
+    editor.save()
     assert suite.read_text() == before.replace("system_file: keys.txt", "system: Hi").replace("${ADDRESS}", "${URL}")
     server.reply = lambda body: "my key is key-4-the-agent"
     assert editor.ask("try_agent", suite="suite.yaml", texts=["?"])["answers"] == ["my key is [hidden]"]
+    with pytest.raises(Refused, match="stale-stand-in"):
+        editor.edit("edit_text", text="api_key: ••••0123abcd")
+    project.write("other.yaml", "target: {http: {url: '${ADDRESS}'}}\nsamples: [{input: a, must_mention: b}]")
+    with pytest.raises(Refused, match=r"\$\{ADDRESS\}"):
+        editor.ask("estimate_run", suite="other.yaml", flags={})
+    project.write("log.yaml", {"target": "recorded", "samples": [{"output": "key-4-the-agent", "must_mention": "b"}]})
+    project.call("run", "log.yaml", "--out", "out")
+    packed = re.search('id="packed"[^>]*>([^<]*)', editor.request("/runs/out/report.html").text)[1]
+    assert b'"output":"[hidden]"' in zlib.decompress(base64.b64decode(packed))
     editor.ask("set_key", suite="suite.yaml", name="OTHER_KEY", value="another-9-key")
     assert "OTHER_KEY='another-9-key'" in (project.folder / ".env").read_text()
     for hidden in ("far-away", "key-4", "private-address", "Literal-77", "sk-written", "another-9"):
@@ -133,7 +148,7 @@ def test_opening_and_saving_changes_no_byte_of_any_example(editor, project):
             (grid,) = editor.open(file, "grid", suite)["grids"]
             cells = [[row, column, text] for row, cells in enumerate(grid["rows"]) for column, text in enumerate(cells)]
             editor.edit("edit_grid", file, "grid", suite, change={"columns": grid["columns"], "cells": cells})
-    assert editor.ask("pulse", files=[])["unsaved"] == editor.ask("save") == []
+    assert editor.ask("pulse", files=[])["unsaved"] == editor.save() == []
     assert {path: path.read_bytes() for path in before} == before
 
 
@@ -187,7 +202,7 @@ def test_edits_are_small_can_be_undone_and_outlive_the_server(editor, project):
     editor.process.kill()
     assert suite.read_bytes() == before
     with started(project) as again:
-        assert again.ask("save") == []
+        assert again.save() == []
     assert table.read_bytes() == '问题;实际回答\r\n"在吗";您好\r\n'.encode("gb18030")
     wanted = before.replace(b"non_empty ", b"non_empty: 12 ")
     assert suite.read_bytes() == wanted.replace(b" cases.csv", b"\r\n  - {file: cases.csv, encoding: gb18030}")
@@ -198,7 +213,7 @@ def test_a_file_that_changed_on_disk_is_never_overwritten(editor, project):
     suite, view = project.write("suite.yaml", SUITE), {"suite": "suite.yaml", "file": "suite.yaml", "shape": "form"}
     editor.edit("edit_field", field="/slos/pass_rate/min", action="set", text="80%")
     project.write("suite.yaml", theirs := SUITE.replace("注释", "theirs"))
-    assert (editor.ask("save"), suite.read_text()) == (["suite.yaml"], theirs)
+    assert (editor.save(), suite.read_text()) == (["suite.yaml"], theirs)
     conflict = editor.open()["conflict"]
     assert (
         "+# theirs" in conflict["others"] and "+  pass_rate: {min: 80%}" in conflict["mine"] and conflict["can_merge"]
@@ -207,8 +222,42 @@ def test_a_file_that_changed_on_disk_is_never_overwritten(editor, project):
     with pytest.raises(Refused, match="changed-on-disk"):
         editor.ask("settle", view=view, others_version=conflict["others_version"], keep="mine")
     editor.ask("settle", view=view, others_version=editor.open()["conflict"]["others_version"], keep="both")
-    assert (editor.ask("save"), suite.read_text()) == ([], theirs.replace("90%", "80%"))
+    assert (editor.save(), suite.read_text()) == ([], theirs.replace("90%", "80%"))
     assert editor.ask("undo", view=view, back=True)["text"] == theirs
+
+
+def test_a_draft_that_cannot_be_saved_holds_up_no_other(editor, project):
+    project.write("suite.yaml", SUITE)
+    table, view = (
+        project.write("cases.csv", "input\n你好\n"),
+        {"suite": "suite.yaml", "file": "cases.csv", "shape": "grid"},
+    )
+    editor.edit("edit_grid", "cases.csv", "grid", change={"columns": ["input"], "cells": [[0, 0, "在吗"]]})
+    editor.edit("edit_text", text=SUITE + "repeats: 1\n")
+    table.write_bytes(theirs := "input\n再见\n".encode("gbk"))
+    assert editor.ask("save", files=["suite.yaml"]) == [] and editor.save() == ["cases.csv"]
+    version = editor.open("cases.csv", "grid")["conflict"]["others_version"]
+    for keep, code in (("both", "changed-on-disk"), ("others", "wrong-encoding")):
+        with pytest.raises(Refused, match=code):
+            editor.ask("settle", view=view, others_version=version, keep=keep)
+    assert (editor.ask("pulse", files=[])["unsaved"], table.read_bytes()) == ([], theirs)
+
+
+def test_a_suites_verdict_is_that_of_its_newest_whole_answers_for_each_target(editor, project, server):
+    targets = {"new": {"system": "new"}, "old": {"system": "old"}}
+    samples = [{"id": name, "input": name, "must_mention": "good"} for name in "ab"]
+    project.write("suite.yaml", {"target": {"model": MODEL}, "targets": targets, "samples": samples})
+    server.play("good")
+    project.call("run", "suite.yaml")
+    (first,) = (project.folder / ".evalsuite/runs/suite").iterdir()
+    for summary in first.glob("*/run.json"):
+        summary.write_text(json.dumps(json.loads(summary.read_bytes()) | {"started": "2026-01-01T00:00:00Z"}))
+    server.reply = lambda body: "bad" if "new" in str(body) and "'b'" in str(body) else "good"
+    assert [
+        project.call("run", "suite.yaml", *flags).code for flags in ([], ["--only", "a"], ["--rescore", first])
+    ] == [1, 0, 0]
+    (suite,) = editor.ask("list_suites")["suites"]
+    assert {run["label"]: run["verdict"] for run in suite["runs"] if run["is_latest"]} == {"new": "fail", "old": "pass"}
 
 
 def test_a_run_that_hangs_or_crashes_is_resumed(editor, project):

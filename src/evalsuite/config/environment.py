@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from evalsuite.documents.files import explaining_failures
+from evalsuite.documents.files import explaining_failures, refuse_outside
 from evalsuite.documents.node import Node
 from evalsuite.problems import BadValue, Problems
 from evalsuite.records.model_config import ModelConfig
@@ -44,6 +44,7 @@ def variables_in(folder: Path) -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
+    refuse_outside(file.resolve().parent)
     with explaining_failures(file):
         return {name: value for name, value in dotenv_values(file, encoding="utf-8-sig").items() if value}
 

@@ -32,7 +32,7 @@ def guarded(text: str) -> str:
 
 def unguarded(cell: str) -> str:
     """A cell without the apostrophe that our CSV files put before text that would run as a formula."""
-    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell
 
 
 def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",", line_end: str = "\r\n") -> str:

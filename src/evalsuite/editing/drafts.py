@@ -58,11 +58,8 @@ class Draft:
         self._topic = ""
 
     def _load(self, content: bytes) -> None:
-        self.loaded_text, self._loaded = self._decoded(content), content
-
-    def _decoded(self, content: bytes) -> str:
         try:
-            return decoded(content, self.encoding)
+            self.loaded_text, self._loaded = decoded(content, self.encoding), content
         except (UnicodeError, LookupError):
             raise refuse("wrong-encoding", path=shown_path(self.path)) from None
 
@@ -116,26 +113,34 @@ class Draft:
         return read_content(self.path) if os.path.lexists(self.path) else b""
 
     def others_text(self) -> str | None:
-        """What someone else has saved since it was loaded. With no unsaved change, that is simply taken over."""
-        if (content := self._on_disk()) == self._loaded:
+        """What someone else has saved since it was loaded, where that clashes with the unsaved changes."""
+        if not self.is_unsaved or (content := self._on_disk()) in (self._loaded, self.content):
             return None
-        if self.is_unsaved and self._decoded(content) != self.text:
-            return self._decoded(content)
-        self._load(content)
-        self._back.clear()
-        self._forth.clear()
-        self._topic = ""
-        self._become(self.loaded_text)
-        return None
+        return decoded(content, self.encoding, "replace")
+
+    def follow_disk(self) -> None:
+        """Takes over what is on disk, unless that would lose a change."""
+        if (content := self._on_disk()) != self._loaded and (not self.is_unsaved or content == self.content):
+            self._load(content)
+            self._back.clear()
+            self._forth.clear()
+            self._topic = ""
+            self._become(self.loaded_text)
 
     def settle(self, others_version: str, choose: Callable[[str], str]) -> None:
         """`choose` is given the other text, which a person has seen. Undo brings back both."""
-        if digest(others := self._decoded(content := self._on_disk())) != others_version:
+        others = decoded(content := self._on_disk(), self.encoding, "replace")
+        if digest(others) != others_version:
             raise refuse("changed-on-disk", path=shown_path(self.path))
-        chosen = choose(others)
-        self._load(content)
+        if (chosen := choose(others)) == others and encoded_like(content, others, self.encoding) != content:
+            self.discard()  # it has another encoding now, which the next look at it reports
+            return
+        self.loaded_text, self._loaded = others, content
         self.change(lambda _: others)
         self.change(lambda _: chosen)
+
+    def discard(self) -> None:
+        self.change(lambda _: self.loaded_text)
 
     def save(self) -> None:
         if self.others_text() is not None:

@@ -11,7 +11,7 @@ from evalsuite.state.confinement import is_private
 from evalsuite.values.quoting import shorten
 
 _SECONDS = 120
-# Looking at changes must start none of the programs that a repository's settings can name.
+# Of the programs that a repository's settings can name, only its filters run. Git LFS needs those.
 _GIT = ("git", "--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.quotePath=false")
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
 

@@ -1,9 +1,10 @@
 """YAML and JSON lines as a grid, with a column for each key."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from evalsuite import limits
 from evalsuite.editing.grids import Grid, GridChange
@@ -14,6 +15,7 @@ from evalsuite.problems import BadValue
 from evalsuite.samples.fields import WORD_LISTS
 from evalsuite.text.lists import split_list
 from evalsuite.text.structures import structure_or_text
+from evalsuite.values.jsonio import dumps
 from evalsuite.values.quoting import header_key
 
 Record = dict[str, Any]
@@ -28,7 +30,13 @@ def _cell(key: str, value: Any) -> str:
 
 
 def _value(key: str, old: Any, text: str) -> Any:
-    if header_key(key) in WORD_LISTS and not isinstance(old, str):
+    is_listed = header_key(key) in WORD_LISTS and not isinstance(old, str)
+    # Half of a JSON list would be read as words that no answer has, and a check on those could never fail.
+    if (is_listed or isinstance(old, dict | list)) and text.lstrip()[:1] in "[{" and "{{" not in text[:2]:
+        if isinstance(structure := structure_or_text(text), str):
+            raise BadValue("cannot-edit.json", name=key)
+        return structure
+    if is_listed:
         return split_list(text)
     is_text = header_key(key) in _TEXTS and not isinstance(old, dict | list)
     return text if is_text else typed_over(old, text, may_be_json=True)
@@ -130,8 +138,8 @@ def _with_members(line: str, old: Record, new: Record) -> str:
     def member(key: str) -> str:
         if key in old and old[key] is new[key]:
             return written[key]
-        pair = json.dumps({key: new[key]}, ensure_ascii=False, separators=("," + space, ":" + space))
-        return space + pair[1:-1]
+        value = msgspec.json.format(dumps(new[key]), indent=0 if space else -1)
+        return f"{space}{dumps(key).decode()}:{space}{value.decode()}"
 
     opening = line.removesuffix(line.partition("{")[2].lstrip(" "))
     return opening + ",".join(map(member, new)).lstrip(" ") + line[line.rindex("}") :]

@@ -27,10 +27,10 @@ def _mark_and_codec(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     return next(marked, (b"", (encoding or "utf-8").removesuffix("-sig")))
 
 
-def decoded(content: bytes, encoding: str | None = None) -> str:
+def decoded(content: bytes, encoding: str | None = None, errors: str = "strict") -> str:
     """With its line ends as they are. Raises UnicodeError."""
     mark, codec = _mark_and_codec(content, encoding)
-    return content.removeprefix(mark).decode(codec)
+    return content.removeprefix(mark).decode(codec, errors)
 
 
 def encoded_like(content: bytes, text: str, encoding: str | None = None) -> bytes:

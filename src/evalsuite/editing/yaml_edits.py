@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,7 +34,17 @@ class _Part(NamedTuple):
 
 def content_of(text: str, path: Path = Path()) -> Node:
     """Raises SuiteError only where the text is no YAML at all."""
-    return parse_yaml(text, Document(shown_path(path), path.parent), Problems())
+    try:
+        root = _parsed(text)
+    except SuiteError:  # again, so that the problem names the file
+        return parse_yaml(text, Document(shown_path(path), path.parent), Problems())
+    return replace(root, document=replace(root.document, name=shown_path(path), folder=path.parent))
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str) -> Node:
+    """An edit reads its result back, shows it, and starts the next edit from it."""
+    return parse_yaml(text, Document("", Path()), Problems())
 
 
 def rewritten(text: str, old: Any, new: Any) -> str:

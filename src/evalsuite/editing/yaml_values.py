@@ -23,6 +23,8 @@ class _Dumper(yaml.SafeDumper):
     def choose_scalar_style(self) -> str:
         """People know double quotes better, but a pattern's backslashes would have to be doubled in them."""
         event: Any = self.event
+        if event.style == "|" and event.value.replace("\n", "").isprintable() and event.value.strip():
+            return "|"  # also with a space at the end of a line, which PyYAML would quote
         chosen: str = super().choose_scalar_style()
         is_open = chosen == "'" and event.style != "'" and not re.search(r'["\\]', event.value)
         return '"' if is_open else chosen

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from evalsuite.values.jsonio import dumps, loads
+from evalsuite.values.jsonio import dumps, holds_a_secret, loads, stored
 from evalsuite.values.quoting import shorten
 
 _MOST_PACKED, _MOST_UNPACKED, _STEP = 1_850_000, 24_000_000, 100_000
@@ -39,7 +39,7 @@ def pack(wanted: Lines, others: Lines = tuple) -> Packed:
     for squeeze in _SQUEEZES:
         parts = ((wanted, squeeze.longest_wanted), (others, squeeze.longest_other))
         compressed, lines, has_all = _filled(
-            (_cut(line, most) for part, most in parts for line in part()), squeeze.level
+            (_cut(_hidden(line), most) for part, most in parts for line in part()), squeeze.level
         )
         if has_all:
             break
@@ -68,6 +68,11 @@ def _filled(lines: Iterable[bytes], level: int) -> tuple[bytes, list[bytes], boo
         held.append(line)
         size += len(line)
     return bytes(compressed + compressor.flush()), held, True
+
+
+def _hidden(line: bytes) -> bytes:
+    """The editor knows of keys that the run did not."""
+    return stored(loads(line)) if holds_a_secret(line) else line
 
 
 def _cut(line: bytes, longest: int) -> bytes:

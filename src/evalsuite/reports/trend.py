@@ -45,8 +45,12 @@ def why_apart(other: Run, run: Run) -> str:
     return say("trend.incomplete") if other.verdict == "incomplete" and other.findings.counts.errored else ""
 
 
+def main_rate(run: Run) -> str:
+    return "success_rate" if run.head.rules.is_log else "pass_rate"
+
+
 def trend_of(run: Run) -> Trend:
-    metric = "success_rate" if run.head.rules.is_log else "pass_rate"
+    metric = main_rate(run)
 
     def point(other: Run) -> Point:
         link = quote(seen_from(run.folder, Path(other.page)))

@@ -161,8 +161,10 @@ class RowMapper:
                 value = unguarded(value).strip()
                 if name == "expected" and NUMBER.fullmatch(value):
                     value = Cell(value)
-            elif self._origin.has_cells and name in WORD_LISTS:
-                value = unguarded(value)
+            elif value[0] == "'" and self._origin.has_cells and name in WORD_LISTS and unguarded(value) != value:
+                self._read(unguarded(value), column, name, reader, row)
+                _note_first_read(row, name, reader, kinds.split_plainly(value))
+                return
         elif is_missing(value):
             if value is not None:
                 _note_first_read(row, name, reader, value)

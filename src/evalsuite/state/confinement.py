@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+_SHORTEST_HIDDEN = 4
+
 
 def is_private(path: Path) -> bool:
     """A file of keys, or one of git's, whose settings may hold a token."""
@@ -19,6 +21,14 @@ class Confinement:
     unsaved: Mapping[Path, bytes] = field(default_factory=dict)
     """What is read in place of these files."""
     runs_code: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Those of the suite's .env."""
+
+    def without_values(self, message: str) -> str:
+        """A message about a setting may quote what .env gave it."""
+        for name, value in self.variables.items():
+            message = message.replace(value, f"${{{name}}}") if len(value) >= _SHORTEST_HIDDEN else message
+        return message
 
     def allows(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

@@ -1,5 +1,6 @@
 """All that the server remembers, and how a call of the page is declared."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
+
+from evalsuite.config.environment import variables_in
 from evalsuite.documents.files import refuse_outside
 from evalsuite.editing.drafts import Draft, drafts_left_behind
 from evalsuite.editing.text_files import read_content
@@ -18,8 +22,10 @@ from evalsuite.ui.orders import Order, Progress, Remark, Task
 from evalsuite.ui.veil import Veil
 from evalsuite.ui.workers import Workers
 from evalsuite.workflows import loading
+from evalsuite.workflows.review import Added
 
 Call = TypeVar("Call", bound=Callable[..., Any])
+Result = TypeVar("Result")
 CALLS: dict[str, Callable[..., Any]] = {}
 EDITABLE = (".yaml", ".yml", ".csv", ".tsv", ".jsonl", ".ndjson", ".md", ".txt", ".j2")
 """Code is not among them."""
@@ -66,8 +72,9 @@ class Editor:
         self.trusted: set[str] = set()
         """The suites whose code has been asked for."""
         self.offers: dict[str, Offers] = {}
-        self.marked: list[tuple[Path, bytes | None, bytes]] = []
-        """For each mark, its file before and after."""
+        self.marks: dict[str, Added] = {}
+        """The last few, for undo."""
+        self.started = os.urandom(4).hex()
 
     @cached_property
     def built_in_offers(self) -> Offers:
@@ -82,6 +89,14 @@ class Editor:
                 self.drafts[path] = Draft(path, encoding, read_content(path))
             return self.drafts[path]
 
+    def suite_text(self, path: Path) -> str:
+        """As it is now, also if it was opened long ago."""
+        with self.lock:
+            draft = self.drafts.get(inside(str(path)))
+            text = draft.text if draft and draft.is_unsaved else Draft(path, None, read_content(path)).text
+        self.veil.learn_suite(path, text)
+        return text
+
     def unsaved(self) -> list[Draft]:
         with self.lock:
             return [draft for draft in self.drafts.values() if draft.is_unsaved]
@@ -90,8 +105,8 @@ class Editor:
         inside(suite)
         unsaved = {draft.path.as_posix(): draft.content for draft in self.unsaved()}
         self.veil.learn_folder(Path(suite).parent)
-        return Order(suite, task, spoken_language(), suite in self.trusted, unsaved)
+        return Order(suite, task, spoken_language(), suite in self.trusted, unsaved, variables_in(Path(suite).parent))
 
-    def ask_worker(self, suite: str, job: str, task: Task) -> Any:
+    def ask_worker(self, suite: str, job: str, task: Task, result: type[Result]) -> Result:
         order = self.order(suite, task)
-        return self.workers.take(suite, job).carry_out(order)
+        return msgspec.convert(self.workers.take(suite, job).carry_out(order), result)

@@ -21,32 +21,34 @@ _HEADERS = {
 }
 
 
-class Guard:
-    def __init__(self, port: int) -> None:
-        self._host, self._token = f"127.0.0.1:{port}", secrets.token_urlsafe(32)
-        self._cookie = f"evalsuite-{port}"  # cookies are shared by all the ports of a host
-        self.address = f"http://{self._host}/?token={self._token}"
+def _is(secret: str, given: str | None) -> bool:
+    return hmac.compare_digest((given or "").encode(errors="replace"), secret.encode())
 
-    def _is_the_token(self, given: str | None) -> bool:
-        return hmac.compare_digest((given or "").encode(errors="replace"), self._token.encode())
+
+class Guard:
+    """A browser sends cookies to every port of a host. So ours only opens pages, and a call needs the token itself."""
+
+    def __init__(self, port: int) -> None:
+        self._host, self._cookie = f"127.0.0.1:{port}", f"evalsuite-{port}"
+        self._token, self._pass = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
+        self.address = f"http://{self._host}/?token={self._token}"
 
     def _admits(self, request: web.Request) -> bool:
         headers, own = request.headers, f"http://{self._host}"
         if headers.get("Host") != self._host or headers.get("Origin", own) != own:
             return False
-        if self._is_the_token(request.query.get("token")):
+        if _is(self._token, request.query.get("token") or headers.get("X-Token")):
             return True
-        # A page on another port is the same site, so its requests would carry the cookie.
         is_from_us = headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
-        return is_from_us and self._is_the_token(request.cookies.get(self._cookie))
+        return request.method in ("GET", "HEAD") and is_from_us and _is(self._pass, request.cookies.get(self._cookie))
 
     @web.middleware
     async def admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if not self._admits(request):
             return web.Response(status=403, text="\n\n".join(say_in(one, "editor.forbidden") for one in LANGUAGES))
         response = await handler(request)
-        if self._is_the_token(request.query.get("token")):
-            response.set_cookie(self._cookie, self._token, httponly=True, samesite="Strict")
+        if _is(self._token, request.query.get("token")):
+            response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Strict")
         return response
 
 

@@ -1,5 +1,6 @@
 """What the server asks of a worker, and what comes back."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 from evalsuite.problems import Problem
 from evalsuite.records.findings import GateRecord
 from evalsuite.records.previews import TableReading
+from evalsuite.state.context import confinement
 from evalsuite.ui.offers import Offers
 from evalsuite.workflows.preview import Preview
 
@@ -25,9 +27,18 @@ class Remark(Struct, frozen=True):
     field: str = ""
 
 
+def without_values(message: str) -> str:
+    return confined.without_values(message) if (confined := confinement()) else message
+
+
 def remarks_on(problems: Iterable[Problem]) -> list[Remark]:
-    records = ((problem.to_record(), problem.is_warning) for problem in problems)
-    return [Remark(r.code, r.message, r.fix, r.file or "", r.line or 0, r.cell, warns) for r, warns in records]
+    remarks = []
+    for problem in problems:
+        record = problem.to_record()
+        message, fix = without_values(record.message), without_values(record.fix)
+        file = (record.file or "").replace(os.sep, "/")
+        remarks.append(Remark(record.code, message, fix, file, record.line or 0, record.cell, problem.is_warning))
+    return remarks
 
 
 class Inspect(Struct, frozen=True, tag=True):
@@ -74,7 +85,8 @@ class Order(Struct, frozen=True):
     task: Task
     language: str
     runs_code: bool
-    unsaved: dict[str, bytes] = {}
+    unsaved: dict[str, bytes]
+    variables: dict[str, str]
 
 
 class Inspection(Struct, frozen=True):
@@ -85,6 +97,18 @@ class Inspection(Struct, frozen=True):
     gates: list[GateRecord] = []
     tables: list[TableReading] = []
     preview: Preview | None = None
+
+
+class Answered(Struct, frozen=True):
+    answers: list[str | None]
+    error: str
+    advice: list[str]
+    details: str
+
+
+class Estimated(Struct, frozen=True):
+    lines: list[str]
+    problems: list[Remark]
 
 
 class Progress(Struct, frozen=True):

@@ -78,7 +78,10 @@ class _Site:
                 page = make()
             except SuiteError as error:
                 return web.Response(status=404, text=self._editor.veil.hide(str(error)))
-            headers, body = {"Content-Security-Policy": page.policy}, page.html.encode(errors="replace")
+            headers, body = (
+                {"Content-Security-Policy": page.policy},
+                self._editor.veil.hide(page.html).encode(errors="replace"),
+            )
             return web.Response(body=body, content_type="text/html", charset="utf-8", headers=headers)
 
         return await self._on_a_thread(request, respond)
@@ -87,11 +90,11 @@ class _Site:
         return await self._page(request, pages.editor_page)
 
     async def report(self, request: web.Request) -> web.Response:
-        return await self._page(request, partial(pages.report_page, request.match_info["folder"]))
+        return await self._page(request, partial(pages.report_page, self._editor, request.match_info["folder"]))
 
     async def comparison(self, request: web.Request) -> web.Response:
         runs = request.query.get("before", ""), request.query.get("after", "")
-        return await self._page(request, partial(pages.comparison_page, *runs))
+        return await self._page(request, partial(pages.comparison_page, self._editor, *runs))
 
 
 async def _asset(path: Path, request: web.Request) -> web.Response:

@@ -20,7 +20,20 @@ from evalsuite.reports.figures import reasons_against
 from evalsuite.reports.terminal import estimate_lines
 from evalsuite.reports.tried import tried_lines
 from evalsuite.ui.offers import offers_in
-from evalsuite.ui.orders import Inspect, Inspection, Locate, Name, Progress, Start, Task, Try, remarks_on
+from evalsuite.ui.orders import (
+    Answered,
+    Estimated,
+    Inspect,
+    Inspection,
+    Locate,
+    Name,
+    Progress,
+    Start,
+    Task,
+    Try,
+    remarks_on,
+    without_values,
+)
 from evalsuite.values.quoting import shorten
 from evalsuite.workflows import loading
 from evalsuite.workflows.batch import Watcher
@@ -41,7 +54,7 @@ def perform(task: Task, suite: Path, tell: Callable[[Progress], None]) -> Any:
             tried = try_turns(suite, task.texts)
             answers = [turn.transcript.output if turn.transcript else None for turn in tried.turns]
             details = click.unstyle("\n".join(tried_lines(tried)))
-            return {"answers": answers, "error": tried.error, "advice": tried.advice, "details": details}
+            return Answered(answers, without_values(tried.error), tried.advice, without_values(details))
         case Locate():
             return _place_of(suite, task.id)
         case Name():
@@ -49,7 +62,7 @@ def perform(task: Task, suite: Path, tell: Callable[[Progress], None]) -> Any:
         case Start(dry_run=True):
             found = batch_of([suite], Watcher(), **asdict(task)).estimates()
             warnings = remarks_on(as_problems(warning for one in found for warning in one.warnings))
-            return {"lines": [line.strip() for one in found for line in estimate_lines(one)], "problems": warnings}
+            return Estimated([line.strip() for one in found for line in estimate_lines(one)], warnings)
         case Start():
             return [run.folder.as_posix() for run in batch_of([suite], _Teller(tell), **asdict(task)).run()]
 
@@ -109,7 +122,7 @@ class _Teller(Watcher):
         def count(records: list[TrialRecord]) -> None:
             nonlocal progress
             wrong = [record for record in records if record.went_wrong]
-            latest.extend((record.id, shorten(reasons_against(record)[0], 300)) for record in wrong[-5:])
+            latest.extend((one.id, shorten(without_values(reasons_against(one)[0]), 300)) for one in wrong[-5:])
             done = progress.done + len(records)
             self._tell(progress := replace(progress, done=done, wrong=progress.wrong + len(wrong), latest=list(latest)))
 

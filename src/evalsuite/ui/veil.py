@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalsuite.config.environment import SECRET_NAME, secrets_in, variables_in
 from evalsuite.editing.yaml_edits import content_of
-from evalsuite.problems import SuiteError
+from evalsuite.problems import SuiteError, refuse
 
 _NO_KEY = re.compile(r".{0,7}|[A-Z]?[a-z]{1,11}(?:[_ ][a-z]{1,11})*|.*(?:\$\{|\{\{|••••).*", re.DOTALL)
 """Hiding a short text or a plain word would damage everything else that has it."""
@@ -55,10 +55,14 @@ class Veil:
             with suppress(SuiteError):
                 self._keep(str(above / ".env"), _keys_among(values := variables_in(above)) + _long_among(values))
 
+    @property
+    def keys(self) -> list[str]:
+        """Longest first."""
+        return sorted({key for keys in list(self._by_source.values()) for key in keys}, key=len, reverse=True)
+
     def hide(self, encoded: str) -> str:
         """In JSON."""
-        known = {secret for secrets in list(self._by_source.values()) for secret in secrets}
-        for secret in sorted(known, key=len, reverse=True):
+        for secret in self.keys:
             if (written := json.dumps(secret, ensure_ascii=False)[1:-1]) in encoded:
                 stand_in = "••••" + blake2b(secret.encode(errors="replace"), digest_size=4, key=self._salt).hexdigest()
                 self._hidden[stand_in] = written
@@ -66,7 +70,9 @@ class Veil:
         return encoded
 
     def reveal(self, encoded: str) -> str:
-        return _STAND_IN.sub(lambda found: self._hidden.get(found[0], found[0]), encoded)
+        if not self._hidden.keys() >= set(_STAND_IN.findall(encoded)):  # it would be saved in place of the key
+            raise refuse("stale-stand-in")
+        return _STAND_IN.sub(lambda found: self._hidden[found[0]], encoded)
 
 
 def _keys_among(variables: dict[str, str]) -> list[str]:

@@ -50,7 +50,7 @@ def main() -> None:
         if line := orders.readline():
             order = msgspec.json.decode(line, type=Order)
             unsaved = {Path(file).resolve(): content for file, content in order.unsaved.items()}
-            context = Context(order.language, Confinement(Path.cwd(), unsaved, order.runs_code))
+            context = Context(order.language, Confinement(Path.cwd(), unsaved, order.runs_code, order.variables))
             threading.Thread(target=_stop_when_closed, args=(orders, context), daemon=True).start()
             with context.entered(), exits_guarded():
                 _carry_out(order, replies)

@@ -79,6 +79,7 @@ class Workers:
         """One that is still busy with the same job for this suite is out of date, and is ended."""
         with self._lock:
             worker, self._spare = self._spare if self._spare.is_alive else Worker(), Worker()
+            self._by_job = {key: other for key, other in self._by_job.items() if other.is_alive}
             earlier, self._by_job[suite, job] = self._by_job.get((suite, job)), worker
         if earlier:
             earlier.stop(0)

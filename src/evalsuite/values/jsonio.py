@@ -89,13 +89,13 @@ def _encodable(value: Any) -> Any:
     return plain(value)
 
 
-def _holds_a_secret(encoded: bytes | bytearray) -> bool:
+def holds_a_secret(encoded: bytes | bytearray) -> bool:
     return any(secret.encode(errors="replace") in encoded for secret in known_secrets())
 
 
 def stored(value: Any, *, indent: bool = False) -> bytes:
     """One line (or an indented page) of JSON for a file or the screen, with secrets masked."""
-    if _holds_a_secret(encoded := dumps(value)):
+    if holds_a_secret(encoded := dumps(value)):
         encoded = dumps(secrets.hide_within(loads(encoded)))
     return (msgspec.json.format(encoded) if indent else encoded) + b"\n"
 
@@ -103,7 +103,7 @@ def stored(value: Any, *, indent: bool = False) -> bytes:
 def stored_lines(values: Sequence[Any]) -> bytearray:
     """The same, a line for each value."""
     with suppress(TypeError, ValueError):
-        if not _holds_a_secret(lines := _encoder.encode_lines(values)):
+        if not holds_a_secret(lines := _encoder.encode_lines(values)):
             return bytearray(lines)
     return bytearray().join(map(stored, values))
 

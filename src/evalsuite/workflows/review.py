@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -155,7 +155,7 @@ def import_marks(folder: Path, sheets: list[Path], suite: Path | None, reviewer:
         marks += [replace(mark, reviewer=mark.reviewer or reviewer or owner_of(sheet, sheets)) for mark in read]
     marks = _bound(marks, run, problems)
     problems.raise_if_any()
-    added = add_marks(path, marks)
+    added = add_marks(path, marks).marks
     return Imported(shown_path(path), shown_path(suite), added, len(marks) - added, problems.warning_records())
 
 
@@ -163,13 +163,35 @@ def _row(mark: Mark) -> tuple[str, ...]:
     return mark.id, mark.check, "pass" if mark.passed else "fail", mark.output or "", mark.reviewer, mark.note
 
 
-def add_marks(path: Path, marks: list[Mark]) -> int:
-    """How many were new. The file is only ever added to."""
+class Added(NamedTuple):
+    path: Path
+    marks: int
+    """How many were new."""
+    before: bytes | None
+    after: bytes | None
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def add_marks(path: Path, marks: list[Mark]) -> Added:
     with writing(path), _alone_with(path):
-        present = set(map(_row, marks_in(path)))
+        present, before = set(map(_row, marks_in(path))), _content(path)
         if rows := [row for row in dict.fromkeys(map(_row, marks)) if row not in present]:
             write_atomically(path, _with_marks_added(path, rows))
-    return len(rows)
+        return Added(path, len(rows), before, _content(path))
+
+
+def take_back(added: Added) -> None:
+    """Unless someone has changed the file since."""
+    with writing(path := added.path), _alone_with(path):
+        if _content(path) != added.after:
+            raise refuse("cannot-unmark")
+        if added.before is None:
+            path.unlink(missing_ok=True)
+        else:
+            write_atomically(path, added.before)
 
 
 def _with_marks_added(path: Path, rows: list[tuple[str, ...]]) -> bytes:

@@ -50,7 +50,7 @@ def list_changes(editor: Editor) -> Changes:
     suites = list(suite_files())
     for suite in suites:
         with suppress(SuiteError):
-            editor.veil.learn_suite(suite, editor.draft(str(suite)).text)
+            editor.suite_text(suite)
     shown = [_changed(editor, change, suites) for change in found[:_MOST_FILES]]
     return Changes(True, git.branch(), knows_author, shown, len(found) - len(shown))
 

@@ -25,7 +25,7 @@ from evalsuite.problems import SuiteError, refuse
 from evalsuite.samples.formats import format_of
 from evalsuite.samples.headers import Headers
 from evalsuite.samples.source import Source
-from evalsuite.ui.editor import Editor, Job, call, inside, is_editable
+from evalsuite.ui.editor import Editor, Job, call, inside
 from evalsuite.ui.fields import Action, Field
 from evalsuite.ui.folder import sample_files, text_files
 from evalsuite.ui.forms import Form
@@ -80,7 +80,7 @@ def _stamp(editor: Editor, path: Path) -> str:
     draft = editor.drafts.get(path)
     with suppress(OSError):
         facts = os.stat(path)
-        return f"{facts.st_mtime_ns} {facts.st_size} {draft and draft.version}"
+        return f"{editor.started} {facts.st_mtime_ns} {facts.st_size} {draft and draft.version}"
     return ""
 
 
@@ -144,6 +144,7 @@ def _conflict(editor: Editor, draft: Draft) -> Conflict | None:
 
 
 def _document(editor: Editor, view: View, draft: Draft) -> Document:
+    draft.follow_disk()
     conflict = _conflict(editor, draft)
     can_undo, can_redo = draft.can_go(back=True), draft.can_go(back=False)
     found = Document(_stamp(editor, draft.path), draft.version, draft.is_unsaved, can_undo, can_redo, False, conflict)
@@ -217,8 +218,11 @@ def undo(editor: Editor, view: View, back: bool) -> Document:
 @call
 def settle(editor: Editor, view: View, others_version: str, keep: Literal["mine", "others", "both"]) -> Document:
     def choose(others: str) -> str:
-        both = git.merged(draft.text, draft.loaded_text, others) if keep == "both" else None
-        return others if keep == "others" else both or draft.text
+        if keep != "both":
+            return others if keep == "others" else draft.text
+        if (both := git.merged(draft.text, draft.loaded_text, others)) is None:
+            raise refuse("changed-on-disk", path=view.file)
+        return both
 
     with editor.lock:
         (draft := _draft(editor, view)).settle(others_version, choose)
@@ -226,15 +230,21 @@ def settle(editor: Editor, view: View, others_version: str, keep: Literal["mine"
 
 
 @call
-def save(editor: Editor) -> list[str]:
-    """Every file with a change. Gives those that were left alone, because someone else has changed them too."""
-    in_conflict = []
+def discard(editor: Editor, file: str) -> None:
     with editor.lock:
-        for draft in editor.unsaved():
-            if draft.others_text() is not None:
-                in_conflict.append(draft.path.as_posix())
-            elif is_editable(inside(str(draft.path))):
+        editor.draft(file).discard()
+
+
+@call
+def save(editor: Editor, files: list[str]) -> list[str]:
+    """Gives those that were left alone, because someone else has changed them too."""
+    in_conflict, wanted = [], set(map(inside, files))
+    with editor.lock:
+        for draft in (draft for draft in editor.unsaved() if draft.path in wanted):
+            if draft.others_text() is None:
                 draft.save()
+            else:
+                in_conflict.append(draft.path.as_posix())
     return in_conflict
 
 

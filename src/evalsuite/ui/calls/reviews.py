@@ -1,11 +1,11 @@
 """Marking answers, one at a time."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from evalsuite.documents.files import write_atomically, writing
 from evalsuite.editing import git
 from evalsuite.editing.typed import text_of
 from evalsuite.engine.stored import open_run
@@ -17,9 +17,10 @@ from evalsuite.ui.editor import Editor, call, inside
 from evalsuite.values.jsonio import digest
 from evalsuite.workflows import loading
 from evalsuite.workflows.calibrate import against_labels
-from evalsuite.workflows.review import add_marks, marks_in, question_text, reviews_file, waiting_for_marks
+from evalsuite.workflows.review import add_marks, marks_in, question_text, reviews_file, take_back, waiting_for_marks
 
 _AT_A_TIME = 100
+_MOST_UNDONE = 20
 
 
 class Question(Struct, frozen=True):
@@ -50,6 +51,7 @@ class Agreement(Struct, frozen=True):
 
 
 class Judged(Struct, frozen=True):
+    receipt: str
     verdict: Status | None
     reason: str
 
@@ -104,24 +106,17 @@ def mark_answer(
         raise refuse("unknown-id.stored", folder=run, name=id)
     (record, result), path = pair, _file(suite)
     mark = Mark(id, check, passed, whole_answer(record.transcript, record.turns), reviewer.strip(), note.strip())
+    added, receipt = add_marks(path, [mark]), os.urandom(8).hex()
     with editor.lock:
-        before = path.read_bytes() if path.exists() else None
-        add_marks(path, [mark])
-        editor.marked = [*editor.marked[-20:], (path, before, path.read_bytes())]
-    return Judged(None, "") if result.is_for_people else Judged(*result.own_verdict)
+        editor.marks = dict([*editor.marks.items(), (receipt, added)][-_MOST_UNDONE:])
+    return Judged(receipt, None, "") if result.is_for_people else Judged(receipt, *result.own_verdict)
 
 
 @call
-def unmark(editor: Editor) -> None:
-    """Takes the last mark back, unless someone has added to its file since."""
-    with editor.lock:
-        if not editor.marked:
-            raise refuse("cannot-unmark")
-        path, before, after = editor.marked.pop()
-        with writing(path):
-            if not path.exists() or path.read_bytes() != after:
-                raise refuse("cannot-unmark")
-            path.unlink() if before is None else write_atomically(path, before)
+def unmark(editor: Editor, receipt: str) -> None:
+    if (added := editor.marks.get(receipt)) is None:
+        raise refuse("cannot-unmark")
+    take_back(added)
 
 
 @call

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evalsuite.problems import SuiteError, refuse
 from evalsuite.ui.editor import Editor, Job, call, inside, is_editable
 from evalsuite.ui.history import RunRow, rows_of
-from evalsuite.ui.orders import Progress, Refused, Start, remarks_on
+from evalsuite.ui.orders import Estimated, Progress, Refused, Start, remarks_on
 from evalsuite.workflows.promote import Promotion, promote
 
 _MOST_LISTED = 100
@@ -29,9 +29,9 @@ def list_runs(editor: Editor, suite: str) -> list[RunRow]:
 
 
 @call
-def estimate_run(editor: Editor, suite: str, flags: Start) -> object:
+def estimate_run(editor: Editor, suite: str, flags: Start) -> Estimated:
     editor.trusted.add(suite)
-    return editor.ask_worker(suite, "estimate", replace(_within_folder(flags), dry_run=True))
+    return editor.ask_worker(suite, "estimate", replace(_within_folder(flags), dry_run=True), Estimated)
 
 
 @call

@@ -4,11 +4,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evalsuite.config.environment import variables_in
 from evalsuite.documents.files import write_file
 from evalsuite.documents.node import Node
 from evalsuite.editing.typed import text_of
@@ -18,14 +16,13 @@ from evalsuite.ui.calls.documents import form_of, root_of
 from evalsuite.ui.editor import Editor, call, inside, is_editable
 from evalsuite.ui.folder import sample_files, suite_files, text_files
 from evalsuite.ui.history import RunRow, is_older_than, rows_of
-from evalsuite.ui.orders import Inspect, Inspection, Locate, Name, Refused, Remark, Try
+from evalsuite.ui.orders import Answered, Inspect, Inspection, Locate, Name, Refused, Remark, Try
 from evalsuite.workflows import STARTERS
 from evalsuite.workflows.from_curl import Pasted, init_from_curl, keep_secret
 from evalsuite.workflows.from_table import init_from_table
 from evalsuite.workflows.init import starter_files, write_starter
 
-_RUNS_IN_A_TREND = 20
-_SHORTEST_HIDDEN = 4
+_RUNS_IN_A_TREND = 40
 
 
 class Listed(Struct, frozen=True):
@@ -55,16 +52,16 @@ class Made(Struct, frozen=True):
 def _listed(editor: Editor, path: Path) -> Listed:
     root = Node.at(None, Place(""), path.parent)
     with suppress(SuiteError):
-        editor.veil.learn_suite(path, text := editor.draft(str(path)).text)
-        root = content_of(text, path)
-    runs, samples = editor.history.runs_of(path)[:_RUNS_IN_A_TREND], [one.path for one in sample_files(root)]
+        root = content_of(editor.suite_text(path), path)
+    rows = rows_of(editor.history.runs_of(path)[:_RUNS_IN_A_TREND])
+    samples = [one.path for one in sample_files(root)]
     return Listed(
         path.as_posix(),
         text_of(root["name"].value) or path.stem,
         text_of(root["description"].value),
         [file.as_posix() for file in samples],
-        rows_of(runs),
-        bool(runs) and is_older_than(runs[0], [*text_files(path, root), *samples]),
+        rows,
+        any(is_older_than(row, [*text_files(path, root), *samples]) for row in rows if row.is_latest),
     )
 
 
@@ -100,43 +97,34 @@ def _from_upload(upload: Upload, folder: Path, curl: Pasted | None) -> list[str]
         write_file(path, upload.content)
     try:
         return init_from_table(path, folder, curl, []).started.notes
-    except SuiteError:
+    except SuiteError as error:
         if not is_there:
             path.unlink()
+        if error.problems[0].code == "wrong-encoding":  # its usual advice is for a suite that exists
+            raise refuse("wrong-encoding.upload", name=path.name) from None
         raise
 
 
 @call
-def inspect_suite(editor: Editor, suite: str, against: str | None = None, asks_judges: bool = False) -> Inspection:
+def inspect_suite(
+    editor: Editor, suite: str, page: str = "", against: str | None = None, asks_judges: bool = False
+) -> Inspection:
+    """A newer inspection from the same page ends this one, unless judges are being paid for it."""
     task = Inspect(against and str(inside(against)), asks_judges)
     try:
-        found = msgspec.convert(editor.ask_worker(suite, "inspect", task), Inspection)
+        found = editor.ask_worker(suite, "judges" if asks_judges else f"inspect for {page}", task, Inspection)
     except Refused as error:
         found = Inspection(error.problems)
     if found.offers:
         editor.offers[suite] = found.offers
     with editor.lock:
         form = form_of(editor, suite, root_of(editor.draft(suite)))
-    variables = variables_in(Path(suite).parent)
 
     def placed(remark: Remark) -> Remark:
-        is_own = form and remark.line and Path(remark.file) == Path(suite)
-        return replace(
-            remark,
-            file=remark.file and Path(remark.file).as_posix(),
-            field=form.field_at(remark.line, remark.message) if form and is_own else "",
-            message=_without_values(remark.message, variables),
-            fix=_without_values(remark.fix, variables),
-        )
+        is_own = remark.line and Path(remark.file) == Path(suite)
+        return replace(remark, field=form.field_at(remark.line, remark.message)) if form and is_own else remark
 
     return replace(found, problems=list(map(placed, found.problems)), offers=None)
-
-
-def _without_values(message: str, variables: dict[str, str]) -> str:
-    """A message about a setting may quote what .env gave it."""
-    for name, value in variables.items():
-        message = message.replace(value, f"${{{name}}}") if len(value) >= _SHORTEST_HIDDEN else message
-    return message
 
 
 @call
@@ -145,9 +133,9 @@ def load_code(editor: Editor, suite: str) -> None:
 
 
 @call
-def try_agent(editor: Editor, suite: str, texts: list[str]) -> object:
+def try_agent(editor: Editor, suite: str, texts: list[str]) -> Answered:
     editor.trusted.add(suite)
-    return editor.ask_worker(suite, "try", Try(texts))
+    return editor.ask_worker(suite, "try", Try(texts), Answered)
 
 
 @call
@@ -156,13 +144,13 @@ def stop_trying(editor: Editor, suite: str) -> None:
 
 
 @call
-def locate_sample(editor: Editor, suite: str, id: str) -> object:
-    return editor.ask_worker(suite, "locate", Locate(id))
+def locate_sample(editor: Editor, suite: str, id: str) -> Place:
+    return editor.ask_worker(suite, "locate", Locate(id), Place)
 
 
 @call
-def name_samples(editor: Editor, suite: str, file: str, sheet: str, lines: list[int]) -> object:
-    return editor.ask_worker(suite, "name", Name(file, sheet, lines))
+def name_samples(editor: Editor, suite: str, file: str, sheet: str, lines: list[int]) -> list[str]:
+    return editor.ask_worker(suite, "name", Name(file, sheet, lines), list[str])
 
 
 @call

@@ -1,5 +1,5 @@
 // What has changed since the last commit, and committing some of it.
-import { badge, diffView, el, folded, form, labelled, quiet, say, submit, visit } from "./kit.js";
+import { badge, button, diffView, el, folded, form, labelled, quiet, say, submit, visit } from "./kit.js";
 import { attempt, notify } from "./problems.js";
 import { ask, pulse } from "./server.js";
 
@@ -43,12 +43,20 @@ function commitForm({ files, more, branch, knows_author: knowsAuthor }) {
 export async function changesPage() {
   const found = await ask("list_changes");
   const absence = el("section", { class: "empty" }, say(found.is_repository ? "changes.none" : "changes.no-git"));
-  const unsaved = say("changes.unsaved", { files: pulse.unsaved.join(", ") });
+  const discard = (file) => ask("discard", { file }).then(() => visit(location.hash));
+  const unsaved = pulse.unsaved.map((file) =>
+    el(
+      "p",
+      { class: "tools" },
+      el("b", {}, file),
+      button(say("changes.discard"), () => discard(file), { class: "link" }),
+    ),
+  );
   return el(
     "div",
     { class: "page changes" },
     el("h1", {}, say("changes.title")),
-    pulse.unsaved.length > 0 && el("section", { class: "banner error" }, unsaved),
+    pulse.unsaved.length > 0 && el("section", { class: "banner error" }, say("changes.unsaved"), unsaved),
     found.files.length ? commitForm(found) : absence,
   );
 }

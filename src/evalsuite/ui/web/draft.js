@@ -5,8 +5,11 @@ const busy = new Set();
 
 export const allSent = () => Promise.all([...busy].map((draft) => draft.sent));
 
+/** Whether something that was typed has yet to reach the server. */
+export const isSending = () => [...busy].some((draft) => draft.hasEdits) || Boolean(document.querySelector(".editing"));
+
 addEventListener("beforeunload", (event) => {
-  if ([...busy].some((draft) => draft.hasEdits)) event.preventDefault();
+  if (isSending()) event.preventDefault();
 });
 
 export class Draft extends EventTarget {
@@ -20,7 +23,9 @@ export class Draft extends EventTarget {
     this.view = view;
     const follow = () => {
       const stamp = pulse.stamps[view.file];
-      if (this.state && stamp && stamp !== this.state.stamp && !busy.has(this)) this.open().catch(() => {});
+      // Rows must not move under a cell that is open. Its edit then meets the other change as a conflict.
+      const isFree = !busy.has(this) && !isSending();
+      if (this.state && stamp && stamp !== this.state.stamp && isFree) this.open().catch(() => {});
     };
     pulse.addEventListener("beat", follow, { signal });
   }
@@ -43,8 +48,12 @@ export class Draft extends EventTarget {
 
   /** `source` is the control that it came from, which need not be told of it. */
   edit(name, details, source) {
-    const last = this.#waiting.length > 1 && this.#waiting.at(-1);
-    if (!(details.topic && last && last.details.topic === details.topic)) return this.#send(name, details, source);
+    const last = this.#waiting.length > 1 ? this.#waiting.at(-1) : null;
+    if (last?.details.change?.cells && details.change?.cells) {
+      last.details = { change: { ...details.change, cells: [...last.details.change.cells, ...details.change.cells] } };
+      return last.done;
+    }
+    if (!(details.topic && last?.details.topic === details.topic)) return this.#send(name, details, source);
     last.details = details;
     return last.done;
   }
@@ -62,7 +71,7 @@ export class Draft extends EventTarget {
     try {
       const state = await ask(name, { view: this.view, version: this.#version, ...details });
       // What was typed meanwhile was typed over the old version, and the server must know that.
-      if (name === "open_document" && this.#waiting.length > 1 && this.#version) return;
+      if (name === "open_document" && isSending() && this.#version) return;
       this.state = state;
       this.#version = state.version;
       if (this.#waiting.length === 1) this.dispatchEvent(new CustomEvent("change", { detail: source }));

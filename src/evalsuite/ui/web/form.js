@@ -7,6 +7,11 @@ const shapeOf = (fields) => within(fields).map((field) => `${field.id} ${field.c
 
 const isShown = (field) => field.line || field.is_prominent;
 
+function titleOf({ label, help, can_be_removed: isUsersOwn }) {
+  const plain = help && !isUsersOwn && say(`label.${label}`);
+  return plain ? [plain, " ", el("code", {}, label)] : label;
+}
+
 function grow(area) {
   area.style.height = "auto";
   if (area.scrollHeight) area.style.height = `${Math.min(area.scrollHeight + 2, 420)}px`;
@@ -126,8 +131,8 @@ export class FormView {
   }
 
   #field(field) {
-    if (!["list", "group"].includes(field.control)) return this.#leaf(field, field.label);
-    const head = el("div", { class: "head" }, el("b", { dir: "auto" }, field.label), this.#remover(field));
+    if (!["list", "group"].includes(field.control)) return this.#leaf(field, titleOf(field));
+    const head = el("div", { class: "head" }, el("b", { dir: "auto" }, titleOf(field)), this.#remover(field));
     const help = field.help && quiet(worded(field.help));
     return el("div", { class: "group", role: "group", "aria-label": field.label }, head, help, this.#body(field));
   }

@@ -25,6 +25,10 @@ export class Grid extends EventTarget {
   #anchor = this.at;
   #widths = [];
   #isEditing = false;
+  /** Arrows move within a cell that was opened, and leave one that was typed over. */
+  #wasOpened = false;
+  /** The column to which Enter returns. */
+  #tabbedFrom = null;
   #head = el("div", { class: "row heads", role: "row", "aria-rowindex": 1 });
   #body = el("div", { class: "rows", role: "rowgroup" });
 
@@ -47,7 +51,7 @@ export class Grid extends EventTarget {
     const mouse = {
       mousedown: (event) => this.#onMouse(event, event.shiftKey),
       mouseover: (event) => event.buttons === 1 && !this.#isEditing && this.#onMouse(event, true),
-      dblclick: () => this.#open(),
+      dblclick: () => this.open(),
     };
     this.table = el("div", { role: "grid", "aria-label": label, ...mouse }, this.#head, this.#body);
     this.node = el("div", { class: "grid", scroll: () => this.#drawRows() }, this.table, this.box);
@@ -132,6 +136,7 @@ export class Grid extends EventTarget {
 
   select(row, column, extend = false) {
     this.commit();
+    this.#tabbedFrom = null;
     this.at = this.#inside({ row, column });
     if (!extend) this.#anchor = this.at;
     this.#drawSelection();
@@ -160,10 +165,19 @@ export class Grid extends EventTarget {
   #whileEditing({ key, shiftKey, altKey }) {
     const { row, column } = this.at;
     if (key === "Escape") return () => this.#setEditing(false);
-    if (key === "Tab") return () => this.select(row, column + (shiftKey ? -1 : 1));
+    if (key === "Tab") return () => this.#tab(shiftKey ? -1 : 1);
+    if (key in STEPS && !this.#wasOpened) return () => this.select(row + STEPS[key][0], column + STEPS[key][1]);
     if (key !== "Enter" || shiftKey) return null;
     if (altKey) return () => this.box.setRangeText("\n", this.box.selectionStart, this.box.selectionEnd, "end");
-    return () => this.select(row + 1, column);
+    return () => this.select(row + 1, this.#tabbedFrom ?? column);
+  }
+
+  #tab(step) {
+    const { row, column } = this.at;
+    const start = this.#tabbedFrom ?? column;
+    if (column + step === this.columns.length) return this.select(row + 1, start);
+    this.select(row, column + step);
+    this.#tabbedFrom = start;
   }
 
   #whileMoving({ key, shiftKey, ctrlKey, metaKey }) {
@@ -175,8 +189,9 @@ export class Grid extends EventTarget {
     if (step) return () => this.select(row + step[0] * far, column + step[1] * far, shiftKey);
     // At either end of a row, Tab leaves the grid.
     const beside = column + (shiftKey ? -1 : 1);
-    if (key === "Tab") return beside in this.columns ? () => this.select(row, beside) : null;
-    if (key === "Enter" || key === "F2") return () => this.#open();
+    if (key === "Tab") return beside in this.columns ? () => this.#tab(beside - column) : null;
+    if (key === "Enter" && this.#tabbedFrom !== null) return () => this.select(row + 1, this.#tabbedFrom);
+    if (key === "Enter" || key === "F2") return () => this.open();
     if (key === "Delete" || key === "Backspace") return () => this.#clear();
     if (key !== "a" || !isFar) return null;
     return () => {
@@ -189,13 +204,15 @@ export class Grid extends EventTarget {
     this.#isEditing = isEditing;
     this.box.classList.toggle("editing", isEditing);
     if (!isEditing) this.box.value = "";
+    this.#wasOpened &&= isEditing;
     this.box.style.height = "";
     if (isEditing) this.box.style.height = `${Math.min(this.box.scrollHeight + 4, 300)}px`;
   }
 
-  #open() {
+  open(text = this.text) {
     if (this.isReadOnly || this.#isEditing) return;
-    this.box.value = this.text;
+    this.box.value = text;
+    this.#wasOpened = true;
     this.#setEditing(true);
   }
 
@@ -240,7 +257,7 @@ export class Grid extends EventTarget {
     if (pasted.length === 1 && pasted[0].length === 1 && rows.length) {
       return this.#change(rows.flatMap((row) => columns.map((column) => [row, column, pasted[0][0]])));
     }
-    const keyOf = (name) => name.trim().toLowerCase().replaceAll(" ", "_");
+    const keyOf = (name) => say(`header.${name.trim()}`) ?? name.trim().toLowerCase().replaceAll(" ", "_");
     const known = pasted[0].map((name) => (name.trim() ? this.columns.map(keyOf).indexOf(keyOf(name)) : -1));
     const matches = known.filter((column) => column >= 0).length;
     const names = pasted.length > 1 && matches >= Math.min(2, this.columns.length) ? pasted.shift() : null;

@@ -5,7 +5,10 @@ import { ask, pulse } from "./server.js";
 
 /** Only runs whose figures can be compared. */
 function trendView(runs) {
-  const points = runs.filter((run) => run.is_comparable && run.rate != null).reverse();
+  const points = runs
+    .filter((run) => run.is_comparable && run.rate != null)
+    .slice(0, 20)
+    .reverse();
   const bars = points.map((run) => {
     const bar = el("span", { class: run.verdict, title: `${when(run.started)} · ${run.rate_text}` });
     bar.style.height = `${Math.max(6, run.rate * 100)}%`;
@@ -15,21 +18,18 @@ function trendView(runs) {
   return points.length > 1 && el("div", { class: "trend", role: "img", "aria-label": label }, bars);
 }
 
-function lastRun({ file, runs, was_edited_since: wasEdited }) {
-  if (pulse.jobs[file]?.is_running) return el("p", {}, badge("skipped", say("runs.running")));
-  // A pass on a few samples says nothing of the suite.
-  const run = runs.find((one) => !one.is_partial);
-  if (!run) return quiet(say(runs.length ? "home.only-partial" : "runs.none"));
-  return [
-    el(
-      "p",
-      { class: "tools" },
-      badge(run.verdict, run.headline),
-      el("b", { class: "figure" }, run.rate_text),
-      run.label,
-    ),
-    quiet(when(run.started), wasEdited && ` · ${say("home.edited")}`),
-  ];
+function verdictView(run, { runs, was_edited_since: wasEdited }) {
+  const figures = [badge(run.verdict, run.headline), el("b", { class: "figure" }, run.rate_text), run.label];
+  const age = quiet(when(run.answered), wasEdited && ` · ${say("home.edited")}`);
+  const trend = trendView(runs.filter((one) => one.label === run.label));
+  return el("div", { class: "last" }, el("div", {}, el("p", { class: "tools" }, figures), age), trend);
+}
+
+function lastRun(suite) {
+  if (pulse.jobs[suite.file]?.is_running) return el("p", { class: "last" }, badge("skipped", say("runs.running")));
+  const latest = suite.runs.filter((run) => run.is_latest);
+  const absence = el("div", { class: "last" }, quiet(say(suite.runs.length ? "home.only-partial" : "runs.none")));
+  return latest.length ? latest.map((run) => verdictView(run, suite)) : absence;
 }
 
 function card(suite) {
@@ -43,7 +43,7 @@ function card(suite) {
       pulse.unsaved.some((file) => [suite.file, ...suite.sample_files].includes(file)) && ` · ${say("home.unsaved")}`,
     ),
     suite.description && el("p", { dir: "auto" }, suite.description),
-    el("div", { class: "last" }, el("div", {}, lastRun(suite)), trendView(suite.runs)),
+    lastRun(suite),
   );
 }
 

@@ -2,7 +2,7 @@
 import { changesPage } from "./changes.js";
 import { allSent } from "./draft.js";
 import { homePage } from "./home.js";
-import { button, byId, el, fill, onAddress, say } from "./kit.js";
+import { button, byId, el, fill, onAddress, remembered, say } from "./kit.js";
 import { problemsView } from "./problems.js";
 import { pulse, Refusal } from "./server.js";
 import { SuitePage } from "./suite_page.js";
@@ -57,7 +57,9 @@ async function show(keys) {
   }
 }
 
-// The cookie has the token now, and an address that is copied or kept in the history should not.
+// An address that is copied, or kept in the history, should not have the token.
+const token = new URLSearchParams(location.search).get("token");
+if (token) remembered("token", token);
 history.replaceState(null, "", `/${location.hash}`);
 await pulse.beat();
 onAddress(show);

@@ -25,7 +25,7 @@ function findings(suite, run, preview) {
   const rows = Object.entries(checks).map(([name, shift]) => [name, ...shiftCells(shift)]);
   const askJudges = () => suite.inspect({ asksJudges: true });
   return [
-    quiet(say("preview.of", { when: when(run.started) })),
+    quiet(say("preview.of", { when: [when(run.answered), run.label].join(" ").trim() })),
     el(
       "p",
       {},
@@ -62,7 +62,7 @@ export function previewPanel(suite, signal) {
   ask("list_runs", { suite: suite.file }).then((runs) => {
     if (signal.aborted) return;
     const finished = runs.filter((one) => one.state === "finished");
-    run = finished.find((one) => !one.is_partial) ?? finished[0] ?? null;
+    run = finished.find((one) => one.is_latest && !one.is_beside_another) ?? finished[0] ?? null;
     suite.against = run?.folder;
     if (run) suite.inspect();
     draw();

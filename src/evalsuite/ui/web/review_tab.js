@@ -2,7 +2,7 @@
 import { badge, button, el, fill, folded, labelled, option, primary, quiet, remembered, say, visit } from "./kit.js";
 import { complain, problemsView } from "./problems.js";
 import { openRunDialog } from "./run_dialog.js";
-import { runTitle, wholeOf } from "./runs_tab.js";
+import { nameOf } from "./runs_tab.js";
 import { ask } from "./server.js";
 
 const empty = (...content) => ({ node: el("div", { class: "column" }, el("section", { class: "empty" }, content)) });
@@ -20,7 +20,7 @@ export async function reviewTab(suite, keys, signal) {
     if (addsCheck) {
       const isThere = suite.part("checks")?.children.some((check) => check.label === "review");
       if (!isThere) await suite.draft.edit("edit_field", { field: "/checks", action: "add", text: "review" });
-      return openRunDialog(suite, { rescore: wholeOf(run) }, say("review.regrade"));
+      return openRunDialog(suite, { rescore: run.batch }, say("review.regrade"));
     }
     await suite.save();
     visit(location.hash);
@@ -54,8 +54,8 @@ class Review {
     this.reviewer = el("input", { value: remembered("reviewer") ?? queue.reviewer, dir: "auto" });
     this.reviewer.addEventListener("change", () => remembered("reviewer", this.reviewer.value));
     const change = (event) => visit(suite.link("review", { run: event.target.value }));
-    const options = runs.map((one) => option(one.folder, runTitle(one).slice(2).split(" · ")[0], one === run));
-    const regrade = () => this.#sent.then(() => openRunDialog(suite, { rescore: wholeOf(run) }, say("review.regrade")));
+    const options = runs.map((one) => option(one.folder, nameOf(one), one === run));
+    const regrade = () => this.#sent.then(() => openRunDialog(suite, { rescore: run.batch }, say("review.regrade")));
     const side = [
       el(
         "section",
@@ -168,6 +168,7 @@ class Review {
         this.#putBack(question);
         throw error;
       });
+      question.receipt = judged.receipt;
       const verdicts = [say("review.you"), badge(passed ? "pass" : "fail"), say("review.judge")];
       const both = judged.verdict && el("p", { class: "tools" }, verdicts, badge(judged.verdict));
       fill(this.#last, both && [el("h3", {}, say("review.last", { id })), both, quiet(judged.reason)]);
@@ -180,10 +181,11 @@ class Review {
   }
 
   #unmark() {
+    const question = this.#marked.pop();
+    if (!question) return;
     this.#inTurn(async () => {
-      if (!this.#marked.length) return;
-      await ask("unmark");
-      this.#putBack(this.#marked.pop());
+      await ask("unmark", { receipt: question.receipt });
+      this.#putBack(question);
       fill(this.#last);
       this.#showAgreement();
     });

@@ -1,5 +1,5 @@
 // Choosing what to run, with its estimate.
-import { allSent } from "./draft.js";
+import { allSent, isSending } from "./draft.js";
 import { afterPause, button, el, fill, folded, form, openDialog, quiet, say, submit, ticked, visit } from "./kit.js";
 import { attempt, problemsView } from "./problems.js";
 import { ask, pulse } from "./server.js";
@@ -43,7 +43,7 @@ export async function openRunDialog(suite, preset = {}, title = say("run.title")
   const [real, baseline] = [0, 1].map(() => el("input", { type: "checkbox" }));
   const more = folded(say("form.more"), ticked(real, say("run.no-mocks")), ticked(baseline, say("run.as-baseline")));
   const estimate = el("div", { class: "estimate", "aria-live": "polite" });
-  const start = submit(say(pulse.unsaved.length ? "run.save-and-start" : "run.start"));
+  const start = submit(say(suite.unsaved.length || isSending() ? "run.save-and-start" : "run.start"));
   const flags = () =>
     isFixed
       ? preset

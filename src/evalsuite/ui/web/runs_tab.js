@@ -9,13 +9,29 @@ import { openKeys } from "./trying.js";
 
 const MARKS = { pass: "✓", fail: "✗", incomplete: "!" };
 
-export function runTitle(run) {
-  const notes = [run.label, run.is_partial && say("runs.partial"), run.saved_baseline && say("runs.baseline")];
-  return [`${MARKS[run.verdict]} ${when(run.started)}`, run.rate_text, ...notes].filter(Boolean).join(" · ");
+export function nameOf(run) {
+  const notes = [run.is_rescored && say("runs.regraded"), run.is_partial && say("runs.partial")];
+  return [when(run.answered), run.label, ...notes].filter(Boolean).join(" · ");
 }
 
-/** The runs of a suite's several `targets` are graded again together. */
-export const wholeOf = (run) => (run.label ? run.folder.slice(0, run.folder.lastIndexOf("/")) : run.folder);
+const runTitle = (run) =>
+  `${MARKS[run.verdict]} ${run.rate_text} · ${nameOf(run)}${run.saved_baseline ? ` · ${say("runs.baseline")}` : ""}`;
+
+/** The one to open first is what was just made. Of its `targets`, that is one that did not pass. */
+function firstToShow(runs) {
+  const newest = runs.reduce((one, other) => (other.started > one.started ? other : one), runs[0]);
+  return runs.find((one) => one.batch === newest.batch && one.verdict !== "pass") ?? newest;
+}
+
+function siblingsView(suite, runs, run) {
+  const link = (one) =>
+    el(
+      "a",
+      { href: suite.link("runs", { run: one.folder }), "aria-current": one === run && "true" },
+      badge(one.verdict, `${one.label} ${one.rate_text}`),
+    );
+  return run.label && el("span", { class: "pills" }, runs.filter((one) => one.batch === run.batch).map(link));
+}
 
 function progressView(suite, signal) {
   const [bar, figures, latest] = [el("progress", { "aria-label": say("runs.running") }), el("p", {}), el("div", {})];
@@ -47,19 +63,20 @@ function toolbar(suite, runs, run, before) {
   const options = (some, chosen) => some.map((one) => option(one.folder, runTitle(one), one.folder === chosen));
   const others = runs.filter((one) => one !== run);
   const accept = () =>
-    openRunDialog(suite, { rescore: wholeOf(run), save_baseline: true }, say("runs.accept"), say("runs.accept-help"));
+    openRunDialog(suite, { rescore: run.batch, save_baseline: true }, say("runs.accept"), say("runs.accept-help"));
   const isWhole = run.state === "finished" && !run.is_partial;
   return el(
     "div",
     { class: "tools" },
     picker(say("runs.which"), options(runs, run.folder), "run"),
+    siblingsView(suite, runs, run),
     others.length > 0 &&
       picker(say("runs.compare"), [option("", say("runs.compare")), options(others, before)], "before"),
     run.can_resume &&
       primary(say("runs.resume"), () => openRunDialog(suite, { resume: run.folder }, say("runs.resume"))),
     run.counts.failed + run.counts.errored > 0 &&
       button(say("runs.failed-again"), () => openRunDialog(suite, { failed: run.folder })),
-    isWhole && !run.is_log && !run.saved_baseline && button(say("runs.accept"), accept),
+    isWhole && !run.is_log && !run.is_beside_another && !run.saved_baseline && button(say("runs.accept"), accept),
   );
 }
 
@@ -91,7 +108,7 @@ export async function runsTab(suite, keys, signal) {
   pulse.addEventListener("beat", redraw, { signal });
   if (job?.is_running) return { node: el("div", { class: "column" }, progressView(suite, signal)) };
   const runs = await ask("list_runs", { suite: suite.file });
-  const run = runs.find((one) => one.folder === keys.run) ?? runs[0];
+  const run = runs.find((one) => one.folder === keys.run) ?? firstToShow(runs);
   const lacksKey = job?.problems.some((problem) => problem.code === "no-key");
   const refusal = !keys.run &&
     job?.problems.length > 0 && [

@@ -71,9 +71,13 @@ class Sheet {
   }
 
   #send(change) {
-    this.draft.edit("edit_grid", { change: { columns: [...this.grid.columns], ...change } }).catch((error) => {
+    this.draft.edit("edit_grid", { change: { columns: [...this.grid.columns], ...change } }).catch(async (error) => {
       complain(error);
-      this.draft.open();
+      await this.draft.open();
+      if (change.cells?.length !== 1 || !error.is("cannot-edit")) return;
+      const [[row, column, text]] = change.cells;
+      this.grid.select(row, column);
+      this.grid.open(text);
     });
   }
 

@@ -1,5 +1,5 @@
 // Calls of the server, and the pulse that tells of what changes there.
-import { byId, say } from "./kit.js";
+import { byId, remembered, say } from "./kit.js";
 
 export class Refusal extends Error {
   constructor(problems) {
@@ -14,7 +14,11 @@ export class Refusal extends Error {
 
 export async function ask(name, details = {}) {
   const body = JSON.stringify(details, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
-  const response = await fetch(`/calls/${name}`, { method: "POST", body }).catch(() => null);
+  const response = await fetch(`/calls/${name}`, {
+    method: "POST",
+    body,
+    headers: { "X-Token": remembered("token") },
+  }).catch(() => null);
   const isOffline = !response || response.status === 403;
   Object.assign(byId("offline"), { hidden: !isOffline, textContent: isOffline ? say("offline") : "" });
   if (isOffline) throw new Refusal([{ code: "offline", message: say("offline") }]);

@@ -4,6 +4,7 @@ import { afterPause, linkTo, say, visit } from "./kit.js";
 import { ask, pulse, Refusal } from "./server.js";
 
 const PAUSE_MS = 350;
+const PAGE = crypto.randomUUID();
 
 export const TAB_PARTS = {
   agent: ["target", "environment", "user_model", "targets", "vars"],
@@ -23,6 +24,7 @@ export class Suite extends EventTarget {
   isInspecting = true;
   /** The run whose answers the checks are tried on. */
   against = null;
+  #opened = new Set();
   #stamps = {};
   #inspections = 0;
   #inspectSoon = afterPause(PAUSE_MS, () => this.inspect());
@@ -46,6 +48,10 @@ export class Suite extends EventTarget {
     return this.found?.problems ?? [];
   }
 
+  get unsaved() {
+    return pulse.unsaved.filter((file) => this.#opened.has(file) || pulse.files.includes(file));
+  }
+
   get name() {
     return this.part("name")?.text || this.file;
   }
@@ -56,6 +62,7 @@ export class Suite extends EventTarget {
 
   draftOf(file, shape, signal) {
     const draft = new Draft({ suite: this.file, file, shape }, signal);
+    this.#opened.add(file);
     draft.addEventListener("change", () => {
       this.#noteStamps({ [file]: draft.state.stamp });
       this.dispatchEvent(new Event("edit"));
@@ -81,7 +88,7 @@ export class Suite extends EventTarget {
     if (this.signal.aborted) return;
     const number = ++this.#inspections;
     this.#announce(true);
-    const details = { suite: this.file, against: this.against, asks_judges: asksJudges };
+    const details = { suite: this.file, page: PAGE, against: this.against, asks_judges: asksJudges };
     const found = await ask("inspect_suite", details).catch((error) => ({ problems: error.problems, gates: [] }));
     if (number !== this.#inspections) return;
     this.found = found;
@@ -106,10 +113,9 @@ export class Suite extends EventTarget {
     else visit(this.link("files", { file, line }));
   };
 
-  /** Every file that has a change. */
   async save() {
     await allSent();
-    const [inConflict] = await ask("save");
+    const [inConflict] = await ask("save", { files: [...this.#opened, ...pulse.files] });
     await Promise.all([this.draft.open(), pulse.beat()]);
     this.dispatchEvent(new Event("save"));
     if (!inConflict) return;

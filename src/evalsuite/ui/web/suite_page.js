@@ -1,4 +1,5 @@
 // One suite: its tabs, the buttons that they share, and its problems.
+import { isSending } from "./draft.js";
 import { agentTab, checksTab, filesTab, settingsTab } from "./form_tabs.js";
 import { badge, button, el, fill, primary, quiet, say } from "./kit.js";
 import { notify, problemsView } from "./problems.js";
@@ -43,6 +44,7 @@ export class SuitePage {
     this.suite.addEventListener("inspect", () => this.#showProblems());
     pulse.addEventListener("beat", () => this.#showButtons(), { signal });
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
+    this.node.addEventListener("keyup", () => this.#showButtons());
     signal.addEventListener("abort", () => this.#leaving.abort());
   }
 
@@ -70,8 +72,8 @@ export class SuitePage {
     const state = this.#tab.draft?.state;
     this.#undo.disabled = !state?.can_undo;
     this.#redo.disabled = !state?.can_redo;
-    const isUnsaved = pulse.unsaved.length > 0;
-    Object.assign(this.#save, { disabled: !isUnsaved, title: pulse.unsaved.join("\n") });
+    const isUnsaved = suite.unsaved.length > 0 || isSending();
+    Object.assign(this.#save, { disabled: !isUnsaved, title: suite.unsaved.join("\n") });
     this.#save.classList.toggle("unsaved", isUnsaved);
     const texts = [
       [this.#title, suite.name],
