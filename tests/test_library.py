@@ -174,6 +174,8 @@ def test_a_wrong_keyword_is_refused_before_any_call(flags):
 
 def under_pytest(project, *arguments):
     command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    # Looking through the plugins of every agent framework takes longer than the test.
+    command += [word for name in ("langsmith_plugin", "anyio", "hypothesispytest") for word in ("-p", f"no:{name}")]
     env = {key: value for key, value in project.env.items() if not key.startswith("PYTEST")}
     return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
 
