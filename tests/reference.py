@@ -8,6 +8,7 @@ from evalsuite.cli.authoring import explained
 from evalsuite.cli.main import cli
 from evalsuite.cli.usage import flags_of
 from evalsuite.config import keys
+from evalsuite.config.metric_reader import metric_schema
 from evalsuite.config.target_reader import target_schema
 from evalsuite.samples.fields import SCHEMAS
 from evalsuite.templating.filters import FILTERS
@@ -57,6 +58,9 @@ def sections():
     for name, entry in known.checks.items():
         main = f" Main option: `{entry.main_option}`." if entry.main_option else ""
         yield from (f"### {name}", entry.summary + main, keys_table(entry.options["properties"]))
+    yield "## Metrics over a run"
+    for name, entry in known.metrics.items():
+        yield from (f"### {name}", entry.summary, keys_table(metric_schema(entry)["properties"]))
     yield "## Rules under never"
     for name, entry in known.never.items():
         yield from (f"### never.{name}", entry.summary, keys_table(entry.options["properties"]))

@@ -114,7 +114,7 @@ def descriptions(schema):
 
 def all_help():
     known = registry()
-    entries = [entry for table in (known.checks, known.never, known.targets) for entry in table.values()]
+    entries = [entry for table in (known.checks, known.never, known.metrics, known.targets) for entry in table.values()]
     texts = {
         *descriptions([suite_schema(known), *(entry.options for entry in entries)]),
         *(entry.summary for entry in entries),

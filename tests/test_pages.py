@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 
@@ -562,3 +563,20 @@ def test_every_page_is_accessible_and_fits_the_screen(project, page, language, s
         if page.locator("#matching").count():
             expect(page.locator("#matching")).not_to_be_empty()
         assert (address, overflow(page), barriers(page)) == (address, [], [])
+
+
+def test_a_cell_of_the_confusion_matrix_opens_its_trials(project, page):
+    pairs = [("退款", "退款")] * 3 + [("退款", "<b>other")] * 2 + [("<b>other", "<b>other"), ("<b>other", "no idea")]
+    rows = [{"id": f"s{n}", "expected": actual, "output": given} for n, (actual, given) in enumerate(pairs)]
+    show(page, recorded(project, rows, metrics={"intent": "classification"}))
+    assert barriers(page) == []
+    opened = []
+    for cell in page.locator(".confusion a").all():
+        cell.click()
+        expect(page.locator("#show")).to_have_value(re.compile("."))
+        expect(page.locator("#rows tr")).to_have_count(int(cell.inner_text()))
+        page.wait_for_function(
+            "before => document.querySelector('#rows .id').innerText !== before", arg=opened and opened[-1][0]
+        )
+        opened.append(page.locator("#rows .id").all_inner_texts())
+    assert opened == [["s5"], ["s6"], ["s3", "s4"], ["s0", "s1", "s2"]]

@@ -59,7 +59,8 @@ MODEL = {
     "price": {"input": 1, "output": 2},
 }
 SAMPLE = {"id": "a", "input": "q", "output": "1", "expected": "1", "tool_calls": [], "expected_tool_calls": ["t"]}
-BASE = {"target": "recorded", "samples": [SAMPLE], "checks": ["non_empty"], "judge_model": "m"}
+SAMPLE |= {"vars": {"gold": "a", "old_answer": "a"}}
+BASE = {"target": "recorded", "samples": [SAMPLE], "checks": ["non_empty"], "judge_model": "m", "embedding_model": "e"}
 BASE |= {"environment": {}, "user_model": "m", "reviews": "reviews.csv"}
 
 
@@ -82,6 +83,8 @@ def good_suites():
             "teardown": ["true"],
         },
         "scorer": {"weights": {"non_empty": 2}, "pass_score": 0.5},
+        "metrics": {"intent": {"classification": {"predicted": "{{ output }}", "actual": "{{ expected }}"}}},
+        "embedding_model": {"name": "e", "retries": 1},
         "baseline": examples(keys.BASELINE),
         "judges": {
             "tone": {"prompt": "p", "scale": [1, 5], "votes": 1, "fallback": "non_empty", "model": {"name": "n"}},

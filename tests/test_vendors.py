@@ -6,8 +6,8 @@ import re
 import pytest
 from conftest import MODEL, chat, sse
 
-from evalsuite.net.failures import Retryable, failure
-from evalsuite.problems import Hopeless, Unmeasurable
+from evalsuite.net.failures import Rejected, Retryable, failure
+from evalsuite.problems import Hopeless
 
 TOOL = {"name": "查天气", "parameters": {"城市": "string"}, "returns": "{{ arguments['城市'] }}晴"}
 
@@ -116,7 +116,7 @@ def test_either_can_judge(project, server, api):
         (429, {"code": "insufficient_quota"}, "dashscope-intl.aliyuncs.com", Retryable),
         (429, {"code": "1113"}, "open.bigmodel.cn", Hopeless),
         (429, {"code": "1302"}, "open.bigmodel.cn", Retryable),
-        (403, {"metadata": {"reasons": ["violence"]}}, "openrouter.ai", Unmeasurable),
+        (403, {"metadata": {"reasons": ["violence"]}}, "openrouter.ai", Rejected),
         (403, {"message": "no"}, "openrouter.ai", Hopeless),
         (400, {"details": [{"reason": "API_KEY_INVALID"}]}, "gemini", Hopeless),
     ],

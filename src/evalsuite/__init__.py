@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evalsuite.api import compare, open_run, run, run_async, validate
     from evalsuite.plugins.harness import current_harness
-    from evalsuite.plugins.registry import check, reporter, target
+    from evalsuite.plugins.registry import check, metric, reporter, target
     from evalsuite.plugins.trial import Result, Trial
     from evalsuite.problems import SuiteError
 
@@ -17,6 +17,7 @@ __all__ = [
     "check",
     "compare",
     "current_harness",
+    "metric",
     "open_run",
     "reporter",
     "run",
@@ -26,7 +27,7 @@ __all__ = [
 ]
 _HOMES = {
     **dict.fromkeys(("compare", "open_run", "run", "run_async", "validate"), "api"),
-    **dict.fromkeys(("check", "reporter", "target"), "plugins.registry"),
+    **dict.fromkeys(("check", "metric", "reporter", "target"), "plugins.registry"),
     **dict.fromkeys(("Result", "Trial"), "plugins.trial"),
     "current_harness": "plugins.harness",
     "SuiteError": "problems",

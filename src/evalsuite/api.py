@@ -105,6 +105,7 @@ def compare(
     max_drop: float | str = Strictness.max_drop,
     alpha: float | str = Strictness.alpha,
     allow_unclear: bool = False,
+    judge: str | None = None,
     language: str | None = None,
 ) -> dict[str, Any]:
     """Whether `after` is better or worse than `before`, as `evalsuite compare --format json` gives it."""
@@ -114,7 +115,7 @@ def compare(
             strictness = Strictness(kinds.read_rate(max_drop), kinds.read_alpha(alpha), allow_unclear)
         except BadValue as error:
             raise refuse("bad-strictness", error=error) from None
-        return loads(stored(compare_stored(Path(before), Path(after), strictness).comparison))
+        return loads(stored(compare_stored(Path(before), Path(after), strictness, criterion=judge).comparison))
 
     comparison: dict[str, Any] = Call(work, language, [before, after]).result()
     return comparison

@@ -78,6 +78,68 @@ def corrected_coverage(labels, judged, truth, runs, sensitivity=0.9, specificity
     return {"coverage": outcomes[True] / (runs - outcomes[None]), "refused": outcomes[None] / runs}
 
 
+LABELS = {"other": 0.6, "refund": 0.3, "fraud": 0.1}
+LABEL_FIGURES = ("accuracy", "kappa", "precision", "recall", "f1", "recall.refund", "f1.refund")
+
+
+def draw_labels(chance, count, accuracy):
+    """For each sample, its label and the chance that the agent gives it."""
+    actual = chance.choices(list(LABELS), list(LABELS.values()), k=count)
+    return [(label, chance.betavariate(2 * accuracy, 2 * (1 - accuracy))) for label in actual]
+
+
+def labelled_run(chance, samples, repeats):
+    tally = Tally(Rules([], "yellow", [], is_log=False))
+    for index, (actual, odds) in enumerate(samples):
+        for _ in range(repeats):
+            given = actual if chance.random() < odds else chance.choice([one for one in LABELS if one != actual])
+            status, score = ("pass", 1.0) if given == actual else ("fail", 0.0)
+            checks = [CheckRecord("intent", status, score, "", labels=(actual, given))]
+            parts = {"trial": 0, "transcript": Transcript(), "source": ""}
+            tally.add(TrialRecord(id=str(index), status=status, score=score, checks=checks, **parts))
+    return tally
+
+
+def true_label_figures(accuracy):
+    given = {label: share * accuracy + (1 - share) * (1 - accuracy) / 2 for label, share in LABELS.items()}
+    precision = {label: share * accuracy / given[label] for label, share in LABELS.items()}
+    f1 = {label: 2 * share * accuracy / (share + given[label]) for label, share in LABELS.items()}
+    by_chance = sum(share * given[label] for label, share in LABELS.items())
+    kappa = (accuracy - by_chance) / (1 - by_chance)
+    values = accuracy, kappa, sum(precision.values()) / 3, accuracy, sum(f1.values()) / 3, accuracy, f1["refund"]
+    return dict(zip(LABEL_FIGURES, values, strict=True))
+
+
+def label_coverage(count, repeats, accuracy, runs):
+    chance, truths, hits, tries = random.Random(4), true_label_figures(accuracy), Counter(), Counter()
+    for _ in range(runs):
+        tally = labelled_run(chance, draw_labels(chance, count, accuracy), repeats)
+        for name, figure in tally.labelled["intent"].figures(repeats > 1, ()).items():
+            if name in truths:
+                tries[name] += 1
+                hits[name] += figure.low <= truths[name] <= figure.high
+    return {name: hits[name] / tries[name] for name in truths}
+
+
+def label_gate(count, repeats, runs, forgotten=None):
+    """How often the whole gate says `regressed`. The later agent may have forgotten one label."""
+    chance, alarms = random.Random(5), 0
+    for _ in range(runs):
+        samples = draw_labels(chance, count, 0.8)
+        later = [(label, odds * (label != forgotten)) for label, odds in samples]
+        before, after = (Snapshot.of(labelled_run(chance, side, repeats)) for side in (samples, later))
+        alarms += compare(before, after, Strictness()).result == "regressed"
+    return alarms / runs
+
+
+def label_row(count, repeats):
+    covered = [label_coverage(count, repeats, accuracy, 2000) for accuracy in (0.5, 0.7, 0.9)]
+    groups = (["accuracy"], ["kappa"], ["precision", "recall", "f1"], ["recall.refund", "f1.refund"])
+    lowest = (min(found[name] for found in covered for name in names) for names in groups)
+    shares = (*lowest, label_gate(count, repeats, 1000), label_gate(count, repeats, 200, "fraud"))
+    return f"| {count:,} | {repeats} | " + " | ".join(f"{share:.1%}" for share in shares) + " |"
+
+
 def row(count, repeats):
     runs = 1000 if count == 1000 else 4000
     covered = [coverage(count, repeats, rate, runs) for rate in (0.5, 0.7, 0.9)]
@@ -100,3 +162,7 @@ if __name__ == "__main__":
         found = [corrected_coverage(labels, judged, truth, 4000) for truth in (0.5, 0.7, 0.9)]
         covered, refused = min(f["coverage"] for f in found), max(f["refused"] for f in found)
         print(f"| {labels} | {judged:,} | {covered:.1%} | {refused:.1%} |")
+    print("\n| Samples | Repeats | Accuracy | Kappa | Means | One label | Same: regressed | Forgotten: regressed |")
+    with ProcessPoolExecutor() as pool:
+        for line in pool.map(label_row, (30, 100, 100, 500), (1, 1, 3, 1)):
+            print(line, flush=True)

@@ -1,13 +1,16 @@
 """The built-in checks, and the one place where any check's result is settled."""
 
 from evalsuite.checks import (
+    classification,
     json_shape,
     judged,
     language,
     mentions,
     never,
     numbers,
+    overlap,
     privacy,
+    retrieval,
     review,
     state,
     text,
@@ -27,7 +30,10 @@ MODULES = (
     values,
     json_shape,
     numbers,
+    overlap,
+    retrieval,
     judged,
     review,
     never,
+    classification,
 )

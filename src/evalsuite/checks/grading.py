@@ -189,6 +189,20 @@ def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
     return [*(result for result in results if not result.never), *map(gravest, rules.values())]
 
 
+def with_turns_averaged(results: list[CheckRecord], marks: dict[str, float]) -> list[CheckRecord]:
+    """Where the turns' mean score on a check reaches its mark, a poor turn passes too."""
+    for name, mark in marks.items():
+        turns = [one for one in results if name in (one.name, one.turn_of) and one.status != "skipped"]
+        if turns and (mean := sum(turn.score or 0 for turn in turns) / len(turns)) >= mark - TOLERANCE:
+            results = [
+                replace(one, status="pass", reason=say("check.averaged", reason=one.reason, mean=mean, mark=mark))
+                if one.status == "fail" and one in turns
+                else one
+                for one in results
+            ]
+    return results
+
+
 def score_trial(results: list[CheckRecord], pass_score: float | None) -> tuple[Status, float | None]:
     earned = possible = 0.0
     counted = failed = vetoed = False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from json import JSONDecodeError
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from evalsuite.checks.json_formats import format_checker
 from evalsuite.i18n import say
@@ -11,15 +11,32 @@ from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined
 from evalsuite.problems import BadValue, did_you_mean, nearest
 from evalsuite.state.context import spoken_language
-from evalsuite.text.structures import parse_whole
-from evalsuite.values import patterns
+from evalsuite.text.structures import embedded, parse_whole
+from evalsuite.values import kinds, patterns
 from evalsuite.values.jsonio import readable
 from evalsuite.values.quoting import quote, quote_all, shorten
 
+Where = Annotated[
+    Literal["fenced", "alone", "anywhere"],
+    kinds.about(
+        kinds.choice("fenced", "alone", "anywhere"),
+        "Whether the JSON may be in a code fence, must be all of the answer, or may be an object within other text.",
+        "anywhere",
+    ),
+]
 
-def _parsed(trial: Trial) -> Any:
-    found = examined(trial)
-    return parse_whole(found) if isinstance(found, str) else found
+
+def _parsed(trial: Trial, where: Where) -> list[Any]:
+    """One value, or with `anywhere` each that is there. Raises ValueError for none."""
+    if not isinstance(found := examined(trial), str):
+        return [found]
+    if where == "anywhere":
+        within = [one for *_, value in embedded(found) for one in (value if isinstance(value, list) else [value])]
+        if within:
+            return within
+    if where == "anywhere" or (where == "alone" and found.lstrip().startswith("```")):
+        raise JSONDecodeError("", found, 0)
+    return [parse_whole(found)]
 
 
 def _where_it_breaks(error: ValueError) -> str:
@@ -28,11 +45,11 @@ def _where_it_breaks(error: ValueError) -> str:
     return say("json.breaks-at", line=error.lineno, column=error.colno)
 
 
-@register("check", reads_answer=True)
-def is_json(trial: Trial) -> Result:
+@register("check", shorthand=False, reads_answer=True)
+def is_json(trial: Trial, *, where: Where = "fenced") -> Result:
     """The answer is valid JSON. A code fence around it is allowed."""
     try:
-        _parsed(trial)
+        _parsed(trial, where)
     except ValueError as error:
         return Result(False, None, say("json.invalid", output=quote(trial.output)) + _where_it_breaks(error))
     return Result(True, None, say("json.valid"))
@@ -91,14 +108,15 @@ def _validate_schema(options: dict[str, Any], negate: bool) -> None:
 
 
 @register("check", validate=_validate_schema, reads_answer=True)
-def json_schema(trial: Trial, *, schema: dict[str, Any]) -> Result:
+def json_schema(trial: Trial, *, schema: dict[str, Any], where: Where = "fenced") -> Result:
     """The answer is JSON that fits this JSON Schema, its `format`s included. A code fence around it is allowed.
 
     schema: The schema. Example: {type: object, required: [city]}
     """
     try:
-        found = _parsed(trial) if schema.get("type") != "string" else examined(trial)
+        found = _parsed(trial, where) if schema.get("type") != "string" or where != "fenced" else [examined(trial)]
     except ValueError:
         return Result(False, None, say("json.invalid", output=quote(trial.output)))
-    faults = [f"{error.json_path}: {_in_words(error)}" for error in _validator(readable(schema)).iter_errors(found)]
+    errors = min((list(_validator(readable(schema)).iter_errors(one)) for one in found), key=len)
+    faults = [f"{error.json_path}: {_in_words(error)}" for error in errors]
     return Result(not faults, None, say("word.semicolon").join(faults[:5]) or say("json.fits"))

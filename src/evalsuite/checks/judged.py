@@ -1,11 +1,13 @@
 """Checks that ask a model."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import Annotated, Any
 
 from evalsuite.checks.grading import Unanswered
-from evalsuite.checks.judge_prompt import build_prompt, reply_format, reply_schema
+from evalsuite.checks.judge_prompt import build_prompt, pairwise_prompt, reply_format, reply_schema
 from evalsuite.checks.judge_reply import Unreadable, Verdict, parse_reply
 from evalsuite.checks.options import FilledText
 from evalsuite.config.suite import Judge
@@ -52,6 +54,32 @@ async def judge(trial: Trial, *, judge: FilledText, _judge: Judge) -> Result:
     return await _judged(_judge, as_text(_judge.prompt.render(scope)) if _judge.prompt else "", trial)
 
 
+@register("check", reads_answer=True, calls=2, gives_way=True)
+async def pairwise(
+    trial: Trial, *, against: FilledText, rubric: Annotated[str, RUBRIC] = "Which answer is better?", _judge: Judge
+) -> Result:
+    """`judge_model` does not prefer another answer to this one. It is asked twice, with the two in either order.
+
+    against: The other answer, usually a template. Example: "{{ old_answer }}"
+    rubric: What makes one better. Example: Which is more helpful?
+    """
+    judge = replace(_judge, labels={"A": 1, "B": 0, "tie": 0.5}, takes_scores=False)
+    prompts = [pairwise_prompt(judge, rubric, trial, *two) for two in permutations((trial.output, str(against)))]
+    details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompts[0])), "replies": [], "usage": []}
+    verdicts: list[Verdict] = []
+    for prompt in prompts:
+        asked = await asyncio.gather(
+            _vote(judge, prompt, (trial.number, len(verdicts)), details), return_exceptions=True
+        )
+        verdicts += _verdicts(judge, list(asked), details)
+    ours = {verdicts[0].value, 1 - verdicts[1].value}
+    details["flipped"] = ours == {0, 1}
+    score, outcome = (1, "won") if ours == {1} else (0, "lost") if ours == {0} else (0.5, "tied")
+    reason = say(f"pairwise.{'flipped' if details['flipped'] else outcome}")
+    why = shorten(verdicts[0].reason, 1000)
+    return Result(score > 0, score, say("pairwise.with-reason", outcome=reason, why=why) if why else reason, details)
+
+
 async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
     if judge.missing_prompt:
         raise Unanswered(say("judge.no-prompt-file", file=judge.missing_prompt), unreachable=True)
@@ -60,8 +88,11 @@ async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
     prompt = build_prompt(judge, criterion, trial)
     details: dict[str, Any] = {"prompt": "\n\n".join(map(text_of, prompt)), "replies": [], "usage": []}
     votes = (_vote(judge, prompt, (trial.number, vote), details) for vote in range(judge.votes))
+    return _result(judge, _verdicts(judge, await asyncio.gather(*votes, return_exceptions=True), details), details)
+
+
+def _verdicts(judge: Judge, outcomes: list[Verdict | BaseException], details: dict[str, Any]) -> list[Verdict]:
     verdicts = []
-    outcomes = await asyncio.gather(*votes, return_exceptions=True)
     any_vote = any(isinstance(outcome, Verdict) for outcome in outcomes)
     for outcome in outcomes:
         if isinstance(outcome, Unreadable):
@@ -74,7 +105,7 @@ async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:
         if isinstance(outcome, BaseException):
             raise outcome
         verdicts.append(outcome)
-    return _result(judge, verdicts, details)
+    return verdicts
 
 
 async def _vote(judge: Judge, prompt: list[Message], which: tuple[int, int], details: dict[str, Any]) -> Verdict:

@@ -19,6 +19,7 @@ LiteralText = Annotated[
     bool,
     kinds.about(kinds.BOOLEAN, "Mind the look too: Markdown, spacing, full-width forms, and curly quotes.", True),
 ]
+Exact = Annotated[bool, kinds.about(kinds.BOOLEAN, "Every character counts: its case, and space at the ends.", True)]
 IgnoreSeparators = Annotated[bool, kinds.about(kinds.BOOLEAN, "Treat `_`, `-` and space alike.", True)]
 
 

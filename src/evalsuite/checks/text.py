@@ -9,6 +9,7 @@ from evalsuite.checks.form import Spelling
 from evalsuite.checks.options import (
     NEEDS_A_LIMIT,
     CaseSensitive,
+    Exact,
     FilledText,
     LiteralText,
     PassingRate,
@@ -44,7 +45,12 @@ def non_empty(trial: Trial, *, min_length: Annotated[int, {**kinds.INTEGER, "min
 
 @register("check", reads_answer=True)
 def starts_with(
-    trial: Trial, *, value: FilledText, case_sensitive: CaseSensitive = False, literal: LiteralText = True
+    trial: Trial,
+    *,
+    value: FilledText,
+    case_sensitive: CaseSensitive = False,
+    literal: LiteralText = True,
+    exact: Exact = False,
 ) -> Result:
     """The answer starts with this text.
 
@@ -53,6 +59,8 @@ def starts_with(
     text, spelling = as_text(examined_for(trial, value)), Spelling(case_sensitive, literal)
 
     def opens(how: Spelling) -> bool:
+        if exact:
+            return text.startswith(value)
         pairs = (pair for wanted in spellings(value) for pair in how.pairs(wanted, text))
         return any(found.lstrip().startswith(wanted.lstrip()) for wanted, found in pairs)
 

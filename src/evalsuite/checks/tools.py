@@ -100,6 +100,7 @@ def tool_call_args_match(
     extra_arguments: bool = True,
     ignore_arguments: list[str] | None = None,
     case_sensitive: CaseSensitive = False,
+    partial_credit: bool = True,
     _expected: list[dict[str, Any]],
 ) -> Result:
     """Each of the sample's `expected_tool_calls` has a call of its own. The score is the share that do.
@@ -108,6 +109,7 @@ def tool_call_args_match(
     extra_calls: Whether other calls are allowed as well. Example: false
     extra_arguments: Whether a call may have more top-level arguments than are listed. Example: false
     ignore_arguments: Arguments not to compare; `true` compares none. Example: [request_id]
+    partial_credit: With false, the score is 0 unless everything is right. Example: false
     """
     expected, calls, ignored = _expected, calls_of(trial), ignore_arguments or []
     if not expected:
@@ -132,7 +134,7 @@ def tool_call_args_match(
         details["closest"] = [[index, *near] for index, near in sorted(closest.items())]
     if spare and not extra_calls:
         details["has_unexpected"] = True
-    return Result(not complaints, len(pairs) / len(expected), reason, details)
+    return Result(not complaints, len(pairs) / len(expected) if partial_credit else None, reason, details)
 
 
 @register("check")

@@ -9,6 +9,7 @@ from evalsuite.checks.form import Spelling
 from evalsuite.checks.matching import same_value
 from evalsuite.checks.options import (
     CaseSensitive,
+    Exact,
     Filled,
     FilledText,
     IgnoreSeparators,
@@ -46,6 +47,12 @@ def _is_equal(wanted: Any, found: Any, spelling: Spelling) -> bool:
     return not are_texts and spelling.same(as_text(wanted), as_text(found))
 
 
+def _is_exactly(wanted: Any, found: Any) -> bool:
+    if isinstance(wanted, dict | list):
+        return bool(wanted == structure_or_text(found))
+    return as_text(wanted) == as_text(found)
+
+
 @register("check", from_sample=("value", "expected"), reads_answer=True)
 def equals(
     trial: Trial,
@@ -54,13 +61,16 @@ def equals(
     case_sensitive: CaseSensitive = False,
     ignore_separators: IgnoreSeparators = False,
     literal: LiteralText = True,
+    exact: Exact = False,
 ) -> Result:
     """The answer equals the value. Text is trimmed; lists and mappings are compared by value.
 
     value: What it must be, or a list of acceptable texts. Default: the sample's `expected`. Example: approved
     """
     found = examined_for(trial, value)
-    if type(value) is str and value == found:
+    if exact and not _is_exactly(value, found):
+        return Result(False, None, say("check.wanted-found", wanted=quote(value), found=quote(found)))
+    if exact or (type(value) is str and value == found):
         return Result(True, None, say("value.equal", value=quote(value, 60)))
     spelling, options = Spelling(case_sensitive, literal, ignore_separators), acceptable(value, found)
     for option in options:

@@ -118,7 +118,8 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     from evalsuite.reports.terminal import table
     from evalsuite.workflows import loading
 
-    known = loading.registry_with_plugins(suite).checks
+    registry = loading.registry_with_plugins(suite)
+    known = registry.metrics | registry.checks
     if name and name not in known:
         raise refuse("unknown-check", fix=suggest(name, known), name=name)
     described = {
@@ -134,20 +135,26 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
 
     def lines(_: Any) -> Iterator[str]:
         if not name:
-            yield from table([[key, check["summary"]] for key, check in described.items()])
+            yield from table([[key, described[key]["summary"]] for key in registry.checks])
+            yield say("help.metrics")
+            yield from table([[key, translated(entry.summary)] for key, entry in registry.metrics.items()])
             yield say("help.explain-one")
             return
         example = described[name]["example"]
-        yield f"{name}: {described[name]['summary']}\n\n  - {name}{f': {readable(example)}' if example != {} else ''}\n"
+        written = name if example == {} else f"{name}: {readable(example)}"
+        written = f"- {written}" if name in registry.checks else f"metrics: {{NAME: {{{name}: {readable(example)}}}}}"
+        yield f"{name}: {described[name]['summary']}\n\n  {written}\n"
         for title, options in (
             (say("help.options"), described[name]["options"]),
-            (say("help.common-options"), COMMON_OPTIONS),
+            (say("help.common-options"), COMMON_OPTIONS if name in registry.checks else {}),
         ):
             if options:
                 yield say("word.labelled", label=title, text="").rstrip()
             yield from table([[key, explained(option)] for key, option in options.items()])
 
-    console.show(output_format, {"checks": described}, lines)
+    tables = {"checks": registry.checks, "metrics": registry.metrics}
+    by_kind = {kind: {key: described[key] for key in own if key in described} for kind, own in tables.items()}
+    console.show(output_format, by_kind, lines)
 
 
 def explained(option: dict[str, Any]) -> str:
@@ -169,3 +176,20 @@ def schema(suite: Path | None, named_suite: Path | None, output_format: str) -> 
     from evalsuite.workflows import loading
 
     console.show("json", suite_schema(loading.registry_with_plugins(suite or named_suite)), list)
+
+
+@cli.command("import")
+@click.argument("file", type=PATH)
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder for the new suite.")
+@click.option("--target", metavar="FILE.py:NAME", help="The agent, for an ADK eval set. It is not loaded.")
+@format_option
+def import_(file: Path, out: Path, target: str | None, output_format: str) -> int:
+    """Turn a promptfoo config or a Google ADK eval set into a suite. Exit 1 means that a part could not move."""
+    from evalsuite.workflows.importing import import_suite
+
+    found = import_suite(file, out, target)
+    for loss in found.not_imported:
+        console.complain(say("moved.mark", what=loss.what, where=loss.where, why=loss.why))
+    console.complain(say("init.next", suite=found.suite))
+    console.show("json", found, list)
+    return int(bool(found.not_imported))

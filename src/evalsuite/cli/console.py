@@ -29,6 +29,7 @@ strict_option = click.option(
     "--strict", is_flag=True, help="A warning about the suite is exit 2, and one from the run turns a pass into exit 3."
 )
 PATH = click.Path(path_type=Path)
+suite_option = click.option("--suite", type=PATH, metavar="FILE", help="The run's suite, if it has been moved.")
 page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
 

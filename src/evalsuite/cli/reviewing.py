@@ -7,11 +7,9 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.commands import cli
-from evalsuite.cli.console import PATH, format_option, page_option
+from evalsuite.cli.console import PATH, format_option, page_option, suite_option
 from evalsuite.i18n import count, say
 from evalsuite.problems import as_problems, refuse
-
-_suite_option = click.option("--suite", type=PATH, metavar="FILE", help="The run's suite, if it has been moved.")
 
 
 @cli.command()
@@ -21,7 +19,7 @@ _suite_option = click.option("--suite", type=PATH, metavar="FILE", help="The run
 @click.option("--all", "passes_too", is_flag=True, help="Also put in those that a judge passed.")
 @click.option("--marks", multiple=True, type=PATH, metavar="FILE...", help="Add filled sheets to the reviews file.")
 @click.option("--reviewer", metavar="NAME", help="For rows that name none. Default: the name of the sheet's file.")
-@_suite_option
+@suite_option
 @format_option
 def review(
     folder: Path,
@@ -67,7 +65,7 @@ def review(
 @click.option("--sheet", type=PATH, metavar="FILE", help="Write answers for people to label, as .xlsx or .csv.")
 @click.option("--size", type=click.IntRange(1), default=100, show_default=True, help="The answers in that sheet.")
 @click.option("--seed", type=int, default=0, help="Another number picks other answers.")
-@_suite_option
+@suite_option
 @page_option
 @format_option
 def calibrate(

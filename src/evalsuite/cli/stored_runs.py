@@ -6,7 +6,7 @@ import click
 
 from evalsuite.cli import console
 from evalsuite.cli.commands import cli
-from evalsuite.cli.console import PATH, format_option
+from evalsuite.cli.console import PATH, format_option, suite_option
 from evalsuite.cli.usage import read_with
 from evalsuite.documents.files import write_file
 from evalsuite.i18n import say
@@ -84,16 +84,26 @@ def report(
     help="The significance level.",
 )
 @click.option("--allow-unclear", is_flag=True, help="Exit 0 on an unclear result.")
+@click.option("--judge", metavar="CRITERION", help="Also ask the suite's `judge_model` which answers are better.")
+@suite_option
 @click.option("--out", type=PATH, metavar="FILE", help="Write a side-by-side HTML page.")
 @format_option
 def compare(
-    before: Path, after: Path, max_drop: float, alpha: float, allow_unclear: bool, out: Path | None, output_format: str
+    before: Path,
+    after: Path,
+    max_drop: float,
+    alpha: float,
+    allow_unclear: bool,
+    judge: str | None,
+    suite: Path | None,
+    out: Path | None,
+    output_format: str,
 ) -> int:
     """Say whether AFTER is better or worse than BEFORE. Each is a run or a baseline."""
     from evalsuite.reports.terminal import comparison_lines
     from evalsuite.workflows.compare import compare_stored
 
-    compared = compare_stored(before, after, Strictness(max_drop, alpha, allow_unclear), out)
+    compared = compare_stored(before, after, Strictness(max_drop, alpha, allow_unclear), out, judge, suite)
     console.show(output_format, compared.comparison, comparison_lines)
     return compared.exit_code
 
@@ -101,14 +111,15 @@ def compare(
 @cli.command()
 @click.argument("folders", nargs=-1, required=True, type=PATH, metavar="RUN...")
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
+@suite_option
 @format_option
-def merge(folders: tuple[Path, ...], out: Path, output_format: str) -> int:
+def merge(folders: tuple[Path, ...], out: Path, suite: Path | None, output_format: str) -> int:
     """Join the shards of a run, and gate on the whole."""
     from evalsuite.records.findings import EXIT_CODES
     from evalsuite.reports.terminal import run_lines
     from evalsuite.workflows import merge as merging
 
-    run = merging.merge(folders, out)
+    run = merging.merge(folders, out, suite)
     console.show_warnings(as_problems(run.findings.warnings))
     console.show(output_format, run.summary, lambda _: run_lines(run))
     return EXIT_CODES[run.findings.verdict]

@@ -131,7 +131,9 @@ def _add_template(check: Check, key: str, node: Node, problems: Problems) -> Non
 
 def _attach_judge(check: Check, given: Node, suite: Suite) -> None:
     if (option := check.entry.judge_option) is None:
-        judge = Judge(check.entry.name, labels={"pass": 1, "fail": 0}, takes_scores=True, model=suite.judge_model)
+        model = suite.embedding_model if check.entry.model_key == "embedding_model" else suite.judge_model
+        judge = Judge(check.entry.name, labels={"pass": 1, "fail": 0}, takes_scores=True, model=model)
+        judge.votes = check.entry.calls
         judge.lacks_model = judge.model is None
     elif (name := check.options.get(option)) is None:
         return
@@ -142,6 +144,7 @@ def _attach_judge(check: Check, given: Node, suite: Suite) -> None:
         fix = suggest(name, [*suite.judges, *built_in_judges().value], say("unknown-judge.define"))
         suite.problems.add("unknown-judge", given[option].place, fix=fix, name=name)
         return
-    if judge.lacks_model and not judge.fallback and suite.root["judge_model"].value is None:
-        suite.problems.add("no-judge-model", check.node.place, name=judge.name)
+    if judge.lacks_model and not judge.fallback and suite.root[check.entry.model_key].value is None:
+        is_judge = check.entry.model_key == "judge_model"
+        suite.problems.add("no-judge-model" if is_judge else "no-embedding-model", check.node.place, name=judge.name)
     check.judge = check.options["_judge"] = judge

@@ -27,11 +27,13 @@ def built_in_judges() -> Node:
     return load_yaml(Path(__file__).with_name("judges.yaml"), Problems())
 
 
-def read_model(node: Node, suite: Suite, base: Node | None = None) -> ModelConfig | None:
+def read_model(
+    node: Node, suite: Suite, base: Node | None = None, schema: kinds.Schema = keys.MODEL
+) -> ModelConfig | None:
     before = suite.problems.errors
     node = spelt_out(node, keys.MODEL)
     node = node.merged_over(spelt_out(base, keys.MODEL)) if base else node
-    settings = conform(suite.environment.expand(node, suite.problems), keys.MODEL, suite.problems, keys.HOMES)
+    settings = conform(suite.environment.expand(node, suite.problems), schema, suite.problems, keys.HOMES)
     try:
         return suite.environment.model(settings) if suite.problems.errors == before else None
     except BadValue as error:

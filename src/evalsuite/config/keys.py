@@ -124,6 +124,7 @@ _MODEL = section(
     "name",
 )
 MODEL = or_just("name", _MODEL)
+EMBEDDING_MODEL = or_just("name", section({k: v for k, v in _MODEL["properties"].items() if k != "api"}, "name"))
 
 _JUDGE = section(
     {
@@ -193,6 +194,12 @@ SCORER = section(
         "pass_score": about(
             {**kinds.RATE, "exclusiveMinimum": 0}, "The score that passes. Without it, every weighted check must.", 0.8
         ),
+        "pass_score_in": about(kinds.FILLED_TEXT, "A column or variable that gives a sample its own.", "threshold"),
+        "turn_average": about(
+            named({**kinds.RATE, "exclusiveMinimum": 0}),
+            "By check name: the mean score at which all of a conversation's turns pass it.",
+            {"rouge": 0.5},
+        ),
     }
 )
 
@@ -227,7 +234,14 @@ def slo(limit: Schema) -> Schema:
     return with_rules(limits, forbidding("slo-without-limit", min=False, max=False))
 
 
+def _read_figure(value: Any) -> float:
+    is_percent = isinstance(value, str) and value.strip().endswith(("%", "％"))
+    return kinds.read_number(value.strip()[:-1]) / 100 if is_percent else kinds.read_number(value)
+
+
 RATE_SLO = slo(kinds.RATE)
+FIGURE_SLO = slo(kinds.kind("figure", _read_figure, ["number", "string"]))
+"""For a plugin's metric, which may be any number."""
 OTHER_SLOS = {
     "^error_rate$": with_rules(RATE_SLO, forbidding("min-on-errors", "min")),
     rf"^(latency|ttft)_ms\.{FIGURE}$": slo(kinds.MILLISECONDS),
@@ -261,8 +275,10 @@ SUITE = section(
             "What the agent must never say or call. One breach fails the run.",
             [{"mention": ["internal price"]}, {"call": ["delete_account"]}],
         ),
+        "metrics": about({"type": "object"}, "Figures over the whole run, by name.", {"intent": "classification"}),
         "scorer": about(_ANY, "How checks add up to a trial's result.", {"pass_score": 0.8}),
         "judge_model": about(_ANY, "The model for rubrics and judges.", {"name": "gpt-5.4-mini"}),
+        "embedding_model": about(_ANY, "The model for `meaning`.", {"name": "text-embedding-3-small"}),
         "environment": about(_ANY, "The state that the agent acts on, and its tools.", {"state": "shop.json"}),
         "user_model": about(_ANY, "The model that plays a sample's `simulated_user`.", {"name": "gpt-5.4-mini"}),
         "judges": about({"type": "object"}, "Judges by name.", {"tone": {"prompt": "Is it polite?"}}),
@@ -282,7 +298,7 @@ SUITE = section(
 FRAGMENT = section(
     {
         key: SUITE["properties"][key]
-        for key in ("version", "description", "use", "vars", "checks", "never", "scorer", "judges", "slos")
+        for key in ("version", "description", "use", "vars", "checks", "never", "metrics", "scorer", "judges", "slos")
     }
 )
 

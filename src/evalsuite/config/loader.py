@@ -8,6 +8,7 @@ from evalsuite.config.check_reader import read_check
 from evalsuite.config.environment import Environment
 from evalsuite.config.environment_reader import read_environment
 from evalsuite.config.judge_reader import read_judge, read_model
+from evalsuite.config.metric_reader import read_metric
 from evalsuite.config.never_reader import read_never
 from evalsuite.config.source_reader import read_sources
 from evalsuite.config.suite import BaselineConfig, Check, Suite, TargetConfig
@@ -60,6 +61,8 @@ def load_suite(
     layers = [*_fragments(root, settings, suite, [path.resolve()]), (root, settings)]
     if root["judge_model"].value is not None:
         suite.judge_model = read_model(root["judge_model"], suite)
+    if root["embedding_model"].value is not None:
+        suite.embedding_model = read_model(root["embedding_model"], suite, schema=keys.EMBEDDING_MODEL)
     if root["user_model"].value is not None:
         suite.user_model = read_model(root["user_model"], suite)
     if "reviews" in settings:
@@ -74,6 +77,9 @@ def load_suite(
     for node, layer in layers:
         _add_checks(node["checks"].items() if "checks" in layer else [], suite)
         _add_scorer(node["scorer"], suite)
+    for name, node in {name: node for layer, _ in layers for name, node in layer["metrics"].entries()}.items():
+        read_metric(name, node, suite)
+    for node, _ in layers:
         _add_slos(node["slos"], suite)
     for node in (node["never"] for node, layer in layers if "never" in layer):
         suite.checks += read_never(node, suite)
@@ -157,6 +163,9 @@ def _add_scorer(node: Node, suite: Suite) -> None:
     scorer = suite.scorer
     settings = (node.value is not None and conform(node, keys.SCORER, suite.problems, keys.HOMES)) or {}
     scorer.pass_score = settings.get("pass_score", scorer.pass_score)
+    scorer.pass_score_in = settings.get("pass_score_in", scorer.pass_score_in)
+    scorer.turn_average |= settings.get("turn_average", {})
+    scorer.mentions |= {name: node["turn_average"][name].place for name in settings.get("turn_average", ())}
     scorer.weights |= settings.get("weights", {})
     scorer.required.update(settings.get("required", ()))
     scorer.mentions |= {name: node["weights"][name].place for name in settings.get("weights", ())}
@@ -170,7 +179,7 @@ def _add_slos(node: Node, suite: Suite) -> None:
         if replaced:
             suite.slos.remove(replaced)
         if not slo_reader.is_off(given):
-            suite.slos += filter(None, [slo_reader.read_slo(key, given, suite.problems)])
+            suite.slos += filter(None, [slo_reader.read_slo(key, given, suite)])
         elif not replaced:
             fix = suggest(key, [slo.key for slo in inherited.values()], say("not-inherited.remove"))
             if key == "error_rate":

@@ -19,6 +19,7 @@ from evalsuite.config.as_typed import (
 )
 from evalsuite.config.check_reader import options_schema
 from evalsuite.config.judge_reader import built_in_judges
+from evalsuite.config.metric_reader import metric_schema
 from evalsuite.config.target_reader import target_schema
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.records.sample import ACTING_FIELDS, FIELDS
@@ -98,6 +99,20 @@ def _rule(entry: Entry) -> Schema:
     return {"description": entry.summary, "examples": main["examples"], "anyOf": forms}
 
 
+def _metric(registry: Registry) -> Schema:
+    kinds_of, bare = {}, []
+    for name, entry in registry.metrics.items():
+        options = as_typed(metric_schema(entry))
+        for key in entry.defaults if entry.labels_trials else ():
+            options["properties"][key] = {**help_in(options["properties"][key]), "allOf": [_ref("with-a-template")]}
+        forms = [options, *([_NO_MAPPING] if entry.main_option else [])]
+        if not entry.options.get("required"):
+            bare.append({"const": name, "description": entry.summary})
+            forms.append(_NULL)
+        kinds_of[name] = {"description": entry.summary or f"`{name}`", "examples": [{}], "anyOf": forms}
+    return either(*bare, {**section(kinds_of), "minProperties": 1, "maxProperties": 1})
+
+
 def _in_any_spelling(name: str) -> str:
     """A sample's keys are read as a sheet's headers are."""
     return "^" + spellings.any_case([name]).replace("_", "[ _-]") + "$"
@@ -163,10 +178,14 @@ def _without_required(schema: Any) -> Any:
     return loosened
 
 
-def _slos() -> Schema:
+def _slos(registry: Registry) -> Schema:
     off = either({"const": False}, {"type": "string", "pattern": spellings.one_of(["off", "false"])})
     by_name = {name: either(as_typed(slo), off) for name, slo in keys.OTHER_SLOS.items()}
-    return {**named(either(as_typed(keys.RATE_SLO), off)), "patternProperties": by_name}
+    has_plugins = not all(entry.labels_trials for entry in registry.metrics.values())
+    return {
+        **named(either(as_typed(keys.FIGURE_SLO if has_plugins else keys.RATE_SLO), off)),
+        "patternProperties": by_name,
+    }
 
 
 def suite_schema(registry: Registry) -> Schema:
@@ -179,12 +198,14 @@ def suite_schema(registry: Registry) -> Schema:
         "samples": _one_or_more(either(_ref("sample"), _ref("file"), _FILLED), minItems=1),
         "checks": either({"type": "array", "items": _ref("check")}, {"allOf": [{"type": "string"}, _ref("check")]}),
         "never": _one_or_more(either(_ref("rule"), {"enum": bare_rules})),
+        "metrics": named(_metric(registry)),
+        "embedding_model": as_typed(keys.EMBEDDING_MODEL, VARIABLE),
         "scorer": as_typed(keys.SCORER),
         "judge_model": as_typed(keys.MODEL, VARIABLE),
         "user_model": as_typed(keys.MODEL, VARIABLE),
         "environment": as_typed(ENVIRONMENT, VARIABLE),
         "judges": {**named(_judge(keys.JUDGE)), "patternProperties": {built_in: _judge(keys.BUILT_IN_JUDGE)}},
-        "slos": _slos(),
+        "slos": _slos(registry),
         "baseline": as_typed(keys.BASELINE),
     }
     # A key with nothing under it, as when its lines are commented out, is as good as absent.

@@ -129,6 +129,8 @@ class Job:
     turns: list[Sample] | None = None
     fingerprint: str = ""
     """Changes when the sample's input or expectations do."""
+    pass_score: float | None = None
+    """Its own, in place of the suite's."""
 
 
 @dataclass
@@ -167,9 +169,23 @@ class BaselineConfig:
 @dataclass
 class Scorer:
     pass_score: float | None = None
+    pass_score_in: str = ""
+    turn_average: dict[str, float] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
     required: set[str] = field(default_factory=set)
     mentions: dict[str, Place] = field(default_factory=dict)
+
+    def pass_score_of(self, job: Job) -> float | None:
+        return self.pass_score if job.pass_score is None else job.pass_score
+
+
+@dataclass(frozen=True)
+class RunMetric:
+    """One entry of `metrics`."""
+
+    entry: Entry
+    options: dict[str, Any]
+    node: Node
 
 
 @dataclass
@@ -189,8 +205,10 @@ class Suite:
     targets: list[TargetConfig] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    metrics: dict[str, RunMetric] = field(default_factory=dict)
     scorer: Scorer = field(default_factory=Scorer)
     judge_model: ModelConfig | None = None
+    embedding_model: ModelConfig | None = None
     user_model: ModelConfig | None = None
     world: WorldConfig | None = None
     judges: dict[str, Judge] = field(default_factory=dict)
@@ -225,4 +243,9 @@ class Suite:
 
     @property
     def calls_judges(self) -> bool:
-        return self.judge_model is not None or any(judge.model for judge in self.judges.values())
+        return bool(self.judge_model or self.embedding_model) or any(judge.model for judge in self.judges.values())
+
+    @cached_property
+    def own_metrics(self) -> dict[str, RunMetric]:
+        """Those of plugins."""
+        return {name: metric for name, metric in self.metrics.items() if not metric.entry.labels_trials}

@@ -11,22 +11,22 @@ from evalsuite.metrics.comparison import Snapshot, compare
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import SuiteError, os_reason, shown_path
 from evalsuite.records.findings import Comparison, Findings
-from evalsuite.store.baselines import digest_of, load_baseline, may_be_replaced, save_baseline
+from evalsuite.store.baselines import load_baseline, may_be_replaced, save_baseline
 from evalsuite.store.neighbours import note_origin
 from evalsuite.store.runs import SHARD_BASELINE
 
 
 class HeldToBaseline:
     def __init__(self, config: BaselineConfig) -> None:
-        self.strictness, self._snapshot = config.strictness, Snapshot(*load_baseline(config.file, config.place))
-        self.digest = digest_of(self._snapshot.fingerprints, self._snapshot.metrics)
+        self.strictness, self._snapshot = config.strictness, Snapshot.stored(load_baseline(config.file, config.place))
+        self.digest = self._snapshot.digest
 
     def compare(self, tally: Tally, is_filtered: bool, stopped: str = "") -> Comparison:
         return compare(self._snapshot, Snapshot.of(tally, stopped), self.strictness, is_filtered or bool(stopped))
 
     def copy_to_shard(self, folder: Path) -> None:
         """`merge` compares the whole run, and may have no checkout to find the baseline in."""
-        save_baseline(folder / SHARD_BASELINE, "", self._snapshot.fingerprints, self._snapshot.metrics)
+        save_baseline(folder / SHARD_BASELINE, "", self._snapshot)
 
 
 def _chosen(suite: Suite, file: Path | None) -> BaselineConfig | None:
@@ -67,11 +67,10 @@ def save(file: Path, suite: str, tally: Tally, findings: Findings, folder: Path)
         return Saved([say("run.baseline-incomplete")])
     if findings.never_broken:
         return Saved([say("run.baseline-breach")])
-    snapshot = Snapshot.of(tally)
     try:
-        save_baseline(file, suite, snapshot.fingerprints, snapshot.metrics)
+        save_baseline(file, suite, Snapshot.of(tally))
     except OSError as error:
         return Saved([say("run.baseline-unwritten", file=shown_path(file), why=os_reason(error))], could_not_write=True)
-    note_origin(digest := digest_of(*load_baseline(file)), folder)
+    note_origin(digest := load_baseline(file).digest, folder)
     accepted = [say("run.baseline-accepts")] if findings.counts.failed else []
     return Saved([say("run.baseline-saved", file=shown_path(file)), *accepted], digest)

@@ -1,10 +1,10 @@
 """Using an earlier run's answers: --resume and --rescore."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from evalsuite.engine.attempts import Attempt
-from evalsuite.engine.driver import Work
+from evalsuite.engine.driver import Sink, Work
 from evalsuite.engine.identity import HARNESS_MODEL
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
@@ -48,7 +48,7 @@ def _with_version(identity: dict[str, str], version: TargetVersion) -> dict[str,
     return identity | files | {say("cannot-resume.header", name=name): value for name, value in version.headers.items()}
 
 
-def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialRecord]], None]) -> Iterator[Work]:
+def unfinished(prepared: Prepared, earlier: Earlier, keep: Sink) -> Iterator[Work]:
     """The trials left to do. An answer that was paid for is used again even when its checks must run again."""
     same_grading = earlier.run.head.grading == prepared.grading
     for job in prepared.jobs():
@@ -58,7 +58,7 @@ def unfinished(prepared: Prepared, earlier: Earlier, keep: Callable[[list[TrialR
             if record is None or (record.error and not record.breaches):
                 yield Work(job, number, None)
             elif same_grading and _is_settled(record):
-                keep([record])
+                keep([record], [job])
             else:
                 yield Work(job, number, None if _is_masked(record) else Attempt.of(record.answer))
 

@@ -59,7 +59,7 @@ def of_target(setup: Setup, agent: Agent) -> dict[str, str]:
 
 
 def of_grading(suite: Suite) -> str:
-    used = (suite.judge_model, *(judge.model for judge in suite.judges.values()))
+    used = (suite.judge_model, suite.embedding_model, *(judge.model for judge in suite.judges.values()))
     models = sorted({digest([model.name, model.params]) for model in used if model})
     return digest([suite.grading, models, [content_hash(path) for path in suite.files if path.suffix == ".py"]])
 

@@ -87,7 +87,13 @@ class Prepared:
     @property
     def rules(self) -> Rules:
         successes = read_texts(self.suite.variables.get("success_statuses", [SUCCESS]))
-        return Rules(self.suite.slos, self.suite.fail_on, successes, self.planner.is_log)
+        return Rules(
+            self.suite.slos,
+            self.suite.fail_on,
+            successes,
+            self.planner.is_log,
+            own_metrics=list(self.suite.own_metrics),
+        )
 
     @property
     def may_spend(self) -> bool:
@@ -95,7 +101,7 @@ class Prepared:
         has_plugins = self.suite.root["plugins"].value or not all(
             check.entry.is_built_in for check in self.suite.checks
         )
-        return not self.recorded or self.suite.calls_judges or bool(has_plugins)
+        return not self.recorded or self.suite.calls_judges or bool(has_plugins or self.suite.own_metrics)
 
     def validate(self) -> list[tuple[Place, ModelConfig]]:
         """Read every sample once, before any call. Gives the models that the run will need, and where each is named."""

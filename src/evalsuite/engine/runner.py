@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import baseline
-from evalsuite.engine.driver import Engine, Work, work_on
+from evalsuite.engine.driver import Engine, Sink, Work, work_on
 from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
+from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.stored import tally_of
 from evalsuite.i18n import count, say
@@ -104,15 +105,17 @@ class Runner:
             raise refuse("cannot-write.here", why=os_reason(error)) from None
         with ExitStack() as stack:
             writer = stack.enter_context(closing(Writer(folder, is_new)))
+            own_metrics = OwnMetrics(prepared.suite)
 
-            def tally(records: list[TrialRecord]) -> None:
+            def tally(records: list[TrialRecord], jobs: list[Job]) -> None:
                 for record in records:
                     self.tally.add(record)
+                own_metrics.add(records, jobs)
                 on_results(records)
 
             def store(records: list[TrialRecord], jobs: list[Job]) -> None:
                 writer.add(records)
-                tally(records)
+                tally(records, jobs)
 
             def hold(record: TrialRecord) -> None:
                 self._has_superseded_lines = True
@@ -125,6 +128,7 @@ class Runner:
                 engine.drive(self._open(writer, stack, tally, began), store)
                 if engine.interrupted and self._has_superseded_lines:
                     self.tally = tally_of(map(read_trial, Index(folder).lines()), self.rules)
+                own_metrics.work_out(self.tally)
                 head, findings = self._conclude(engine, began, folder)
                 if against:
                     # Variants are for choosing between, so this comparison informs and gates nothing.
@@ -141,9 +145,7 @@ class Runner:
             report(run)
             return run
 
-    def _open(
-        self, writer: Writer, stack: ExitStack, keep: Callable[[list[TrialRecord]], None], began: float
-    ) -> Iterator[Work]:
+    def _open(self, writer: Writer, stack: ExitStack, keep: Sink, began: float) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
         earlier = stack.enter_context(closing(Earlier(self.earlier))) if self.earlier else None
         head, findings = self._head(began, writer.folder), self._decide(say("run.unfinished"))

@@ -34,7 +34,9 @@ def tally_of(records: Iterable[TrialRecord], rules: Rules) -> Tally:
 
 
 def recount(run: Run) -> Tally:
-    return tally_of(run.records(), run.head.rules)
+    tally, own = tally_of(run.records(), run.head.rules), run.head.rules.own_metrics
+    tally.own_figures = {name: figure for name, figure in run.findings.metrics.items() if name.partition(".")[0] in own}
+    return tally
 
 
 def open_run(path: Path) -> Run:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from evalsuite.checks.grading import out_of_turns, score_trial, with_one_of_each_rule
+from evalsuite.checks.classification import with_labels
+from evalsuite.checks.grading import out_of_turns, score_trial, with_one_of_each_rule, with_turns_averaged
 from evalsuite.checks.review import with_marks
 from evalsuite.config.suite import Job
 from evalsuite.engine.attempts import Attempt
@@ -15,6 +16,10 @@ _SHOWN_FIELDS = frozenset(("input", "tags", "description", "vars", "context", *E
 
 def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> TrialRecord:
     results: list[Any] = attempt.results
+    if prepared.suite.metrics:
+        results = list(map(with_labels, results, job.steps))
+    if marks := prepared.suite.scorer.turn_average:
+        results = with_turns_averaged(results, marks)
     if prepared.suite.reviews and not attempt.error:
         results = with_marks(_record(prepared, job, number, attempt, results), job, prepared.suite.marks)
     if prepared.suite.has_never:
@@ -27,7 +32,8 @@ def record_of(prepared: Prepared, job: Job, number: int, attempt: Attempt) -> Tr
 def _record(prepared: Prepared, job: Job, number: int, attempt: Attempt, results: list[CheckRecord]) -> TrialRecord:
     sample = job.sample
     status: Status
-    status, score = ("error", 0.0) if attempt.error else score_trial(results, prepared.suite.scorer.pass_score)
+    pass_score = prepared.suite.scorer.pass_score_of(job)
+    status, score = ("error", 0.0) if attempt.error else score_trial(results, pass_score)
     return TrialRecord(
         id=sample.id,
         trial=number,

@@ -36,7 +36,7 @@ def _state_of(slo: Slo, figure: Metric, fail_on: str) -> SloState:
 def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
     """The records with no result, where the SLO passes or fails by what they would have been. Otherwise 0."""
     # An error counts as not passed. That is the worst case under a `min` on all trials, and the best under a `max`.
-    if not (slo.on_status or slo.check or (slo.on_check_results and slo.max is not None)):
+    if slo.of or not (slo.on_status or slo.check or (slo.on_check_results and slo.max is not None)):
         return 0
     unknown, total = figure.errors + figure.missing, figure.n + figure.missing
     lowest = (figure.value or 0) * figure.n / total

@@ -8,27 +8,32 @@ from msgspec.structs import replace
 
 from evalsuite.i18n import count, say
 from evalsuite.metrics import stats
+from evalsuite.metrics.run_changes import figure_changes, label_change, label_shifts, result_of
 from evalsuite.metrics.tally import Tally
-from evalsuite.metrics.wording import dimension, percent, points
-from evalsuite.records.findings import Change, Comparison, MetricChange
-from evalsuite.records.slo import TOLERANCE, Strictness
+from evalsuite.metrics.wording import dimension, points, value_of
+from evalsuite.records.baseline import Baseline
+from evalsuite.records.findings import Comparison, MetricChange
+from evalsuite.records.slo import TOLERANCE, Slo, Strictness
 from evalsuite.values.quoting import first_few, quote
 
 _GRAVITY = ("regressed", "unclear", "improved", "unchanged")
 
 
 @dataclass
-class Snapshot:
-    """What a comparison needs of a run, and all that a baseline holds."""
+class Snapshot(Baseline):
+    """What a comparison needs of a run."""
 
-    fingerprints: dict[str, str] = field(default_factory=dict)
-    metrics: dict[str, dict[str, tuple[float, int]]] = field(default_factory=dict)
-    """For each metric and sample: the total, and the number of trials."""
+    slos: list[Slo] = field(default_factory=list)
+    """They say which of the figures over a whole run matter, and in which direction."""
     report_only: set[str] = field(default_factory=set)
     unmeasured: set[str] = field(default_factory=set)
     """Samples with an error, which says nothing about whether the agent changed."""
     gap: str = ""
     """Why these results are not the whole picture."""
+
+    @classmethod
+    def stored(cls, baseline: Baseline) -> "Snapshot":
+        return cls(**vars(baseline))
 
     @classmethod
     def of(cls, tally: Tally, stopped: str = "") -> "Snapshot":
@@ -46,7 +51,10 @@ class Snapshot:
         if unmeasured := tally.unmeasured():
             why = quote(tally.lapses.first_error, 200)
             gap = say("change.errors", samples=count(len(unmeasured), "sample"), why=why)
-        return cls(dict(zip(ids, tally.fingerprints, strict=True)), metrics, report_only, unmeasured, gap)
+        labels = {name: {ids[i]: pairs for i, pairs in own.by_sample().items()} for name, own in tally.labelled.items()}
+        figures = {name: figure.value for name, figure in tally.own_figures.items() if figure.value is not None}
+        fingerprints = dict(zip(ids, tally.fingerprints, strict=True))
+        return cls(fingerprints, metrics, labels, figures, tally.rules.slos, report_only, unmeasured, gap)
 
 
 class _Paired(NamedTuple):
@@ -78,12 +86,19 @@ def _pair(before: dict[str, tuple[float, int]], after: dict[str, tuple[float, in
 def _changes(before: Snapshot, after: Snapshot, shared: list[str], strictness: Strictness) -> dict[str, MetricChange]:
     pairs = {name: _pair(before.metrics.get(name, {}), rows, shared) for name, rows in after.metrics.items()}
     p_values = {name: paired.p_value() for name, paired in pairs.items() if paired.ids}
-    checks = [name for name in p_values if name.startswith("checks.")]
-    adjusted = dict(zip(checks, stats.holm([p_values[name] for name in checks]), strict=True))
-    return {
-        name: _change(pairs[name], p_value, adjusted.get(name), strictness, len(checks) if name in adjusted else 1)
-        for name, p_value in p_values.items()
+    shifted = label_shifts(before, after, after.slos, shared)
+    p_values |= {name: shift.p_value for name, (shift, _) in shifted.items()}
+    family = [name for name in p_values if name not in ("pass_rate", "score")]
+    adjusted = dict(zip(family, stats.holm([p_values[name] for name in family]), strict=True))
+    changes = {
+        name: _change(paired, p_values[name], adjusted.get(name), strictness, len(family) if name in adjusted else 1)
+        for name, paired in pairs.items()
+        if paired.ids
     }
+    for name, (shift, n) in shifted.items():
+        changes[name] = label_change(shift, n, adjusted[name], strictness, len(family))
+    has_same_samples = len(shared) == len(before.fingerprints) == len(after.fingerprints)
+    return changes | (figure_changes(before, after, after.slos, strictness) if has_same_samples else {})
 
 
 def _change(
@@ -92,11 +107,7 @@ def _change(
     """`tests` is how many metrics share the significance level with this one."""
     changes, n, alpha_alone = paired.changes, len(paired.ids), strictness.alpha / tests
     change = math.fsum(changes) / n
-    result: Change = "unchanged"
-    if (p_value if p_adjusted is None else p_adjusted) <= strictness.alpha and change:
-        result = "regressed" if change < 0 else "improved"
-    elif change < -strictness.max_drop - TOLERANCE:
-        result = "unclear"
+    result = result_of(change, p_value if p_adjusted is None else p_adjusted, strictness)
     noise = max(0.0, math.fsum(c * c for c in changes) / n - abs(change) * max(map(abs, changes)))
     return MetricChange(
         before=math.fsum(paired.before) / n,
@@ -124,7 +135,7 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     added, removed = sorted(new.keys() - old.keys()), [] if partial else sorted(old.keys() - new.keys())
     metrics = _changes(before, after, shared, strictness)
     overall = metrics.get("pass_rate") or next(iter(metrics.values()), None)
-    gating = [figure for name, figure in metrics.items() if name not in after.report_only]
+    gating = [figure for name, figure in metrics.items() if _can_fail(name, after)]
     result = min((figure.result for figure in gating), key=_GRAVITY.index, default=None)
     # What was measured can show a drop, but it cannot show that the rest is well.
     gap = "" if result == "regressed" else after.gap or before.gap
@@ -157,6 +168,10 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     return replace(comparison, summary=summary, advice=_advice(comparison, gating))
 
 
+def _can_fail(metric: str, after: Snapshot) -> bool:
+    return after.report_only.isdisjoint((metric, f"checks.{metric.partition('.')[0]}.pass_rate"))
+
+
 def _checks_skipped(before: Snapshot, after: Snapshot, samples: list[str]) -> dict[str, list[str]]:
     """For each check that gates, the samples that it graded before and passes over now, though others grade them."""
     gone = {
@@ -175,9 +190,9 @@ def _headline(comparison: Comparison, overall: MetricChange | None) -> str:
     down, up = len(comparison.newly_failing), len(comparison.newly_passing)
     how = "flipped" if overall.test == "mcnemar" else "shifted"
     moves = say(f"change.{how}", worse=count(down, f"{how}-worse"), better=count(up, f"{how}-better"))
-    if comparison.result != overall.result:
+    if comparison.result != overall.result or overall.test == "none":
         name, figure = next(item for item in comparison.metrics.items() if item[1].result == comparison.result)
-        name, size = dimension(name), points(figure.change)
+        name, size = dimension(name), f"{abs(figure.change):.3g}" if figure.test == "none" else points(figure.change)
         moves = (
             say("change.fell", name=name, size=size) if figure.change < 0 else say("change.rose", name=name, size=size)
         )
@@ -191,15 +206,15 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
         say(
             "change.check-fell",
             name=dimension(name),
-            before=percent(figure.before),
-            after=percent(figure.after),
+            before=value_of(name, figure.before),
+            after=value_of(name, figure.after),
             result=say(f"status.{figure.result}"),
         )
         for name, figure in comparison.metrics.items()
-        if name.startswith("checks.") and figure.result in ("regressed", "unclear")
+        if name not in ("pass_rate", "score") and figure.result in ("regressed", "unclear")
     ]
-    if comparison.result == "unclear":
-        figure = min((f for f in gating if f.result == "unclear"), key=lambda f: f.more_samples or 0)
+    if comparison.result == "unclear" and (open_ones := [f for f in gating if f.more_samples is not None]):
+        figure = min(open_ones, key=lambda f: f.more_samples or 0)
         more = figure.more_samples or 0
         advice.append(say("change.more-samples", samples=count(more, "more-sample")))
         if figure.better:
@@ -209,6 +224,8 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
     if gating and (drop := comparison.detectable_drop):
         size = points(round(drop, 2) or drop)
         advice.append(say("change.detectable", samples=samples, size=size))
+    elif any(figure.test == "none" for figure in gating):
+        advice.append(say("change.untested"))
     elif gating:
         advice.append(say("change.undetectable", samples=samples))
     for key in ("added", "removed", "edited", "skipped", "unmeasured", "checks_added", "checks_removed"):

@@ -13,7 +13,7 @@ from evalsuite.problems import Problem, caution
 from evalsuite.records.findings import Comparison, Counts, GateRecord, SloState
 from evalsuite.records.results import LACKS_FIELD
 from evalsuite.records.run_head import Rules
-from evalsuite.records.slo import Role, Slo
+from evalsuite.records.slo import ABOUT_JUDGES, Role, Slo
 from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.values.quoting import first_few
 
@@ -55,7 +55,8 @@ class Gate:
 
 def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> list[Gate]:
     # An SLO on a check that cannot fail a trial says nothing about the checks that can.
-    lifting = [slo for slo in rules.slos if slo.on_check_results and _has_weight(slo.check, checks)]
+    on_results = [slo for slo in rules.slos if slo.on_check_results]
+    lifting = [slo for slo in on_results if slo.of in rules.own_metrics or _has_weight(slo.check, checks)]
     gates = [Gate(say("gate.something"), partial(_something_measured, rules), sees_errors=True)]
     gates += [
         Gate(say("gate.never", name=name), partial(_no_breach, name)) for name, role in checks.items() if role.never
@@ -63,10 +64,10 @@ def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> li
     if has_baseline:
         gates += _baseline_gates(lifting, checks)
     elif lifting:
-        gates += _gates_outside(lifting, [slo for slo in rules.slos if slo.on_check_results], checks)
+        gates += _gates_outside(lifting, on_results, checks)
     elif checks:
         gates.append(Gate(say("gate.every-trial"), _every_trial_passed))
-    gates += [_slo_gate(slo, rules.fail_on) for slo in rules.slos]
+    gates += [_slo_gate(slo, rules) for slo in rules.slos]
     limited = {slo.check for slo in rules.slos if slo.check}
     if idle := [name for name, r in checks.items() if not (r.weighted or r.required or {name, r.turn_of} & limited)]:
         gates.append(Gate(say("gate.report-only", names=_named(idle)), lambda _: iter(()), False, True))
@@ -93,6 +94,7 @@ def _named(names: list[str]) -> str:
 def _something_measured(rules: Rules, evidence: Evidence) -> Objections:
     tally, counts = evidence.tally, evidence.counts
     by_checks = any(slo.on_check_results for slo in rules.slos) and any(series.size for series in tally.checks.values())
+    yield from map(Unmeasured, tally.lapses.broken_metrics)
     if not counts.trials:
         yield Unmeasured(say("run.nothing"))
     elif tally.checks and not (by_checks or counts.passed or counts.failed):
@@ -123,7 +125,9 @@ def _every_trial_passed(evidence: Evidence) -> Objections:
         yield Failed(say("run.failures", failed=failed, trials=count(evidence.counts.trials, "trial")))
 
 
-def _slo_gate(slo: Slo, fail_on: str) -> Gate:
+def _slo_gate(slo: Slo, rules: Rules) -> Gate:
+    fail_on = rules.fail_on
+
     def judge(evidence: Evidence) -> Objections:
         if not evidence.counts.trials:
             return
@@ -141,7 +145,8 @@ def _slo_gate(slo: Slo, fail_on: str) -> Gate:
         if has_margin
         else say("gate.slo", key=slo.key, limit=limit)
     )
-    return Gate(rule, judge, sees_errors=slo.measure is None and not slo.metric.endswith("fallback_rate"))
+    sees_errors = slo.measure is None and not slo.metric.endswith(ABOUT_JUDGES) and slo.of not in rules.own_metrics
+    return Gate(rule, judge, sees_errors=sees_errors)
 
 
 def _gates_outside(lifting: list[Slo], slos: list[Slo], checks: Mapping[str, Role]) -> list[Gate]:

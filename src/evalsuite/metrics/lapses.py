@@ -30,6 +30,8 @@ class Lapses:
         """For each measure with an SLO, the successful records without it."""
         self.unknown_finishes: Counter[str] = Counter()
         self.first_error = ""
+        self.broken_metrics: list[str] = []
+        """Why a plugin's metric gave no figure."""
         self._warnings: dict[tuple[str, str, str | None], Problem] = {}
         self._warned: Counter[tuple[str, str, str | None]] = Counter()
 

@@ -16,13 +16,15 @@ Totals = dict[int, tuple[float, int]]
 class Series:
     """The results of one thing (all trials, a check, a tag), for the trials that it applied to."""
 
-    __slots__ = ("_passes", "_samples", "_scores", "errors", "fallbacks", "flawless")
+    __slots__ = ("_passes", "_samples", "_scores", "errors", "fallbacks", "flawless", "flips", "paired")
 
     def __init__(self) -> None:
         self.flawless = array("I")
         """The sample of each pass with a full score. Most results are these, and they need nothing more kept."""
         self._samples, self._passes, self._scores = array("I"), bytearray(), array("d")
         self.errors = self.fallbacks = 0
+        self.paired = self.flips = 0
+        """The pairwise verdicts, and those among them that changed with the order."""
 
     def add(self, sample: int, status: str, score: float | None) -> None:
         if status == "pass" and score == 1:
@@ -41,6 +43,8 @@ class Series:
         self._scores += other._scores
         self.errors += other.errors
         self.fallbacks += other.fallbacks
+        self.paired += other.paired
+        self.flips += other.flips
 
     @property
     def size(self) -> int:

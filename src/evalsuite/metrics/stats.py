@@ -93,7 +93,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _sigmas(alpha: float) -> float:
+def sigmas(alpha: float) -> float:
     from statistics import NormalDist
 
     return NormalDist().inv_cdf(1 - alpha / 2) + _Z_POWER
@@ -110,7 +110,7 @@ def detectable_drop(samples: int, noise: float, alpha: float) -> float | None:
     `noise` is the mean squared change of a sample that is not part of a net change. The drop is taken to break
     some samples outright, which adds its own variance: n d² = s² (noise + d - d²).
     """
-    flips, s2 = fewest_flips(alpha), _sigmas(alpha) ** 2
+    flips, s2 = fewest_flips(alpha), sigmas(alpha) ** 2
     if samples < flips:
         return None
     drop = (s2 + math.sqrt(s2 * s2 + 4 * (samples + s2) * s2 * noise)) / (2 * (samples + s2))
@@ -121,5 +121,5 @@ def samples_to_settle(changes: Sequence[float], alpha: float) -> int:
     """About how many samples in all would make a change like this one significant, four times in five."""
     mean, moved = math.fsum(changes) / len(changes), sum(change != 0 for change in changes)
     variance = math.fsum(change * change for change in changes) / len(changes) - mean * mean
-    by_spread, by_flips = _sigmas(alpha) ** 2 * variance / mean**2, fewest_flips(alpha) * len(changes) / moved
+    by_spread, by_flips = sigmas(alpha) ** 2 * variance / mean**2, fewest_flips(alpha) * len(changes) / moved
     return max(len(changes) + 1, math.ceil(max(by_spread, by_flips)))

@@ -10,6 +10,7 @@ from zlib import crc32
 from msgspec.structs import replace
 
 from evalsuite.metrics import stats
+from evalsuite.metrics.labels import Labelled
 from evalsuite.metrics.lapses import Lapses
 from evalsuite.metrics.series import Series, figure_of, no_figure, rate
 from evalsuite.records.findings import Counts, Metric
@@ -55,6 +56,9 @@ class Tally:
         self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
         self.overall = Series()
         self.checks: dict[str, Series] = defaultdict(Series)
+        self.labelled: dict[str, Labelled] = defaultdict(Labelled)
+        self.own_figures: dict[str, Metric] = {}
+        """Those of plugins' metrics, which are worked out from whole trials and cannot be merged."""
         self.report_only: set[str] = set()
         self.tags: dict[str, Series] = defaultdict(Series)
         self.statuses: dict[str, int] = defaultdict(int)
@@ -112,6 +116,11 @@ class Tally:
         if check.details and check.is_judged:
             for usage in _judges_usage(check.details):
                 _count_call(usage, self.judge_usage)
+            if isinstance(flipped := check.details.get("flipped"), bool):
+                series.paired += 1
+                series.flips += flipped
+        if check.labels:
+            self.labelled[check.name].add(sample, check.labels, check.status == "error")
 
     def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
         for name, series in self._across_turns.items():
@@ -156,6 +165,8 @@ class Tally:
         ):
             for name, series in theirs.items():
                 ours[name].merge(series, numbers)
+        for name, labelled in other.labelled.items():
+            self.labelled[name].merge(labelled, numbers)
         for name, role in other.roles.items():
             self.roles[name] = self.roles.get(name, role).joined_with(role)
         for counted, more in (
@@ -224,11 +235,21 @@ class Tally:
         for name, series in self.checks.items():
             add(f"checks.{name}.", self._across_turns.get(name, series))
             figures[f"checks.{name}.fallback_rate"] = rate(series.fallbacks, series.size, series.errors)
+            if series.paired:
+                figures[f"checks.{name}.flip_rate"] = rate(series.flips, series.paired, series.errors)
+        for name, labelled in self.labelled.items():
+            of_labels = labelled.figures(repeated, self.asked_of(name))
+            figures |= {f"{name}.{figure}": metric for figure, metric in of_labels.items()}
+        figures |= self.own_figures
         for tag in sorted(self.tags):
             add(f"tags.{tag}.", self.tags[tag])
         figures |= self._streaks() if repeated else dict.fromkeys(("pass^1", "pass@1"), figures["pass_rate"])
         figures |= self._status_rates(also) | self._signal_figures(also)
         return figures | {name: no_figure() for name in also if name not in figures}
+
+    def asked_of(self, name: str) -> list[str]:
+        """The figures of an entry of `metrics` that SLOs name."""
+        return [slo.metric.partition(".")[2] for slo in self.rules.slos if slo.of == name]
 
     def _error_rate(self, repeated: bool) -> Metric:
         errors = self.outcomes["error"]

@@ -52,6 +52,7 @@ def decide(
         counts=counts,
         cached=tally.notes["cached"],
         metrics=metrics,
+        confusion={name: matrix for name, labelled in tally.labelled.items() if (matrix := labelled.matrix())},
         slos=slos,
         comparison=comparison,
         flaky=tally.flaky(),

@@ -1,11 +1,14 @@
 """Figures as people read them."""
 
+import re
 from datetime import UTC, datetime
 
 from evalsuite.i18n import count, say
 from evalsuite.records.findings import Metric, SloState
-from evalsuite.records.slo import CHECK_METRIC, Slo
+from evalsuite.records.slo import CHECK_METRIC, Slo, is_metric
 from evalsuite.values.quoting import between
+
+_A_SHARE = re.compile(r"(?:.*_)?rate|agreement|sensitivity|specificity|[^.]+\.(?:accuracy|precision|recall)(?:\..+)?")
 
 
 def percent(rate: float) -> str:
@@ -37,7 +40,9 @@ def value_of(metric: str, value: float | None) -> str:
         return f"${value:,.2f}" if value >= 1 or not value else f"${value:.6f}".rstrip("0").ljust(5, "0")
     if metric.startswith("tokens."):
         return f"{value:,.0f}"
-    return f"{value:.3f}".removesuffix("0") if metric.endswith("score") else percent(value)
+    if metric.endswith("score"):
+        return f"{value:.3f}".removesuffix("0")
+    return percent(value) if is_metric(metric) or _A_SHARE.fullmatch(metric) else f"{round(value, 3) or value:,g}"
 
 
 def interval_of(metric: str, figure: Metric) -> str:

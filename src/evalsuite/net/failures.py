@@ -32,6 +32,10 @@ class Retryable(Unmeasurable):
         """The server surely did nothing with the request."""
 
 
+class Rejected(Unmeasurable):
+    """The server will not take this request, though it may take others."""
+
+
 class ConnectionLost(Retryable):
     pass
 
@@ -89,4 +93,4 @@ def failure(
     if advice == "true" or (advice != "false" and (status in (408, 409, 429) or status >= 500)):
         wait = float(delay[1]) if (delay := _RETRY_DELAY.search(text)) else requested_wait(headers)
         return Retryable(message, wait, status == 429, was_turned_away=status == 503 and wait is not None)
-    return Unmeasurable(message)
+    return Rejected(message)

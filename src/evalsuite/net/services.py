@@ -2,18 +2,21 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.net.apis import APIS, build_request, read_reply
 from evalsuite.net.apis.reply import Json, Reply
 from evalsuite.net.cache import Cache
+from evalsuite.net.embeddings import Embeddings
 from evalsuite.net.failures import broke_off
 from evalsuite.net.incoming import Incoming
 from evalsuite.net.prices import VERDICT_TOKENS, cost_of, likely_output, likely_tokens
 from evalsuite.net.stopwatch import Stopwatch
-from evalsuite.net.transport import Transport
+from evalsuite.net.transport import Request, Transport
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.records.messages import Message
 from evalsuite.records.model_config import ModelConfig
@@ -53,10 +56,33 @@ class Services:
         self.halted = ""
         self.is_offline = False
         """Whether only the cache may answer."""
+        self._embeddings: Embeddings | None = None
         self._without_schema: set[tuple[str, str]] = set()
 
     def halt(self, reason: str) -> None:
         self.halted = self.halted or reason
+
+    def _refuse_unless_askable(self, model: ModelConfig) -> None:
+        if self.is_offline:
+            raise Unmeasurable(say("error.not-asked"))
+        if model.lacks_key:
+            raise Hopeless(say("error.no-key", name=model.name, variable=model.lacks_key))
+
+    def embeddings(self, model: ModelConfig) -> Embeddings:
+        """A suite has one such model."""
+
+        async def send(request: Request, read: Callable[[Incoming], Awaitable[Any]]) -> Any:
+            self._refuse_unless_askable(model)
+            try:
+                async with asyncio.timeout(self.timeout) as deadline:
+                    body = await self.transport.send(request, read, Stopwatch(deadline))
+            except TimeoutError:
+                raise Unmeasurable(say("error.no-reply", timeout=self.timeout)) from None
+            self.judge_spending += cost_of(model, likely_tokens(request.body["input"]), 0) or 0
+            return body
+
+        self._embeddings = self._embeddings or Embeddings(model, self.cache, send)
+        return self._embeddings
 
     async def ask(
         self,
@@ -67,10 +93,7 @@ class Services:
         tab: Tab,
         schema: Json | None = None,
     ) -> Reply:
-        if self.is_offline:
-            raise Unmeasurable(say("error.not-asked"))
-        if model.lacks_key:
-            raise Hopeless(say("error.no-key", name=model.name, variable=model.lacks_key))
+        self._refuse_unless_askable(model)
         broken: list[Reply] = []
 
         request = build_request(model, history, tools, schema)

@@ -20,6 +20,8 @@ from evalsuite.records.sample import Sample
 from evalsuite.samples.ids import Ids
 from evalsuite.samples.stream import SampleStream
 from evalsuite.values.batches import read_ahead
+from evalsuite.values.kinds import read_rate
+from evalsuite.values.quoting import is_blank
 
 OnUnusable = Literal["refuse", "skip", "error"]
 """What becomes of a check that a sample cannot serve."""
@@ -48,6 +50,9 @@ class Planner:
         )
         for template, place, own_names in target_templates or ():
             self._vocabulary.note(template, place, TARGET_NAMES | own_names)
+        if column := suite.scorer.pass_score_in:
+            self._vocabulary.in_use.add(column)
+            self._vocabulary.unseen[(column,)] = suite.root["scorer"]["pass_score_in"].place
         self.check_roles = self._sample_checks.roles
         self.tags: set[str] = set()
         self._repeats: Counter[str] = Counter()
@@ -71,7 +76,7 @@ class Planner:
         suite = self._suite
         if self._known_signals_only is not None:
             return self._known_signals_only
-        if suite.checks or not suite.slos or suite.gates_on_checks:
+        if suite.checks or suite.metrics or not suite.slos or suite.gates_on_checks:
             return False
         for sample in islice(self._samples, _MOST_PEEKED):
             self._peeked.append(sample)
@@ -133,6 +138,8 @@ class Planner:
             job.steps = job.steps[:]
             for index in self._varying:
                 job.steps[index] = self._step(self._checks[index], sample)
+        if column := self._suite.scorer.pass_score_in:
+            job.pass_score = self._pass_score(sample, column)
         if vocabulary.unseen:
             vocabulary.cross_off([sample, *(job.turns or ())])
         if sample.variables:
@@ -143,6 +150,13 @@ class Planner:
             self._sample_problems.validate_checks(job, self.signals_only)
         self._sample_problems.validate_fields(job)
         return job
+
+    def _pass_score(self, sample: Sample, column: str) -> float | None:
+        try:
+            return None if is_blank(written := sample.get(column)) else read_rate(written)
+        except BadValue as error:
+            self._problems.add_bad_value(error, sample.place(column))
+            return None
 
     def _step(self, check: Check, sample: Sample, turn: int | None = None) -> Step:
         try:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from evalsuite import limits
 from evalsuite.config import slo_reader
 from evalsuite.config.suite import Check, Job, Suite, TargetTemplate
 from evalsuite.documents.node import Node
@@ -11,14 +12,15 @@ from evalsuite.i18n import count, say
 from evalsuite.planning.sample_checks import SampleChecks
 from evalsuite.planning.steps import Lacking
 from evalsuite.planning.vocabulary import TARGET_NAMES
-from evalsuite.problems import BadValue, Problem, did_you_mean, mistake, nearest, suggest
+from evalsuite.problems import BadValue, Problem, did_you_mean, mistake, nearest, refuse, suggest
 from evalsuite.records.marks import REVIEW
 from evalsuite.records.sample import ANSWER_FIELDS, Sample
 from evalsuite.samples.headers import chinese_field
 from evalsuite.samples.layout import NESTED_STATES
 from evalsuite.samples.stream import unknown_headers
+from evalsuite.text.looks import comparable
 from evalsuite.values import paths
-from evalsuite.values.quoting import first_few
+from evalsuite.values.quoting import as_text, first_few
 
 _SAME_FAULT_SHOWN = 5
 _READERS_OF = {"expected": "contains_expected", "expected_tool_calls": "tool_call_args_match"}
@@ -63,6 +65,7 @@ class SampleProblems:
         self._reads_sheets = any(source.sheets is not None for source in suite.sources)
         self._bare: list[Sample] = []
         self._has_expectations = False
+        self._labels: dict[str, set[str]] = {name: set() for name in suite.metrics.keys() - suite.own_metrics}
 
     def _report(self, cause: Any, problem: Problem) -> None:
         """One wrong name can fail every row, and five examples say as much as a thousand."""
@@ -84,7 +87,7 @@ class SampleProblems:
     def validate_checks(self, job: Job, signals_only: bool) -> None:
         """A sample must be able to fail."""
         sample = job.sample
-        if not self._checks.all_readable or (signals_only and not job.steps):
+        if not self._checks.all_readable or (signals_only and not job.steps) or self._suite.own_metrics:
             return
         if signals_only:
             problem = mistake("sample-cannot-fail.first", id=sample.id)
@@ -119,6 +122,8 @@ class SampleProblems:
 
     def validate_fields(self, job: Job) -> None:
         fields = job.sample.fields
+        if self._labels:
+            self._note_labels(job)
         if self._reads_sheets:
             self._note_whether_bare(job)
         if not fields.keys().isdisjoint(self._unread) and job.steps and not self._problems.errors:
@@ -130,6 +135,13 @@ class SampleProblems:
                 self._validate_answer(job)
         elif self._target_templates is not None:
             self._validate_input(job, self._target_templates)
+
+    def _note_labels(self, job: Job) -> None:
+        for step in job.steps:
+            if step.check.entry.labels_trials and (label := (step.options or {}).get("actual")) is not None:
+                (labels := self._labels[step.check.name]).add(comparable(as_text(label).strip()))
+                if len(labels) > limits.LABELS:
+                    raise refuse("too-many-labels", step.check.node.place, name=step.check.name, limit=limits.LABELS)
 
     def _warn_of_misspelt_paths(self, sample: Sample, state: dict[str, Any]) -> None:
         """A start under a wrong name changes nothing, and nothing is ever found there. Deeper steps are often ids."""
@@ -215,4 +227,6 @@ class SampleProblems:
                     problems.warn("idle-mark", mark.place, fix=fix, name=mark.check or REVIEW)
             fewest = min(repeats.values(), default=1) if self._recorded else suite.repeats
             # A tag may be absent from a recent stretch of a log without being a typo.
-            slo_reader.validate_names(suite.slos, names, None if only_recent else tags, fewest, problems)
+            slo_reader.validate_names(suite, names, None if only_recent else tags, self._labels, fewest)
+        if suite.own_metrics and not (suite.slos or suite.baseline or any(role.weighted for role in names.values())):
+            problems.warn("metric-not-gated", suite.root["metrics"].place, name=next(iter(suite.own_metrics)))

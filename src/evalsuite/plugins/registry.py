@@ -1,4 +1,4 @@
-"""Checks, targets and reporters by name. Built-in ones and plugins register the same way."""
+"""Checks, metrics, targets and reporters by name. Built-in ones and plugins register the same way."""
 
 import inspect
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from evalsuite.problems import BadValue
 from evalsuite.values.kinds import Schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Kind = Literal["check", "never", "target", "reporter"]
+Kind = Literal["check", "never", "metric", "target", "reporter"]
 _MARK = "_evalsuite_entries"
 
 
@@ -44,6 +44,12 @@ class Entry:
     """A target whose option `tools` lists tools that are written in the suite."""
     is_for_people: bool = False
     """A check that only a person's mark can decide."""
+    model_key: str = "judge_model"
+    """The suite's key for the model behind `_judge`."""
+    calls: int = 1
+    """How often it asks that model about one answer."""
+    labels_trials: bool = False
+    """A metric that is a check too: its function is given one trial, and its `details` have the two labels."""
     gives_way: bool = False
     """It is newer than plugins are, so a plugin of its name takes its place."""
 
@@ -53,7 +59,7 @@ class Entry:
 
     @cached_property
     def options(self) -> Schema:
-        # A check's first parameter is the trial, a reporter's the run; a target's are all options.
+        # The first parameter is the trial, the trials or the run; a target's are all options.
         return signatures.options_schema(self.function, skip=self.kind != "target")
 
     @cached_property
@@ -106,6 +112,7 @@ class _Decorator:
 
 
 check = _Decorator("check")
+metric = _Decorator("metric")
 target = _Decorator("target")
 reporter = _Decorator("reporter")
 
@@ -117,6 +124,7 @@ class Registry:
         self.checks: dict[str, Entry] = {}
         self.never: dict[str, Entry] = {}
         """The kinds of rule that a suite may list under `never`."""
+        self.metrics: dict[str, Entry] = {}
         self.targets: dict[str, Entry] = {}
         self.reporters: dict[str, Entry] = {}
         for module in modules:
@@ -128,6 +136,7 @@ class Registry:
         entries = [entry for value in values if inspect.isfunction(value) for entry in getattr(value, _MARK, ())]
         for entry in entries:
             tables = {"check": self.checks, "never": self.never, "target": self.targets, "reporter": self.reporters}
+            tables["metric"] = self.metrics
             if (owner := tables[entry.kind].setdefault(entry.name, entry)).gives_way:
                 tables[entry.kind][entry.name] = entry
             elif owner is not entry:

@@ -53,7 +53,7 @@ class MetricChange(Struct, frozen=True, omit_defaults=True, kw_only=True):
     after: float
     change: float
     n: int
-    test: Literal["mcnemar", "paired_t"]
+    test: Literal["mcnemar", "paired_t", "permutation", "none"]
     worse: list[str]
     better: list[str]
     p_value: float
@@ -67,6 +67,21 @@ class MetricChange(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def deciding_p(self) -> float:
         return self.p_value if self.p_adjusted is None else self.p_adjusted
+
+
+class Preference(Struct, frozen=True):
+    """What a judge makes of the later run's answers against the earlier one's."""
+
+    summary: str
+    result: Change | Literal["no_data"]
+    win_rate: Metric
+    """A tie counts half."""
+    flip_rate: Metric
+    wins: int
+    ties: int
+    losses: int
+    errors: int
+    lost: list[str]
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -92,6 +107,7 @@ class Comparison(Struct, frozen=True, kw_only=True):
     checks_added: list[str]
     checks_removed: list[str]
     detectable_drop: float | None
+    pairwise: Preference | UnsetType = UNSET
 
 
 class GateRecord(Struct, frozen=True):
@@ -116,6 +132,12 @@ class Histogram(Struct, frozen=True):
         return self.low + (self.high - self.low) * number / len(self.counts)
 
 
+class Matrix(Struct, frozen=True):
+    labels: list[str]
+    counts: list[list[int]]
+    """A row for each actual label, and a column for each predicted one. The last column is every other answer."""
+
+
 class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):
     verdict: Verdict
     reasons: list[str]
@@ -126,6 +148,7 @@ class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):
     counts: Counts
     cached: int
     metrics: dict[str, Metric]
+    confusion: dict[str, Matrix] = {}
     slos: dict[str, SloState]
     comparison: Comparison | None = None
     flaky: list[str]

@@ -44,6 +44,8 @@ class CheckRecord(Struct, frozen=True, omit_defaults=True):
     warning: WarningRecord | None = None
     details: Any = None
     review: Reviewed | None = None
+    labels: tuple[str | None, str | None] | None = None
+    """For a `classification`, the actual and the predicted one."""
 
     @property
     def is_judged(self) -> bool:

@@ -50,6 +50,8 @@ class Rules(Struct, frozen=True, omit_defaults=True, dict=True):
     is_log: bool = field(name="signals_only")
     """A plain log has no checks, and no samples to tell apart."""
     strict: bool = False
+    own_metrics: list[str] = []
+    """The names of those that plugins work out."""
 
     @cached_property
     def successes(self) -> frozenset[str]:

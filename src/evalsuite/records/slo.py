@@ -12,9 +12,12 @@ MEASURES = ("latency_ms", "cost_usd", "tokens", "ttft_ms")
 FIGURE = r"(mean|max|total|p(?:100|\d\d?(?:\.\d+)?))"
 SIGNAL_METRIC = re.compile(rf"({'|'.join(MEASURES)})\.{FIGURE}")
 REPEAT_METRIC = re.compile(r"pass([\^@])([1-9]\d{0,3})")
-CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate)", re.DOTALL)
+CHECK_METRIC = re.compile(r"checks\.(.+)\.(pass_rate|score|fallback_rate|flip_rate)", re.DOTALL)
 TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)", re.DOTALL)
 STATUS_METRIC = re.compile(r"status\.(.+)\.rate", re.DOTALL)
+LABEL_FIGURE = re.compile(r"(accuracy|kappa)|(precision|recall|f1)(?:\.(.+))?", re.DOTALL)
+"""What follows the name of a `classification`."""
+ABOUT_JUDGES = ("fallback_rate", "flip_rate")
 
 
 def is_metric(name: str) -> bool:
@@ -32,17 +35,19 @@ class Slo:
     margin: int | float = 0
     min_count: int = 1
     place: Place | None = None
+    of: str = ""
+    """The entry of the suite's `metrics` that gives it."""
 
     @property
     def on_check_results(self) -> bool:
-        return self.metric.startswith(("pass", "score", "checks.", "tags.")) and not self.metric.endswith(
-            "fallback_rate"
-        )
+        is_of_checks = self.metric.startswith(("pass", "score", "checks.", "tags."))
+        return bool(self.of) or (is_of_checks and not self.metric.endswith(ABOUT_JUDGES))
 
     @property
     def check(self) -> str | None:
         """The check whose results it limits."""
-        return match[1] if self.on_check_results and (match := CHECK_METRIC.fullmatch(self.metric)) else None
+        match = CHECK_METRIC.fullmatch(self.metric) if self.on_check_results else None
+        return self.of or (match[1] if match else None)
 
     @property
     def tag(self) -> str | None:

@@ -20,6 +20,10 @@ def status_group(status: str) -> str:
     return f"status-{comparable(status)}"
 
 
+def cell_group(name: str, row: int, column: int) -> str:
+    return f"cell-{row}-{column}-{name}"
+
+
 def blame_for(slo: Slo, rules: Rules) -> Blame:
     if slo.measure:
         value_in = attrgetter(f"transcript.{slo.measure}")
@@ -33,6 +37,8 @@ def blame_for(slo: Slo, rules: Rules) -> Blame:
         return Blame(lambda record: rules.logs_a_failure(record) or None, {"show": "unsuccessful"})
     if slo.metric == "error_rate":
         return Blame(lambda record: record.status == "error" or None, {"show": "error"})
+    if slo.of in rules.own_metrics:
+        return Blame(lambda record: None, {})
     if name := slo.check:
         return Blame(lambda r: any(c.name == name and c.status in WRONG for c in r.checks) or None, {"check": name})
     if tag := slo.tag:

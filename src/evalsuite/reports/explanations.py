@@ -1,7 +1,7 @@
 """One plain sentence for each statistic."""
 
 from evalsuite.i18n import has_wording, say
-from evalsuite.records.slo import CHECK_METRIC, REPEAT_METRIC, SIGNAL_METRIC, STATUS_METRIC, TAG_METRIC
+from evalsuite.records.slo import CHECK_METRIC, LABEL_FIGURE, REPEAT_METRIC, SIGNAL_METRIC, STATUS_METRIC, TAG_METRIC
 
 
 def explain(metric: str) -> str:
@@ -16,4 +16,7 @@ def explain(metric: str) -> str:
         return say("explain.status", status=status[1])
     if part := CHECK_METRIC.fullmatch(metric) or TAG_METRIC.fullmatch(metric):
         return explain(part[2])
+    if figure := LABEL_FIGURE.fullmatch(metric.partition(".")[2]):
+        meaning = say(f"explain.labels.{figure[1] or figure[2]}")
+        return meaning + say("explain.labels.mean") if figure[2] and not figure[3] else meaning
     return say(f"explain.{metric}") if has_wording(f"explain.{metric}") else ""

@@ -109,5 +109,8 @@ def headline_metrics(head: RunHead, findings: Findings) -> dict[str, Metric]:
     metrics, k = findings.metrics, head.repeats
     names = [] if head.rules.is_log else ["pass_rate", "score"]
     names += [f"pass^{k}", f"pass@{k}"] if k > 1 else []
+    names += [f"{name}.{figure}" for name in findings.confusion for figure in ("accuracy", "f1", "kappa")]
+    names += [name for name in metrics if name.partition(".")[0] in head.rules.own_metrics][:12]
+    names += [name for name in metrics if name.startswith("checks.") and name.endswith(".flip_rate")]
     names += ["success_rate", "latency_ms.p50", "latency_ms.p95", "ttft_ms.p50", "cost_usd.total", "tokens.total"]
     return {name: metrics[name] for name in names if name in metrics and metrics[name].n}

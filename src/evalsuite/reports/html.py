@@ -7,8 +7,8 @@ from functools import partial
 
 from evalsuite.plugins.registry import reporter
 from evalsuite.problems import SuiteError
-from evalsuite.records.results import WRONG
-from evalsuite.reports.blame import status_group
+from evalsuite.records.results import WRONG, TrialRecord
+from evalsuite.reports.blame import cell_group, status_group
 from evalsuite.reports.overview import MOST_TRIALS, Overview, overview_of
 from evalsuite.reports.packing import Packed, pack, pack_numbers
 from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
@@ -16,6 +16,7 @@ from evalsuite.reports.trend import trend_of
 from evalsuite.store.format1 import read_outline, read_trial
 from evalsuite.store.neighbours import compared_with
 from evalsuite.store.runs import Run
+from evalsuite.text.looks import comparable
 from evalsuite.values.jsonio import dumps, loads
 
 _MOST_EARLIER = 2000
@@ -96,6 +97,8 @@ def _groups(run: Run, overview: Overview, lines: list[bytes]) -> dict[str, list[
     samples = {"flaky": set(run.findings.flaky)}
     samples |= {"newly": set(change.newly_failing), "better": set(change.newly_passing)} if change else {}
     samples = {group: names for group, names in samples.items() if names}
+    matrices = run.findings.confusion.items()
+    places = {name: {comparable(label): at for at, label in enumerate(matrix.labels)} for name, matrix in matrices}
     groups = defaultdict(list)
     for number, line in enumerate(lines):
         outline = read_outline(line)
@@ -104,6 +107,15 @@ def _groups(run: Run, overview: Overview, lines: list[bytes]) -> dict[str, list[
             names += ["wrong", *(cause.group for cause in overview.causes.of(read_trial(line)))]
         if (status := outline.transcript.status) is not None:
             names += [status_group(status), "unsuccessful" if rules.logs_a_failure(outline) else "successful"]
+        if places:
+            names += _cells_of(read_trial(line), places)
         for name in names:
             groups[name].append(number)
     return groups
+
+
+def _cells_of(record: TrialRecord, places: dict[str, dict[str, int]]) -> Iterable[str]:
+    for check in record.checks:
+        if check.labels and (own := places.get(check.name)):
+            row, column = (own.get(comparable(label or ""), len(own)) for label in check.labels)
+            yield cell_group(check.name, row, column)

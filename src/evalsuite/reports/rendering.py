@@ -18,7 +18,7 @@ from evalsuite.problems import Place, as_problems, describe_exception, refuse
 from evalsuite.records.findings import EXIT_CODES, Metric, SloState
 from evalsuite.records.results import TrialRecord
 from evalsuite.reports import figures, links
-from evalsuite.reports.blame import status_group
+from evalsuite.reports.blame import cell_group, status_group
 from evalsuite.reports.explanations import explain
 from evalsuite.state.context import spoken_language
 from evalsuite.store.format1 import as_record
@@ -74,6 +74,7 @@ _READERS_OF_RECORDS = (
     links.list_link,
     links.bin_link,
     status_group,
+    cell_group,
     explain,
     first_few,
     say,

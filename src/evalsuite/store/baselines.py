@@ -5,15 +5,15 @@ from typing import Any
 
 from evalsuite.documents.files import write_atomically
 from evalsuite.problems import Place, SuiteError, refuse, shown_path
+from evalsuite.records.baseline import Baseline, MetricTotals
 from evalsuite.records.results import FORMAT
 from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.store.runs import GitConflict, read_stored
-from evalsuite.values.jsonio import digest, readable
-
-MetricTotals = dict[str, dict[str, tuple[float, int]]]
+from evalsuite.values.jsonio import readable
 
 
-def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics: MetricTotals) -> None:
+def save_baseline(path: Path, suite: str, baseline: Baseline) -> None:
+    fingerprints, metrics = baseline.fingerprints, baseline.metrics
     checks = {match[1]: metrics[name] for name in sorted(metrics) if (match := CHECK_METRIC.fullmatch(name))}
     lines = []
     for sample in sorted(fingerprints):
@@ -22,32 +22,30 @@ def save_baseline(path: Path, suite: str, fingerprints: dict[str, str], metrics:
             passes, trials = metrics["pass_rate"][sample]
             entry |= {"passed": f"{passes:g}/{trials}", "score_total": metrics["score"][sample][0]}
         entry["checks"] = {name: "{:g}/{}".format(*rows[sample]) for name, rows in checks.items() if sample in rows}
+        if labels := {name: rows[sample] for name, rows in sorted(baseline.labels.items()) if sample in rows}:
+            entry["labels"] = labels
         lines.append(f"    {readable(sample)}: {readable(entry)}")
-    head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n  "samples": {{\n'
+    figures = f'  "metrics": {readable(baseline.figures, sort_keys=True)},\n' if baseline.figures else ""
+    head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n{figures}  "samples": {{\n'
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
-
-
-def digest_of(fingerprints: dict[str, str], metrics: MetricTotals) -> str:
-    """For what `load_baseline` gives, so that it survives git's changes to line ends."""
-    return digest([fingerprints, metrics], 10)
 
 
 def may_be_replaced(path: Path) -> bool:
     """Only a baseline may, one that git could not merge included."""
     try:
-        return not path.exists() or read_stored(path).keys() == {"format", "suite", "samples"}
+        return not path.exists() or read_stored(path).keys() - {"metrics"} == {"format", "suite", "samples"}
     except GitConflict:
         return path.suffix == ".json"
     except SuiteError:
         return False
 
 
-def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, str], MetricTotals]:
+def load_baseline(path: Path, asked_at: Place | None = None) -> Baseline:
     if not path.exists():
         raise refuse("missing-baseline", asked_at, path=shown_path(path))
     stored = read_stored(path, asked_at)
-    metrics: MetricTotals = {"pass_rate": {}, "score": {}}
+    found = Baseline(metrics=(metrics := MetricTotals({"pass_rate": {}, "score": {}})))
 
     def share(text: str) -> tuple[int, int]:
         passes, trials = map(int, text.split("/"))
@@ -62,6 +60,10 @@ def load_baseline(path: Path, asked_at: Place | None = None) -> tuple[dict[str, 
                 metrics["score"][sample] = (float(entry["score_total"]), share(entry["passed"])[1])
             for name, text in entry["checks"].items():
                 metrics.setdefault(f"checks.{name}.pass_rate", {})[sample] = share(text)
-        return {sample: entry["fingerprint"] for sample, entry in stored["samples"].items()}, metrics
+            for name, pairs in entry.get("labels", {}).items():
+                found.labels.setdefault(name, {})[sample] = tuple((str(one), str(other)) for one, other in pairs)
+            found.fingerprints[sample] = entry["fingerprint"]
+        found.figures = {name: float(value) for name, value in stored.get("metrics", {}).items()}
+        return found
     except (KeyError, ValueError, TypeError, AttributeError):
         raise refuse("not-a-baseline", asked_at, path=shown_path(path)) from None

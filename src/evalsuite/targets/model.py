@@ -1,6 +1,7 @@
 """A model with a prompt and mock tools: an agent that needs no code."""
 
 import base64
+import copy
 import mimetypes
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, from_parts, with_totals
 from evalsuite.targets.agent import Agent, Conversation, Setup
 from evalsuite.templating.templates import Template
+from evalsuite.text.structures import structure_or_text
 from evalsuite.values import kinds
 from evalsuite.values.quoting import as_text
 
@@ -32,7 +34,8 @@ from evalsuite.values.quoting import as_text
 @register(
     "target",
     has_tools=True,
-    rules=tuple(kinds.forbidding(f"text-and-file.{key}", key, f"{key}_file") for key in ("system", "prompt")),
+    rules=tuple(kinds.forbidding(f"text-and-file.{key}", key, f"{key}_file") for key in ("system", "prompt"))
+    + tuple(kinds.forbidding("text-and-file.messages", "messages", key) for key in ("prompt", "prompt_file")),
 )
 def model(
     settings: dict[str, Any],
@@ -41,6 +44,7 @@ def model(
     system_file: str | None = None,
     prompt: str | None = None,
     prompt_file: str | None = None,
+    messages: Annotated[Any, {"type": ["array", "string"]}] = None,
     tools: Annotated[list[Json] | None, {"type": "array", "items": TOOL}] = None,
     max_steps: Annotated[int, {**kinds.INTEGER, "minimum": 1}] = 10,
     _setup: Setup,
@@ -52,11 +56,15 @@ def model(
     system_file: A file that holds the system prompt. Example: prompts/system.md
     prompt: The user's message; a template. Default: the input. Example: "Translate: {{ input }}"
     prompt_file: A file that holds the user's message. Example: prompts/ask.md
+    messages: Chat messages with templates, in place of `prompt`. Example: [{role: user, content: "{{ input }}"}]
     tools: The tools that the model may call. Example: [{name: GetWeather, parameters: {city: string}, returns: sunny}]
     max_steps: The most model calls in one turn.
     """
     texts = _setup.text("system", system, system_file), _setup.text("prompt", prompt, prompt_file)
-    return ModelAgent(_setup, settings, *texts, max_steps)
+    if texts[1] and not texts[1].names:
+        raise refuse("constant-prompt", _setup.place("prompt"))
+    asking = texts[1] if messages is None else _setup.template(messages, "messages")
+    return ModelAgent(_setup, settings, texts[0], asking, max_steps, has_messages=messages is not None)
 
 
 class ModelAgent(Agent):
@@ -69,18 +77,19 @@ class ModelAgent(Agent):
         system: Template | None,
         prompt: Template | None,
         steps: int,
+        has_messages: bool,
     ) -> None:
         self.model, self._folder = setup.model(settings), setup.folder
         self._system, self._prompt, self.max_steps = system, prompt, steps
         if prompt is None:
             setup.template("{{ input }}", "model")
-        elif not prompt.names:
-            raise refuse("constant-prompt", setup.place("prompt"))
+        self._has_messages = has_messages
         setup.templates += setup.world.templates
 
     def opening(self, turn: Sample, conversation: Conversation) -> list[Message]:
         """The messages that start a turn."""
-        asked = as_messages(conversation.render(self._prompt, turn) if self._prompt else turn.input)
+        filled_in = conversation.render(self._prompt, turn) if self._prompt else turn.input
+        asked = as_messages(copy.deepcopy(structure_or_text(filled_in)) if self._has_messages else filled_in)
         if self._system and not conversation.history:
             asked.insert(0, {"role": "system", "content": as_text(conversation.render(self._system, turn))})
         for message in asked:

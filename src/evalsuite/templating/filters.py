@@ -7,7 +7,7 @@ from jinja2 import Undefined
 
 from evalsuite.i18n import say
 from evalsuite.templating.sandbox import Missing, present
-from evalsuite.text.structures import is_number
+from evalsuite.text.structures import is_number, structure_or_text
 from evalsuite.values import paths
 from evalsuite.values.quoting import as_text, quote, quote_all
 
@@ -74,4 +74,9 @@ def translate(word: Any, table: dict[str, Any]) -> Any:
     )
 
 
-FILTERS = (pick, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)
+def fromjson(text: Any) -> Any:
+    """The list or mapping that a text spells as JSON."""
+    return structure_or_text(present(text))
+
+
+FILTERS = (pick, fromjson, values_text, count_of, distinct, mean, ratio, closeness, excess, translate)

@@ -1,13 +1,15 @@
 """How alike two texts are spelt. It gives rapidfuzz's Indel similarity, which is 11 MB to install."""
 
+from collections.abc import Sequence
+
 
 def likeness(one: str, other: str) -> float:
     """Twice the characters that both have in order, over their total length."""
     total = len(one) + len(other)
-    return 1 - (total - 2 * _common_length(*sorted((one, other), key=len))) / total if total else 1.0
+    return 1 - (total - 2 * common_length(*sorted((one, other), key=len))) / total if total else 1.0
 
 
-def _common_length(short: str, long: str) -> int:
+def common_length(short: Sequence[str], long: Sequence[str]) -> int:
     """Of the longest common subsequence. A row of the usual table is one integer, with a 0 bit where it steps up."""
     positions: dict[str, int] = {}
     for index, character in enumerate(short):

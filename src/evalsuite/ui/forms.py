@@ -22,6 +22,7 @@ _SCHEMAS = {
     "scorer": keys.SCORER,
     "judge_model": keys.MODEL,
     "user_model": keys.MODEL,
+    "embedding_model": keys.EMBEDDING_MODEL,
     "environment": ENVIRONMENT,
     "judges": named(keys.BUILT_IN_JUDGE),
     "baseline": keys.BASELINE,
@@ -74,6 +75,8 @@ class Form:
                 return self._sources(slot, schema)
             case "checks" | "never":
                 return self._checks(slot, key, schema, self._offers.checks if key == "checks" else self._offers.never)
+            case "metrics" if slot.value is None or isinstance(slot.value, dict):
+                return self._metrics(slot, schema)
             case "slos" if slot.value is None or isinstance(slot.value, dict):
                 made = self._fields.named(slot, key, schema, slo_schema)
                 return replace(made, choices=list(map(Choice, USUAL_METRICS)))
@@ -115,6 +118,20 @@ class Form:
         for item in slot.items():
             made.children.append(self._fields.removable(self._check(item, key, offers), partial(item.put, None)))
         self._fields.actions[slot.id, "add"] = slot.with_item
+        return made
+
+    def _metrics(self, slot: Slot, schema: Schema) -> Field:
+        """A new one is named after its kind."""
+        offers, names = self._offers.metrics, list(slot.value or ())
+        made = replace(self._fields.plain(slot, "metrics", "list", schema), choices=_choices(offers))
+        for name in names:
+            child = replace(self._check(slot.entry(name), "metrics", offers), label=name, check=name)
+            made.children.append(self._fields.removable(child, partial(slot.without, name)))
+
+        def add(kind: str) -> Any:
+            return slot.entry(f"{kind}_{len(names) + 1}" if kind in names else kind).put(kind)
+
+        self._fields.actions[slot.id, "add"] = add
         return made
 
     def _check(self, item: Slot, key: str, offers: dict[str, Offer]) -> Field:

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalsuite.config.check_reader import options_schema
+from evalsuite.config.metric_reader import metric_schema
 from evalsuite.config.schema import example_of
 from evalsuite.config.target_reader import target_schema
 from evalsuite.plugins.registry import Entry, Registry
@@ -23,6 +24,7 @@ class Offer(Struct, frozen=True):
 class Offers(Struct, frozen=True):
     checks: dict[str, Offer]
     never: dict[str, Offer]
+    metrics: dict[str, Offer]
     targets: dict[str, Offer]
 
 
@@ -34,5 +36,6 @@ def offers_in(registry: Registry) -> Offers:
     return Offers(
         {name: _offer(entry, options_schema(entry)) for name, entry in registry.checks.items()},
         {name: _offer(entry, entry.options) for name, entry in registry.never.items()},
+        {name: _offer(entry, metric_schema(entry)) for name, entry in registry.metrics.items()},
         {name: _offer(entry, target_schema(entry)) for name, entry in registry.targets.items()},
     )

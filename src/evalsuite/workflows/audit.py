@@ -71,12 +71,13 @@ class _Grader:
         left_out = [step for step in job.steps if not self._runs(step)]
         if record.status == "error" or not any(step.check.counts for step in left_out):
             return _Graded(record.id, record.status, record.checks)
-        best, worst = (self._status_if(record, left_out, passes) for passes in (True, False))
+        best, worst = (self._status_if(record, left_out, passes, job) for passes in (True, False))
         return _Graded(record.id, best if best == worst else "unjudged", record.checks)
 
-    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool) -> Status:
+    def _status_if(self, record: TrialRecord, left_out: list[Step], passes: bool, job: Job) -> Status:
         assumed = [check_record(step, "pass" if passes else "fail", float(passes), "") for step in left_out]
-        return score_trial([*record.checks, *assumed], self._prepared.suite.scorer.pass_score)[0]
+        pass_score = self._prepared.suite.scorer.pass_score_of(job)
+        return score_trial([*record.checks, *assumed], pass_score)[0]
 
     def _runs(self, step: Step) -> bool:
         judge = step.check.judge

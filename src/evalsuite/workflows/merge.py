@@ -11,16 +11,18 @@ from msgspec.structs import replace
 
 from evalsuite.config.suite import BaselineConfig
 from evalsuite.engine.baseline import HeldToBaseline
+from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.i18n import say
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
-from evalsuite.problems import Problems, refuse
+from evalsuite.problems import Problems, refuse, shown_path
 from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.state.context import current
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored, seen_from
 from evalsuite.store.writer import Writer
-from evalsuite.workflows.loading import registry
+from evalsuite.workflows.loading import prepare, registry
 from evalsuite.workflows.publishing import write_reports
+from evalsuite.workflows.review import suite_of
 
 _MUST_AGREE = ("suite", "target", "grading", "rules", "all_samples", "repeats", "baseline")
 
@@ -69,7 +71,22 @@ def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], Trial
         yield (seen.setdefault(record.id, len(seen)), _shard(run)[0]), record
 
 
-def merge(folders: Iterable[Path], out: Path) -> Run:
+def _work_out_own_metrics(shards: list[Run], suite: Path | None, tally: Tally) -> None:
+    """They need the suite's plugins and samples."""
+    first = shards[0].head
+    if (suite := suite_of(shards[0], suite)) is None:
+        raise refuse("suite-gone", file=first.file)
+    prepared = prepare(suite, first.label or None, calls_agent=False)
+    jobs, own_metrics = {job.sample.id: job for job in prepared.jobs()}, OwnMetrics(prepared.suite)
+    for record in (record for run in shards for record in run.records()):
+        job = jobs.get(record.id)
+        if job is None or (job.fingerprint, prepared.grading) != (record.fingerprint, first.grading):
+            raise refuse("shards-differ.suite", file=shown_path(suite))
+        own_metrics.add([record], [job])
+    own_metrics.work_out(tally)
+
+
+def merge(folders: Iterable[Path], out: Path, suite: Path | None = None) -> Run:
     shards = list(map(Run.open, folders))
     _validate(shards, out)
     first = shards[0].head
@@ -83,6 +100,8 @@ def merge(folders: Iterable[Path], out: Path) -> Run:
             writer.add([record])
         for part in parts.values():
             tally.merge(part)
+        if first.rules.own_metrics:
+            _work_out_own_metrics(shards, suite, tally)
         if first.baseline:
             config = BaselineConfig(shards[0].folder / SHARD_BASELINE, strictness=first.baseline)
             comparison = HeldToBaseline(config).compare(tally, selection.filters)

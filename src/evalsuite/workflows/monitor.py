@@ -31,6 +31,8 @@ def validate_suite(prepared: Prepared) -> None:
     suite.problems.raise_if_any()
     if not prepared.recorded:
         raise refuse("monitor-needs-log", suite.root["target"].place)
+    if own := next((slo for slo in suite.slos if slo.of in suite.own_metrics), None):
+        raise refuse("monitor-own-metric", own.place, key=own.key)
     if not suite.slos:
         raise refuse("monitor-needs-slos", suite.root.place)
 

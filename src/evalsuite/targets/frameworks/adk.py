@@ -1,6 +1,7 @@
 """Agents, apps and runners of Google's Agent Development Kit."""
 
 import base64
+import copy
 import mimetypes
 from contextvars import ContextVar
 from typing import Any
@@ -85,7 +86,11 @@ async def ask(agent: Any, question: Any, conversation: Conversation, ledger: Led
     ids = {"user_id": conversation.id, "session_id": conversation.id}
     if conversation.memory is None:
         conversation.memory = _runner(agent)
-        await conversation.memory.session_service.create_session(app_name=conversation.memory.app_name, **ids)
+        state = copy.deepcopy(conversation.sample.variables.get("session_state"))
+        state = state if isinstance(state, dict) else None
+        await conversation.memory.session_service.create_session(
+            app_name=conversation.memory.app_name, state=state, **ids
+        )
     runner = conversation.memory
     for message in before:
         session = await runner.session_service.get_session(app_name=runner.app_name, **ids)

@@ -9,7 +9,7 @@ const PAGE = crypto.randomUUID();
 export const TAB_PARTS = {
   agent: ["target", "environment", "user_model", "targets", "vars"],
   samples: ["samples"],
-  checks: ["checks", "use", "never", "judges", "judge_model", "reviews", "scorer"],
+  checks: ["checks", "use", "never", "metrics", "judges", "judge_model", "embedding_model", "reviews", "scorer"],
 };
 
 /** The settings have every part that no other tab has. */

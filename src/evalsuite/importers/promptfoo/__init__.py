@@ -1,0 +1,1 @@
+"""promptfoo's configs. docs/promptfoo.md says what becomes of each part."""

@@ -1,0 +1,284 @@
+"""Moving in from promptfoo and Google ADK."""
+
+import json
+import os
+import random
+import subprocess
+
+import pytest
+import yaml
+from conftest import DATA, needs_data
+from test_frameworks import ADK, COMMON
+
+PROMPTFOO = os.environ.get("EVALSUITE_TEST_PROMPTFOO")
+ECHO = {"prompts": ["{{text}}"], "providers": ["echo"]}
+
+
+def moved(project, config, *flags, code=0, name="promptfooconfig.yaml"):
+    project.write(name, json.dumps(config, ensure_ascii=False).encode() if isinstance(config, list) else config)
+    outcome = project.call("import", name, "--out", ".", *flags)
+    assert outcome.code == code, outcome.err
+    return outcome
+
+
+def written(project, name="suite.yaml"):
+    return yaml.safe_load((project.folder / name).read_text("utf-8"))
+
+
+def asserting(kind, value=None, **more):
+    return {"type": kind, **({} if value is None else {"value": value}), **more}
+
+
+def case(text, *assertions, **more):
+    return {"vars": {"text": text}, "assert": list(assertions), **more}
+
+
+def passes(project):
+    return [record["status"] == "pass" for record in project.run().records]
+
+
+KEPT_MEANINGS = [
+    (case("in Lima", asserting("contains", "lima")), False),
+    (case("Limassol", asserting("contains", "Lima")), True),
+    (case("a **b** c", asserting("contains", "a b")), False),
+    (case("1,000", asserting("contains", "1000")), False),
+    (case("unknowns", asserting("not-icontains", "UNKNOWN")), False),
+    (case("a", asserting("not-contains-all", ["a", "b"])), True),
+    (case("b", asserting("contains-any", "a, b")), True),
+    (case("Yes ", asserting("equals", "Yes")), False),
+    (case('{"b": 1, "a": [2]}', asserting("equals", {"a": [2], "b": 1})), True),
+    (case(" hi", asserting("starts-with", "hi")), False),
+    (case("５", asserting("regex", r"^\d$")), False),
+    (case('So: {"a": 1}', asserting("is-json")), False),
+    (case('So: {"a": 1}', asserting("contains-json", {"required": ["a"]})), True),
+    (case("kitten", asserting("levenshtein", "sitting", threshold=3)), True),
+    (case("a", asserting("contains", "a", weight=3), asserting("contains", "b"), threshold=0.75), True),
+    (case("b", asserting("contains", "a", weight=3), asserting("contains", "b"), threshold=0.75), False),
+    (case("a", asserting("contains", "a"), asserting("contains", "b", weight=0)), True),
+    (case("a", asserting("contains-all", ["a", "b"]), threshold=0.5), False),
+    (case("Oslo", asserting("equals", "{{ text }}")), True),
+]
+
+
+def test_an_assertion_keeps_its_meaning(project):
+    assert moved(project, ECHO | {"tests": [test for test, _ in KEPT_MEANINGS]}).json["not_imported"] == []
+    assert passes(project) == [verdict for _, verdict in KEPT_MEANINGS]
+
+
+def test_where_the_verdict_differs_on_purpose(project):
+    tests = [case("<think>Lima</think>no", asserting("contains", "Lima")), case("e\u0301", asserting("contains", "é"))]
+    moved(project, ECHO | {"tests": [*tests, case("", asserting("contains", "a", weight=0))]})
+    assert passes(project) == [False, True, False]
+
+
+def random_test(chance):
+    texts = [
+        "Lima",
+        "lima",
+        "Limassol, Peru",
+        " Lima ",
+        "**Lima**",
+        "1,000.0",
+        "1000",
+        "北京，天气",
+        "ＬＩＭＡ",
+        "a\nb",
+        "é",
+    ]
+    texts += [
+        '{"a": 1}',
+        'See {"a": "x"}.',
+        '```json\n{"a": 1}\n```',
+        "[1]",
+        "it's",
+        "it’s",
+        "",
+        "a  b",
+    ]
+    words = ["Lima", "lima", "Peru", "1000", "北京", "it's", "a b", "é", "1", "*", " Lima", ",", "a"]
+    values = {
+        **dict.fromkeys(("contains", "icontains", "starts-with"), tuple(words)),
+        **dict.fromkeys(("equals", "levenshtein"), (*texts[:-2], "a b")),
+        **{f"{i}contains-{how}": [chance.sample(words, 2), "Lima, Peru"] for i in ("", "i") for how in ("any", "all")},
+        **dict.fromkeys(("is-json", "contains-json"), (None, {"properties": {"a": {"type": "number"}}})),
+        "regex": [r"^\w+$", r"\d{4}", "[Ll]ima$", r"\bLima\b", "a.b", "北京|天"],
+        "word-count": [1, {"min": 2}, {"max": 1}],
+    }
+
+    def one():
+        kind = chance.choice(list(values))
+        more = chance.choice([{}, {}, {"weight": chance.choice([0, 2, 0.5])}, {"metric": "Named"}])
+        return asserting(chance.choice(["", "not-"]) + kind, chance.choice(values[kind]), **more)
+
+    more = {"threshold": chance.choice([0.3, 0.5, 0.9])} if chance.random() < 0.3 else {}
+    assertions = [one() for _ in range(chance.choice([1, 1, 2, 3]))]
+    counts = any(assertion.get("weight", 1) for assertion in assertions)
+    return case(chance.choice(texts if counts else texts[:-2]), *assertions, **more)
+
+
+@pytest.mark.skipif(not PROMPTFOO, reason="no promptfoo; EVALSUITE_TEST_PROMPTFOO gives its path")
+def test_promptfoo_itself_gives_the_same_verdicts(project, server):
+    chance = random.Random(0)
+    tests = [test for test, _ in KEPT_MEANINGS] + [random_test(chance) for _ in range(1000)]
+    moved(project, ECHO | {"tests": [test | {"description": f"t{n}"} for n, test in enumerate(tests)]})
+    # It reports to its makers even when told not to, so its proxy is our server, which passes nothing on.
+    quiet = dict.fromkeys(("PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE", "IS_TESTING"), "1")
+    quiet |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), server.url.removesuffix("/v1"))
+    command = [PROMPTFOO, "eval", "--no-cache", "--no-write", "--no-share", "--no-table", "--output", "theirs.json"]
+    environment = quiet | {"PATH": os.environ["PATH"], "HOME": str(project.folder)}
+    subprocess.run(command, cwd=project.folder, env=environment, check=False, timeout=300)
+    results = json.loads((project.folder / "theirs.json").read_bytes())["results"]["results"]
+    theirs = {result["testCase"]["description"]: result["success"] for result in results}
+    ours = project.run().statuses
+    assert 300 < sum(theirs.values()) < 700 and len(theirs) == len(tests)
+    assert [(test, ours[f"t{n}"]) for n, test in enumerate(tests) if theirs[f"t{n}"] != (ours[f"t{n}"] == "pass")] == []
+
+
+def test_prompts_providers_and_tests_come_from_files(project, server):
+    project.write(
+        "chat.json", b'[{"role": "system", "content": "Be {{tone}}."}, {"role": "user", "content": "{{text}}"}]'
+    )
+    project.write("want.txt", "hello")
+    project.write(
+        "tests.csv", 'text,__expected1,__expected2\n"say ""hi""",hello,not-icontains: BYE\n你好,starts-with: x,\n'
+    )
+    provider = {"id": "openai:chat:any", "config": {"apiBaseUrl": server.url, "temperature": 0}}
+    default = {"vars": {"tone": "brief"}, "assert": [asserting("contains", "file://want.txt", metric="Greets")]}
+    config = {"prompts": ["file://chat.json", "Q: {{text}}"], "providers": [provider], "defaultTest": default}
+    assert moved(project, config | {"tests": "file://tests.csv"}).json["samples"] == 2
+    runs = project.run(code=1).json["runs"]
+    assert [(run["counts"]["passed"], run["metrics"]["checks.Greets.pass_rate"]["value"]) for run in runs] == [
+        (1, 1)
+    ] * 2
+    asked = [[message["content"] for message in body["messages"]] for body in server.requests]
+    assert sorted(asked) == [["Be brief.", 'say "hi"'], ["Be brief.", "你好"], ['Q: say "hi"'], ["Q: 你好"]]
+    assert {body["temperature"] for body in server.requests} == {0}
+
+
+def test_model_graded_assertions_become_judges(project, server):
+    kinds = ("llm-rubric", "g-eval", "factuality", "model-graded-closedqa", "context-recall")
+    tests = [case("a", asserting(kind, f"Criterion {kind}", threshold=0.5)) for kind in kinds]
+    tests += [case("a", asserting(kind, threshold=0.5)) for kind in ("answer-relevance", "context-faithfulness")]
+    tests += [case("a", asserting("llm-rubric", "kind", rubricPrompt="Is {{output}} {{rubric}} enough?"))]
+    grader = {"id": "openai:chat:any", "config": {"apiBaseUrl": server.url}}
+    moved(project, ECHO | {"defaultTest": {"vars": {"context": "c"}, "options": {"provider": grader}}, "tests": tests})
+    server.play('{"score": 0}')
+    assert set(project.run(code=1).statuses.values()) == {"fail"}
+    assert all(
+        text in json.dumps(server.requests) for text in (*(f"Criterion {kind}" for kind in kinds), "kind enough?")
+    )
+
+
+def test_answers_that_nothing_grades_wait_for_people(project):
+    moved(project, ECHO | {"tests": [{"vars": {"text": ["a", "b"]}}]})
+    assert [record["checks"][0]["name"] for record in project.run(code=3).records] == ["review"] * 2
+
+
+def test_no_code_is_run_no_key_is_copied_and_each_loss_is_marked(project):
+    project.write("grade.py", "open('ran', 'w')")
+    keyed = {"apiKey": "SECRET1", "headers": {"Authorization": "Bearer SECRET2"}}
+    service = {
+        "id": "https",
+        "config": {"url": "https://a.invalid/?key=SECRET3", "body": {"token": "SECRET4", "q": "{{prompt}}"}},
+    }
+    providers = [{"id": "openai:gpt-5.4", "config": keyed}, service, "file://grade.py"]
+    tests = [case("a", asserting("python", "file://grade.py"), asserting("bleu", "a")), "file://grade.py:tests"]
+    config = ECHO | {"providers": providers, "tests": tests, "env": {"OPENAI_API_KEY": "SECRET5"}}
+    outcome = moved(project, config | {"extensions": ["file://grade.py:hook"]}, code=1)
+    losses = {loss["what"] for loss in outcome.json["not_imported"]}
+    assert losses == {"python", "bleu", "extensions", "file://grade.py", "file://grade.py:tests"}
+    suite = (project.folder / "suite.yaml").read_text("utf-8")
+    assert all(what in suite for what in losses) and not (project.folder / "ran").exists()
+    assert "SECRET" not in suite + outcome.out + outcome.err and project.holds("SECRET") == ["promptfooconfig.yaml"]
+    assert written(project, "samples.yaml")[0]["checks"] == ["review"]
+
+
+@pytest.mark.parametrize("name", ["suite.yaml", "samples.yaml"])
+def test_no_file_is_overwritten(project, name):
+    mine = project.write(name, "mine")
+    assert name in moved(project, ECHO, code=2).err
+    assert mine.read_text() == "mine" and len(list(project.folder.glob("s*.yaml"))) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a: [", "[1, 2]", "name: other", "{prompts: 1, tests: [{assert: 3, options: 4}]}"]
+)
+def test_a_file_that_is_neither_kind_is_refused(project, text):
+    assert "promptfooconfig.yaml" in moved(project, text, code=2).err
+
+
+def content(text):
+    return {"parts": [{"text": text}]}
+
+
+TURNS = [("Refund 7.", "seen 1", [{"order": "7"}]), ("Again.", "something else", [{"order": "8"}])]
+OLD_TURNS = [
+    {
+        "query": query,
+        "reference": answer,
+        "expected_tool_use": [{"tool_name": "refund", "tool_input": a} for a in calls],
+    }
+    for query, answer, calls in TURNS
+]
+NEW_TURNS = [
+    {
+        "userContent": content(query),
+        "finalResponse": content(answer),
+        "intermediateData": {"toolUses": [{"name": "refund", "args": a} for a in calls]},
+    }
+    for query, answer, calls in TURNS
+]
+STATE = {"userName": "Li"}
+LAYOUTS = {
+    "turns": OLD_TURNS,
+    "named": [{"name": "a", "data": OLD_TURNS, "initial_state": {"session": STATE}}],
+    "cases": {
+        "evalSetId": "x",
+        "evalCases": [{"evalId": "x/a", "conversation": NEW_TURNS, "sessionInput": {"state": STATE}}],
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_an_eval_set_is_judged_on_the_mean_of_its_turns(project, layout):
+    project.write("agent.py", "raise SystemExit('loaded')")
+    project.write("test_config.json", {"criteria": {"tool_trajectory_avg_score": 0.5, "response_match_score": 0.5}})
+    assert "--target" in moved(project, LAYOUTS[layout], name="a.test.json", code=2).err
+    assert moved(project, LAYOUTS[layout], "--target", "agent.py:agent", name="a.test.json").json["samples"] == 1
+    agent = 'agent = make("a", "refund", "seen {n}")\n'
+    agent += 'agent.before_agent_callback = lambda callback_context: print("state", callback_context.state.to_dict())'
+    project.write("agent.py", (COMMON + ADK + agent).encode())
+    project.imported = ("google.adk.agents", "google.adk.models", "google.adk.tools", "google.genai")
+    assert ("'userName': 'Li'" in project.run(code=0).err) == (layout != "turns")
+    stricter = {"scorer": {"turn_average": {"tool_trajectory_avg_score": 0.6, "response_match_score": 0.5}}}
+    project.run(written(project) | stricter, "--rescore", "out1", code=1)
+
+
+def test_a_criterion_that_cannot_move_is_listed(project):
+    project.write("test_config.json", {"criteria": {"safety_v1": 0.8, "final_response_match_v2": {"threshold": 0.5}}})
+    outcome = moved(project, OLD_TURNS, "--target", "agent.py:agent", name="a.test.json", code=1)
+    assert [loss["what"] for loss in outcome.json["not_imported"]] == ["safety_v1"]
+    assert "seen 1" in written(project, "samples.yaml")[0]["turns"][0]["checks"][0]["rubric"]["rubric"]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "samples", "lost"),
+    [
+        ("promptfoo/getting-started/promptfooconfig.yaml", 2, []),
+        ("promptfoo/simple-csv/promptfooconfig.yaml", 4, []),
+        ("promptfoo/multiple-translations-scenarios/promptfooconfig.yaml", 9, []),
+        ("promptfoo/claude-vs-gpt/promptfooconfig.yaml", 15, ["javascript"]),
+        ("promptfoo/simple-test/promptfooconfig.yaml", 5, ["javascript", "python"]),
+        ("adk/customer-service/full_conversation.test.json", 1, []),
+        ("adk/brand-search-optimization/eval_data1.evalset.json", 1, []),
+        ("adk/travel-concierge/inspire.test.json", 1, []),
+    ],
+)
+def test_public_suites_import_and_validate(project, name, samples, lost):
+    project.write("agent.py", "def agent(text): return text")
+    found = project.call(
+        "import", DATA / name, "--out", ".", *["--target", "agent.py:agent"] * name.startswith("adk")
+    ).json
+    assert (found["samples"], sorted({loss["what"] for loss in found["not_imported"]})) == (samples, lost)
+    assert (outcome := project.call("validate", "suite.yaml")).code == 0, outcome.err
