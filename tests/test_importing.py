@@ -3,11 +3,12 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 
 import pytest
 import yaml
-from conftest import DATA, needs_data
+from conftest import DATA, MODEL, chat, needs_data
 from test_frameworks import ADK, COMMON
 
 PROMPTFOO = os.environ.get("EVALSUITE_TEST_PROMPTFOO")
@@ -181,12 +182,12 @@ def test_no_code_is_run_no_key_is_copied_and_each_loss_is_marked(project):
         "id": "https",
         "config": {"url": "https://a.invalid/?key=SECRET3", "body": {"token": "SECRET4", "q": "{{prompt}}"}},
     }
-    providers = [{"id": "openai:gpt-5.4", "config": keyed}, service, "file://grade.py"]
+    providers = [{"id": "openai:gpt-5.4", "config": keyed}, service, "file://grade.py", "exec:./grade.py"]
     tests = [case("a", asserting("python", "file://grade.py"), asserting("bleu", "a")), "file://grade.py:tests"]
     config = ECHO | {"providers": providers, "tests": tests, "env": {"OPENAI_API_KEY": "SECRET5"}}
     outcome = moved(project, config | {"extensions": ["file://grade.py:hook"]}, code=1)
     losses = {loss["what"] for loss in outcome.json["not_imported"]}
-    assert losses == {"python", "bleu", "extensions", "file://grade.py", "file://grade.py:tests"}
+    assert losses == {"python", "bleu", "extensions", "exec:./grade.py", "file://grade.py:tests"}
     suite = (project.folder / "suite.yaml").read_text("utf-8")
     assert all(what in suite for what in losses) and not (project.folder / "ran").exists()
     assert "SECRET" not in suite + outcome.out + outcome.err and project.holds("SECRET") == ["promptfooconfig.yaml"]
@@ -282,3 +283,102 @@ def test_public_suites_import_and_validate(project, name, samples, lost):
     ).json
     assert (found["samples"], sorted({loss["what"] for loss in found["not_imported"]})) == (samples, lost)
     assert (outcome := project.call("validate", "suite.yaml")).code == 0, outcome.err
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"url": "https://a.invalid/?key=SECRET&q={{ prompt }}"},
+        {"url": "https://me:SECRET@a.invalid/?token=SECRET%2Bx%3D"},
+        {"body": '{"api_key": "SECRET", "q": "{{prompt}}"}'},
+        {"headers": {"Authorization": "Bearer {{ env.TOK | default('SECRET') }}"}},
+    ],
+)
+def test_a_key_within_a_text_is_not_copied(project, config):
+    service = {"id": "https", "config": {"url": "https://a.invalid", "body": "{{prompt}}"} | config}
+    moved(project, ECHO | {"providers": [service], "tests": [case("a", asserting("contains", "a"))]})
+    assert project.holds("SECRET") == ["promptfooconfig.yaml"] and "SECRET" not in json.dumps(written(project))
+
+
+def test_what_cannot_be_read_is_listed(project):
+    project.write("more.yaml", "- file://other.yaml")
+    odd = [{"type": "assert-set", "assert": ["file://set.yaml"]}, asserting("word-count", {"minimum": 3})]
+    outcome = moved(project, ECHO | {"tests": ["file://more.yaml", case("a", *odd)]}, code=1)
+    assert [loss["what"] for loss in outcome.json["not_imported"]] == [
+        "file://other.yaml",
+        "file://set.yaml",
+        "word-count",
+    ]
+
+
+def test_in_order_allows_calls_on_a_turn_that_expects_none(project):
+    criteria = {"tool_trajectory_avg_score": {"threshold": 1, "match_type": "IN_ORDER"}}
+    project.write("test_config.json", {"criteria": criteria})
+    project.write(
+        "agent.py",
+        "def agent(q): return {'output': 'x', 'tool_calls': [{'name': 'refund', 'arguments': {'order': '7'}}]}",
+    )
+    moved(project, [OLD_TURNS[0], {"query": "Hi"}], "--target", "agent.py:agent", name="a.test.json")
+    project.run(code=0)
+
+
+PROVIDERS = {
+    "own.py": """
+async def call_api(prompt, options, context):
+    print("noise")
+    return {"error": "down"} if "crash" in prompt else {"output": prompt + options["config"]["end"] + context["vars"]["more"]}
+""",
+    "own.js": """
+module.exports = class {
+  constructor(options) { this.end = options.config.end; }
+  async callApi(prompt, context) {
+    console.log("noise");
+    return prompt.includes("crash") ? {error: "down"} : {output: prompt + this.end + context.vars.more};
+  }
+};""",
+}
+
+
+@pytest.mark.parametrize("name", PROVIDERS)
+def test_a_custom_provider_stays_the_agent(project, name):
+    if name.endswith(".js") and not shutil.which("node"):
+        pytest.skip("no Node.js")
+    project.write(f"old/{name}", PROVIDERS[name])
+    tests = [case(text, asserting("equals", "你好!?")) for text in ("你好", "other", "crash")]
+    config = ECHO | {"providers": [{"id": f"file://{name}", "config": {"end": "!"}}], "tests": tests}
+    moved(project, config | {"defaultTest": {"vars": {"more": "?"}}}, name="old/promptfooconfig.yaml")
+    assert project.run().statuses == {"test-1": "pass", "test-2": "fail", "test-3": "error"}
+
+
+def test_a_replicate_model_is_asked_over_http(project, server):
+    provider = {"id": "replicate:meta/llama:abc", "config": {"temperature": 0, "prompt": {"prefix": "[INST] "}}}
+    moved(project, ECHO | {"providers": [provider], "tests": [case("hi", asserting("equals", "Hello there"))]})
+    suite = written(project)
+    suite["target"]["http"]["url"] = server.url
+    server.play({"status": "succeeded", "output": ["Hello", " there"]}, {"status": "processing", "output": ["Hello"]})
+    project.run(suite, code=0)
+    assert server.requests == [{"input": {"temperature": 0, "prompt": "[INST] hi"}, "version": "abc"}]
+    project.run(code=3)
+
+
+def test_a_transform_that_picks_a_tool_call_reads_the_calls(project, server):
+    tools = {"function_declarations": [{"name": "weather", "parameters": {"type": "object"}}]}
+    provider = {"id": "openai:any", "config": {"apiBaseUrl": server.url, "tools": tools}}
+    picks = {"output[0].function.name": "weather", "output[0].functionCall.args.city": "Oslo"}
+    test = case("hi", *(asserting("equals", value, transform=code) for code, value in picks.items()))
+    moved(project, ECHO | {"providers": [provider], "tests": [test]})
+    server.play(chat(calls=[("weather", {"city": "Oslo"})]))
+    project.run(code=0)
+
+
+def test_rubrics_are_averaged_and_other_settings_are_listed(project, server):
+    rubrics = [{"rubricContent": {"textProperty": text}} for text in ("It books.", "It pays.")]
+    criteria = {"rubric_based_tool_use_quality_v1": {"threshold": 0.5, "rubrics": rubrics}, "response_match_score": 1}
+    config = {"criteria": criteria, "custom_metrics": {"response_match_score": {}}, "multi_run_config": {}}
+    project.write("test_config.json", config)
+    outcome = moved(project, OLD_TURNS, "--target", "trips/agent.py:agent", name="a.test.json", code=1)
+    assert [loss["what"] for loss in outcome.json["not_imported"]] == ["multi_run_config", "response_match_score"]
+    project.write("trips/__init__.py", "WORD = 'booked'")
+    project.write("trips/agent.py", "from . import WORD\ndef agent(text): return WORD")
+    server.play('{"score": 0.5}')
+    project.run(written(project) | {"judge_model": MODEL}, code=0)

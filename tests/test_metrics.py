@@ -132,3 +132,48 @@ def test_pandalms_published_figures(project):
     outcome = project.run(INTENT | {"samples": [rows], "metrics": {"m": published}})
     found = [round(100 * outcome.value(f"m.{name}"), 2) for name in ("accuracy", "precision", "recall", "f1")]
     assert found == [71.07, 58.79, 57.36, 57.55]
+
+
+def test_a_number_counts_against_its_label_however_it_is_written(project):
+    rows = [{"expected": actual, "output": {"n": given}} for actual, given in ((2, 2.0), (1, 2.0), (1, 2.0), (1, 1))]
+    project.write("rows.jsonl", rows)
+    outcome = project.run(INTENT | {"metrics": {"c": {"classification": {"predicted": "{{ data.n }}"}}}})
+    assert outcome.value("c.precision.2") == pytest.approx(1 / 3)
+
+
+def test_errors_that_may_flatter_a_precision_draw_a_warning(project):
+    project.write("rows.jsonl", [{"expected": "a", "output": "a"}, {"expected": "b"}, {"expected": "b", "output": "b"}])
+    outcome = project.run(INTENT | {"slos": {"intent.precision.a": {"min": 1}, "error_rate": {"max": 0.5}}})
+    assert [warning["code"] for warning in outcome.json["warnings"]] == ["errors-allowed"]
+
+
+def test_a_new_sample_does_not_hide_a_drop_in_a_plugins_metric(project):
+    project.write("mine.py", VARIETY)
+    suite = INTENT | OWN | {"metrics": {"v": "variety"}, "baseline": {"file": "base.json"}, "checks": ["non_empty"]}
+    rows_of(project, ("a", "a", 1), ("a", "b", 1))
+    project.run(suite, "--save-baseline", code=0)
+    rows_of(project, ("a", "a", 3))
+    assert project.run(code=1).json["comparison"]["metrics"]["v.share"]["result"] == "unclear"
+    ungated = project.run(suite | {"baseline": None, "checks": None})
+    assert "metric-not-gated" in [warning["code"] for warning in ungated.json["warnings"]]
+
+
+def test_the_mean_of_the_turns_decides_both_ways(project):
+    turns = [{"input": "q", "expected": "a b c", "output": output} for output in ("a b c", "a b x", "a x y")]
+    suite = {"target": "recorded", "samples": [{"turns": turns}], "checks": [{"rouge": {"min": 0.3}}]}
+    assert [project.run(suite | {"scorer": {"turn_average": {"rouge": mark}}}).code for mark in (0.6, 0.7)] == [0, 1]
+
+
+def test_a_list_of_right_labels_credits_the_one_that_was_given(project):
+    rows_of(project, (["return", "refund"], "refund", 1), ("refund", "x", 1), (["return", "refund"], "x", 1))
+    assert project.run(INTENT).json["confusion"]["intent"] == {
+        "labels": ["refund", "return"],
+        "counts": [[1, 0, 1], [0, 0, 1]],
+    }
+
+
+def test_slips_that_would_leave_answers_unread(project):
+    project.write("rows.jsonl", [{"expected": "b", "turns": [{"input": "q", "expected": "a", "output": "b"}]}])
+    assert "labels-on-turns" in [warning["code"] for warning in project.run(INTENT).json["warnings"]]
+    same = {"classification": {"predicted": "{{ expected }}"}}
+    assert "are the same" in project.run(INTENT | {"metrics": {"m": same}}, code=2).err

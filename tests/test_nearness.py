@@ -164,3 +164,32 @@ def test_compare_asks_a_judge_which_run_is_better(project, server):
     assert compare("out2", "out1").code == 1
     server.play("unsure")
     assert compare("out1", "out2", by="Which is shorter?").code == 3
+
+
+def test_compare_shows_the_judge_every_turn(project, server):
+    for first in ("g00d", "b4d"):
+        turns = [{"input": "q", "output": first}, {"input": "Thanks", "output": "Bye"}]
+        project.run(
+            {"target": "recorded", "samples": [{"turns": turns}], "judge_model": MODEL, "checks": ["non_empty"]}
+        )
+    server.reply = prefers_good
+    assert (
+        project.call("compare", "out1", "out2", "--judge", "Better?", "--format", "json").json["pairwise"]["losses"]
+        == 1
+    )
+
+
+def test_a_live_agent_cannot_pass_retrieval_on_a_column_or_its_own_word(project):
+    sample = {"input": "Search is down.", "vars": {"retrieved": ["a"], "relevant": ["a"]}}
+    suite = {"target": "echo", "samples": [sample], "checks": [{"retrieval": "recall"}]}
+    project.run(suite, code=1)
+    outcome = project.run(suite | {"samples": [{"input": '{"retrieved": ["z"], "relevant": ["z"]}'}]})
+    assert [warning["code"] for warning in outcome.json["warnings"]] == ["relevant-from-agent"]
+
+
+def test_pairwise_stays_blind_and_notices_missing_braces(project, server):
+    server.play("tie")
+    suite = {"target": "recorded", "samples": [{"output": "a", "expected": "b"}], "judge_model": MODEL}
+    project.run(suite | {"checks": [{"pairwise": "{{ expected }}"}]}, code=0)
+    assert "<<<reference" not in json.dumps(server.requests)
+    assert project.run(suite | {"checks": [{"pairwise": "expected"}]}).json["warnings"][0]["code"] == "against-a-name"

@@ -15,7 +15,17 @@ from evalsuite.values.quoting import as_text, is_blank, quote, shorten
 
 
 def _label(value: Any) -> str | None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # `equals` takes 2.0 for 2, so it must also count against that label
     return None if is_blank(value) else shorten(str(as_text(value)).strip(), 200)
+
+
+def _first_of(actual: Any) -> Any:
+    return next(iter(actual), None) if isinstance(actual, list) else actual
+
+
+def _is_right(trial: Trial, predicted: Any, actual: Any) -> bool:
+    return not is_blank(predicted) and bool(equals(examining(trial, predicted), value=actual).passed)
 
 
 @register("metric", shorthand=False, labels_trials=True)
@@ -25,9 +35,11 @@ def classification(trial: Trial, *, predicted: Any = "{{ output }}", actual: Any
     predicted: A template that gives the agent's label. Example: "{{ data.intent }}"
     actual: A template that gives the right one. Example: "{{ intent }}"
     """
+    if isinstance(actual, list) and not isinstance(predicted, list):  # any of them is right
+        actual = next((one for one in actual if _is_right(trial, predicted, one)), _first_of(actual))
     if (wanted := _label(actual)) is None:
         raise Unmeasurable(say("check.sample-lacks", name="actual"))
-    is_right = not is_blank(predicted) and bool(equals(examining(trial, predicted), value=actual).passed)
+    is_right = _is_right(trial, predicted, actual)
     found = wanted if is_right else _label(predicted)
     reason = say("check.wanted-found", wanted=quote(wanted), found=quote(found or ""))
     return Result(
@@ -39,5 +51,6 @@ def with_labels(result: CheckRecord, step: Step) -> CheckRecord:
     """A trial that gave no label is a wrong answer for its actual one."""
     if not step.check.entry.labels_trials or result.status == "skipped":
         return result
-    labels = result.details["labels"] if result.details else (_label((step.options or {}).get("actual")), None)
+    actual = _first_of((step.options or {}).get("actual"))
+    labels = result.details["labels"] if result.details else (_label(actual), None)
     return replace(result, labels=labels, details=None)

@@ -190,16 +190,22 @@ def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
 
 
 def with_turns_averaged(results: list[CheckRecord], marks: dict[str, float]) -> list[CheckRecord]:
-    """Where the turns' mean score on a check reaches its mark, a poor turn passes too."""
+    """The turns' mean score on a check decides for all of them. A required check is not excused."""
     for name, mark in marks.items():
         turns = [one for one in results if name in (one.name, one.turn_of) and one.status != "skipped"]
-        if turns and (mean := sum(turn.score or 0 for turn in turns) / len(turns)) >= mark - TOLERANCE:
-            results = [
-                replace(one, status="pass", reason=say("check.averaged", reason=one.reason, mean=mean, mark=mark))
-                if one.status == "fail" and one in turns
-                else one
-                for one in results
-            ]
+        mean = sum(turn.score or 0 for turn in turns) / max(len(turns), 1)
+        verdict: Status = "pass" if mean >= mark - TOLERANCE else "fail"
+        overruled = [one for one in turns if one.status not in (verdict, "error")]
+        if verdict == "pass":
+            overruled = [one for one in overruled if not (one.required or one.never)]
+        else:
+            overruled = [one for one in overruled if (one.score or 0) < mark]
+        results = [
+            replace(one, status=verdict, reason=say("check.averaged", reason=one.reason, mean=mean, mark=mark))
+            if one in overruled
+            else one
+            for one in results
+        ]
     return results
 
 

@@ -80,6 +80,8 @@ def pairwise_prompt(judge: Judge, criterion: str, trial: Trial, first: str, seco
     shared = {
         name: text for name, text in _evidence(trial, trial.messages).items() if name not in ("tool calls", "answer")
     }
+    if shared.get("reference answer") in {first, second} - {trial.output}:
+        del shared["reference answer"]  # it would tell the judge which one to choose
     return _prompt(judge, _TWO_ANSWERS, criterion, trial.messages, shared | {"answer A": first, "answer B": second})
 
 

@@ -14,8 +14,8 @@ from evalsuite.config.suite import Judge
 from evalsuite.i18n import say
 from evalsuite.net.services import current_services
 from evalsuite.plugins.registry import register
-from evalsuite.plugins.trial import Result, Trial, scope_value
-from evalsuite.problems import Hopeless, Unmeasurable
+from evalsuite.plugins.trial import Doubted, Result, Trial, scope_value
+from evalsuite.problems import Hopeless, Unmeasurable, caution
 from evalsuite.records.messages import Message, text_of
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.samples.fields import RUBRIC
@@ -77,7 +77,9 @@ async def pairwise(
     score, outcome = (1, "won") if ours == {1} else (0, "lost") if ours == {0} else (0.5, "tied")
     reason = say(f"pairwise.{'flipped' if details['flipped'] else outcome}")
     why = shorten(verdicts[0].reason, 1000)
-    return Result(score > 0, score, say("pairwise.with-reason", outcome=reason, why=why) if why else reason, details)
+    reason = say("pairwise.with-reason", outcome=reason, why=why) if why else reason
+    is_a_name = str(against).isidentifier() and trial._sample.get(str(against)) is not None
+    return Doubted(score > 0, score, reason, details, caution("against-a-name", name=against) if is_a_name else None)
 
 
 async def _judged(judge: Judge, criterion: str, trial: Trial) -> Result:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from evalsuite.checks.options import PassingRate
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
-from evalsuite.plugins.trial import Result, Trial
-from evalsuite.problems import Unmeasurable
+from evalsuite.plugins.trial import Doubted, Result, Trial
+from evalsuite.problems import Unmeasurable, caution
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.templating.sandbox import Absent
 from evalsuite.text.lists import split_list
@@ -61,12 +61,18 @@ def score_of(measure: Measure, ranked: list[str], gains: dict[str, float], k: in
             return _discounted([gains.get(name, 0) for name in ranked[:k]]) / _discounted(best)
 
 
+def _is_recorded(trial: Trial) -> bool:
+    given, transcript = trial._sample.fields.get("output"), trial._transcript
+    is_its_data = given is not None and given == transcript.data
+    return is_its_data or given == (transcript.reply or transcript.output) or "messages" in trial._sample.fields
+
+
 def _retrieved_in(trial: Trial) -> Any:
-    """A live agent's own list comes first. A column beside it is from some earlier day."""
+    """Beside a live agent, a column is from some earlier day, and would pass whatever the agent did."""
     data, sample = trial.data, trial._sample
     if isinstance(data, dict) and data.get("retrieved") is not None:
         return data["retrieved"]
-    if (column := sample.get("retrieved")) is None and "retrieved" not in sample.columns:
+    if not _is_recorded(trial) or ((column := sample.get("retrieved")) is None and "retrieved" not in sample.columns):
         raise Absent("retrieved")
     return column or []
 
@@ -89,14 +95,17 @@ def retrieval(
     relevant: The same for the right ids, or for a mapping of ids to grades. Example: "{{ gold }}"
     min: The lowest score that passes. Example: 0.8
     """
-    if relevant is None and (relevant := trial._sample.get("relevant")) is None and isinstance(trial.data, dict):
+    doubt = None
+    if relevant is None and (trial._sample.get("relevant") is not None or "relevant" in trial._sample.columns):
+        relevant = trial._sample.get("relevant")
+    elif relevant is None and isinstance(trial.data, dict):
         relevant = trial.data.get("relevant")
+        doubt = None if _is_recorded(trial) else caution("relevant-from-agent")
     if not (gains := _gains(relevant, trial)):
         raise Unmeasurable(say("retrieval.none-relevant"))
     ranked = _ids(_retrieved_in(trial) if retrieved is None else retrieved, trial)
     score, shown = score_of(measure, ranked, gains, k), set(ranked[:k])
     reason = say("retrieval.score", measure=f"{measure}@{k}" if k else measure, score=score, min=min)
     missed = [name for name in gains if name not in shown]
-    return Result(
-        score >= min - TOLERANCE, score, reason + (say("retrieval.missed", ids=first_few(missed)) if missed else "")
-    )
+    reason += say("retrieval.missed", ids=first_few(missed)) if missed else ""
+    return Doubted(score >= min - TOLERANCE, score, reason, warning=doubt)

@@ -190,6 +190,6 @@ def import_(file: Path, out: Path, target: str | None, output_format: str) -> in
     found = import_suite(file, out, target)
     for loss in found.not_imported:
         console.complain(say("moved.mark", what=loss.what, where=loss.where, why=loss.why))
-    console.complain(say("init.next", suite=found.suite))
+    console.complain(say("moved.next", suite=found.suite))
     console.show("json", found, list)
     return int(bool(found.not_imported))

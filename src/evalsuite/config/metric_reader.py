@@ -48,6 +48,8 @@ def _add_as_a_check(name: str, entry: Entry, given: Node, suite: Suite) -> None:
     given = given.holding(usual | dict(given.entries()))
     for key in (key for key in usual if not is_template(given[key].value)):
         suite.problems.add("not-a-template.label", given[key].place, key=key, value=given[key].value)
+    if given["predicted"].value == given["actual"].value:
+        suite.problems.add("same-labels", given["predicted"].place)
     if check := check_from(entry, given, given, suite):
         check.name, check.named = name, True
         suite.checks.append(check)

@@ -3,9 +3,11 @@
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
 import traceback
 from functools import lru_cache, reduce
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -77,6 +79,10 @@ def find_user_object(name: str, folder: Path, asked_at: Place) -> tuple[Any, dic
 
 
 def _import_file(path: Path) -> ModuleType:
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
+    if packages and re.search(rb"(?m)^from \.", path.read_bytes()):  # such imports work only within its package
+        current().modules.search_in(top := packages[-1].parent)
+        return importlib.import_module(".".join(path.relative_to(top).with_suffix("").parts).removesuffix(".__init__"))
     current().modules.search_in(path.parent)
     name = path.stem
     if name in sys.stdlib_module_names or getattr(sys.modules.get(name), "__file__", str(path)) != str(path):

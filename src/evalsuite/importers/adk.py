@@ -74,7 +74,7 @@ def _cases(data: Any, name: str) -> Iterator[tuple[str, Json, Json | None]]:
             state = (
                 start.get("session") or start.get("state") or (None if start.keys() & {"session", "state"} else start)
             )
-            yield str(case.get("name") or name), {"conversation": case["data"]}, state
+            yield str(case.get("name") or name), {"conversation": case["data"], "session_input": start}, state
 
 
 def _check_for(name: str, criterion: Json, threshold: float) -> Json:
@@ -91,15 +91,10 @@ def _check_for(name: str, criterion: Json, threshold: float) -> Json:
     raise CannotMove(say("moved.no-check"))
 
 
-def _judged_turn(name: str, criterion: Json, turn: Json) -> list[str]:
-    """The sentences that a judge must find true of this turn."""
-    if name == "final_response_match_v2":
-        return (
-            [f"The answer says the same as this reference, in any words: {turn['expected']}"]
-            if "expected" in turn
-            else []
-        )
-    return [one.get("rubric_content", {}).get("text_property", "") for one in criterion.get("rubrics", ())]
+def _judge_of(criterion: Json, threshold: float) -> Json:
+    rubrics = (f"- {one.get('rubric_content', {}).get('text_property', '')}" for one in criterion["rubrics"])
+    prompt = "\n".join(["Score the share of these that hold:", *rubrics])
+    return {"prompt": as_plain_text(prompt)} | ({"min": threshold} if threshold else {})
 
 
 def _add_criterion(name: str, given: Any, turns: list[Json], moved: Moved) -> None:
@@ -108,18 +103,22 @@ def _add_criterion(name: str, given: Any, turns: list[Json], moved: Moved) -> No
     if not is_number(threshold) or not 0 <= threshold <= 1:
         raise CannotMove(say("moved.no-check"))
     weight = {} if threshold else {"weight": 0}
-    if name == "final_response_match_v2" or (
-        name.startswith("rubric_based_") and criterion.get("rubrics") and "multi_turn" not in name
-    ):
+    if name == "final_response_match_v2":
         moved.settings["judge_model"] = USUAL_JUDGE
+        for turn in (turn for turn in turns if "expected" in turn):
+            rubric = as_plain_text(f"The answer says the same as this reference, in any words: {turn['expected']}")
+            turn.setdefault("checks", []).append({"rubric": {"rubric": rubric, "name": name} | weight})
+    elif name.startswith("rubric_based_") and criterion.get("rubrics") and "multi_turn" not in name:
+        moved.settings["judge_model"] = USUAL_JUDGE
+        moved.settings.setdefault("judges", {})[name] = _judge_of(criterion, threshold)
         for turn in turns:
-            if sentences := _judged_turn(name, criterion, turn):
-                options = {"rubric": as_plain_text(sentences if sentences[1:] else sentences[0]), "name": name}
-                turn.setdefault("checks", []).append({"rubric": options | weight})
+            turn.setdefault("checks", []).append({"judge": {"judge": name, "name": name} | weight})
     else:
         ((kind, options),) = _check_for(name, criterion, threshold).items()
         for turn in turns if kind == "rouge" else ():
             turn.setdefault("expected", _NO_REFERENCE)
+        if kind == "tool_call_args_match" and options.get("extra_calls", True):
+            options["when"] = "{{ expected_tool_calls }}"  # in ADK, any calls fit an empty list
         moved.settings.setdefault("checks", []).append({kind: options | weight})
     if threshold:
         moved.settings.setdefault("scorer", {"turn_average": {}})["turn_average"][name] = threshold
@@ -134,6 +133,8 @@ def from_adk(data: Any, name: str, config: Any, target: str) -> Moved:
         )
         for key in filter(case.get, ("conversation_scenario", "final_session_state", "rubrics")):
             moved.lose(key, own, say("moved.no-key"))
+        if case.get("session_input", {}).get("events"):
+            moved.lose("events", own, say("moved.no-key"))
         for number, turn in enumerate(case.get("conversation", ()), 1):
             if turn.get("rubrics"):
                 moved.lose("rubrics", f"{own}[{number}]", say("moved.no-key"))
@@ -141,9 +142,13 @@ def from_adk(data: Any, name: str, config: Any, target: str) -> Moved:
                 moved.lose("user_content", f"{own}[{number}]", say("moved.only-text"))
         if turns := list(map(_turn, case.get("conversation", ()))):
             moved.samples.append({"id": own, **({"vars": {"session_state": state}} if state else {}), "turns": turns})
-    criteria = _in_snake_case(config).get("criteria", config) if config else USUAL_CRITERIA
-    for criterion, given in criteria.items():
+    settings = _in_snake_case(config or {"criteria": USUAL_CRITERIA})
+    for key in sorted(settings.keys() - {"criteria", "custom_metrics"}) if "criteria" in settings else ():
+        moved.lose(key, "test_config.json", say("moved.no-key"))
+    for criterion, given in settings.get("criteria", settings).items():
         try:
+            if criterion in settings.get("custom_metrics", ()):
+                raise CannotMove(say("moved.code"))
             _add_criterion(criterion, given, [turn for sample in moved.samples for turn in sample["turns"]], moved)
         except CannotMove as why:
             moved.lose(criterion, "test_config.json", why)

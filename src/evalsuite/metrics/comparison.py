@@ -97,8 +97,7 @@ def _changes(before: Snapshot, after: Snapshot, shared: list[str], strictness: S
     }
     for name, (shift, n) in shifted.items():
         changes[name] = label_change(shift, n, adjusted[name], strictness, len(family))
-    has_same_samples = len(shared) == len(before.fingerprints) == len(after.fingerprints)
-    return changes | (figure_changes(before, after, after.slos, strictness) if has_same_samples else {})
+    return changes
 
 
 def _change(
@@ -134,6 +133,8 @@ def compare(before: Snapshot, after: Snapshot, strictness: Strictness, partial: 
     unmeasured, shared = [s for s in shared if s in errored], [s for s in shared if s not in errored]
     added, removed = sorted(new.keys() - old.keys()), [] if partial else sorted(old.keys() - new.keys())
     metrics = _changes(before, after, shared, strictness)
+    if shared and not partial:  # they are figures of a whole run
+        metrics |= figure_changes(before, after, after.slos, strictness)
     overall = metrics.get("pass_rate") or next(iter(metrics.values()), None)
     gating = [figure for name, figure in metrics.items() if _can_fail(name, after)]
     result = min((figure.result for figure in gating), key=_GRAVITY.index, default=None)

@@ -145,8 +145,9 @@ def _slo_gate(slo: Slo, rules: Rules) -> Gate:
         if has_margin
         else say("gate.slo", key=slo.key, limit=limit)
     )
-    sees_errors = slo.measure is None and not slo.metric.endswith(ABOUT_JUDGES) and slo.of not in rules.own_metrics
-    return Gate(rule, judge, sees_errors=sees_errors)
+    # An error predicts no label, which is the best that can happen to a precision.
+    is_blind = slo.of in rules.own_metrics or (slo.of and slo.metric.startswith(f"{slo.of}.precision"))
+    return Gate(rule, judge, sees_errors=not (is_blind or slo.measure or slo.metric.endswith(ABOUT_JUDGES)))
 
 
 def _gates_outside(lifting: list[Slo], slos: list[Slo], checks: Mapping[str, Role]) -> list[Gate]:

@@ -57,6 +57,7 @@ class SampleProblems:
         self._suite, self._problems, self._checks = suite, suite.problems, checks
         self._recorded, self._target_templates, self._strict = recorded, target_templates, strict
         self.can_always_fail = any(check.counts for check in checks.shared)
+        self._needs_own_metrics = False
         self._needs_answer = any(map(_needs_answer, checks.shared))
         self._answered = False
         self._unread = {name for name in _READERS_OF if not any(_reads(check, name) for check in checks.shared)}
@@ -87,7 +88,10 @@ class SampleProblems:
     def validate_checks(self, job: Job, signals_only: bool) -> None:
         """A sample must be able to fail."""
         sample = job.sample
-        if not self._checks.all_readable or (signals_only and not job.steps) or self._suite.own_metrics:
+        if not self._checks.all_readable or (signals_only and not job.steps):
+            return
+        if self._suite.own_metrics:
+            self._needs_own_metrics |= not any(step.check.counts for step in job.steps)
             return
         if signals_only:
             problem = mistake("sample-cannot-fail.first", id=sample.id)
@@ -137,9 +141,14 @@ class SampleProblems:
             self._validate_input(job, self._target_templates)
 
     def _note_labels(self, job: Job) -> None:
+        if any("expected" in turn.fields for turn in (job.turns or ())):
+            self._problems.warn("labels-on-turns", job.sample.place(), instance=job.sample.id)
         for step in job.steps:
             if step.check.entry.labels_trials and (label := (step.options or {}).get("actual")) is not None:
-                (labels := self._labels[step.check.name]).add(comparable(as_text(label).strip()))
+                labels = self._labels[step.check.name]
+                labels.update(
+                    comparable(as_text(one).strip()) for one in (label if isinstance(label, list) else [label])
+                )
                 if len(labels) > limits.LABELS:
                     raise refuse("too-many-labels", step.check.node.place, name=step.check.name, limit=limits.LABELS)
 
@@ -157,7 +166,7 @@ class SampleProblems:
                 self._unread.remove(name)
                 reader = _READERS_OF[name]
                 self._problems.warn(
-                    "unread-expectation", job.sample.place(name), id=job.sample.id, name=name, reader=reader
+                    "unread-expectation", job.sample.place(name), instance=job.sample.id, name=name, reader=reader
                 )
 
     def _validate_answer(self, job: Job) -> None:
@@ -228,5 +237,5 @@ class SampleProblems:
             fewest = min(repeats.values(), default=1) if self._recorded else suite.repeats
             # A tag may be absent from a recent stretch of a log without being a typo.
             slo_reader.validate_names(suite, names, None if only_recent else tags, self._labels, fewest)
-        if suite.own_metrics and not (suite.slos or suite.baseline or any(role.weighted for role in names.values())):
+        if self._needs_own_metrics and not (suite.baseline or any(slo.of in suite.own_metrics for slo in suite.slos)):
             problems.warn("metric-not-gated", suite.root["metrics"].place, name=next(iter(suite.own_metrics)))

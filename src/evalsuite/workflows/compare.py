@@ -39,7 +39,7 @@ def _with_preference(
         raise refuse("flags-clash.judge")
     judged = preference(old, new, criterion, suite)
     leads = judged.result in ("regressed", "no_data") or found.result == "unchanged"
-    if not leads or found.fails or found.result == "no_data":
+    if not leads or found.fails or (found.result == "no_data" and judged.result != "regressed"):
         return replace(found, pairwise=judged, advice=[judged.summary, *found.advice])
     advice, fails = [found.summary, *found.advice], judged.result == "regressed"
     return replace(found, pairwise=judged, summary=judged.summary, advice=advice, result=judged.result, fails=fails)

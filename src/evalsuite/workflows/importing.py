@@ -71,7 +71,7 @@ def _moved(path: Path, out: Path, target: str | None) -> Moved:
         return from_adk(data, path.name.partition(".")[0], config, _seen_from(out, target))
     if not (isinstance(data, dict) and data.keys() & {"providers", "prompts", "tests", "redteam"}):
         raise refuse("cannot-import", path=shown_path(path))
-    moved = from_promptfoo(data, path, _Objections())
+    moved = from_promptfoo(data, path, out, _Objections())
     if target:
         raise refuse("cannot-import.own-target")
     return moved

@@ -22,10 +22,12 @@ from evalsuite.problems import Problems, Unmeasurable, refuse
 from evalsuite.records.findings import Change, Preference
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.sample import Sample
+from evalsuite.records.transcript import Transcript
 from evalsuite.samples.source import FileOrigin
 from evalsuite.state import secrets
 from evalsuite.store.runs import Earlier, Run
 from evalsuite.values.jsonio import digest
+from evalsuite.values.quoting import as_text
 from evalsuite.workflows import loading
 from evalsuite.workflows.review import suite_of
 
@@ -54,6 +56,15 @@ def _pairs(before: Earlier, after: Run) -> Iterator[tuple[TrialRecord, TrialReco
             yield old, new
 
 
+def _to_be_judged(record: TrialRecord) -> Transcript:
+    """Any turn of a conversation may have changed, so the whole of it is the answer."""
+    if not (record.turns and record.turns[1:]):
+        return record.transcript
+    simulation = record.transcript.simulation
+    said = zip(record.turn_inputs or (simulation.inputs if simulation else ()), record.turns, strict=False)
+    return Transcript("\n\n".join(f"User: {as_text(asked)}\nAgent: {turn.output or ''}" for asked, turn in said))
+
+
 class _Poll:
     def __init__(self, judge: Judge, criterion: str) -> None:
         self._judge, self._criterion = judge, criterion
@@ -75,7 +86,7 @@ class _Poll:
             raise Unmeasurable(why)
         given = {"input": new.input, "expected": new.expected, "context": new.context}
         sample = Sample(new.id, {k: v for k, v in given.items() if v is not None}, {}, {}, FileOrigin(""), 0)
-        ours, theirs = (Trial(sample, record.transcript, new.trial) for record in (new, old))
+        ours, theirs = (Trial(sample, _to_be_judged(record), new.trial) for record in (new, old))
         if ours.output == theirs.output:
             return 0.5
         result = await pairwise(ours, against=theirs.output, rubric=self._criterion, _judge=self._judge)
@@ -104,6 +115,8 @@ class _Poll:
                 flips=value_of("rate", flips.value or 0),
             )
             summary = say(f"preference.{result}", figures=summary) if result else summary
+        if self._flips > self._asked / 2:
+            summary += say("preference.by-position")
         if errors:
             summary += say("preference.errors", errors=errors, why=secrets.hide(self._errors[0]))
         lost = sorted(name for name, scores in self._scores.items() if sum(scores) < len(scores) / 2)

@@ -11,6 +11,7 @@ from evalsuite.importers.moved import CannotMove, Json, as_plain_text
 from evalsuite.importers.promptfoo.config import listed, parsed
 from evalsuite.importers.promptfoo.providers import path_in
 from evalsuite.problems import BadValue
+from evalsuite.text.structures import NUMBER
 from evalsuite.values.kinds import read_number
 from evalsuite.values.quoting import as_text
 
@@ -87,7 +88,9 @@ def _json(one: Asserted) -> Check:
 
 def _word_count(one: Asserted) -> Check:
     limits = one.value if isinstance(one.value, dict) else {"min": one.text, "max": one.text}
-    low, high = (f"{int(limits[key])}" if str(limits.get(key)).isdecimal() else "" for key in ("min", "max"))
+    low, high = (as_text(limits.get(key, "")) for key in ("min", "max"))
+    if not (low or high) or not all(NUMBER.fullmatch(limit) for limit in (low, high) if limit):
+        raise CannotMove(say("moved.no-value"))
     condition = f"{low + ' <= ' if low else ''}(output.split() | length){' <= ' + high if high else ''}"
     return "formula", {"value": f"{{{{ {condition} }}}}"}
 
@@ -151,6 +154,8 @@ def criterion_of(one: Asserted) -> tuple[str, float | None]:
     value = "\n".join(f"- {as_text(item)}" for item in one.value) if isinstance(one.value, list) else one.value
     if "{}" in (criterion := _CRITERIA[one.kind]) and value is None:
         raise CannotMove(say("moved.no-value"))
+    if one.kind == "g-eval" and isinstance(one.value, list):
+        criterion = "Score each of these, and give the mean:\n{}"
     if one.kind.endswith(("factuality", "closedqa")) or (one.kind == "llm-rubric" and not one.threshold):
         return criterion.format(as_text(value)), None
     return criterion.format(as_text(value)), one.number({"g-eval": 0.7, "conversation-relevance": 0.5}.get(one.kind, 0))
@@ -174,4 +179,6 @@ def field_for(transform: str) -> str:
         return "{{ output }}"
     if (path := path_in(code, r"JSON\.parse\(output\)|output")) is None:
         raise CannotMove(say("moved.transform"))
+    if call := re.fullmatch(r"(\[\d+\])\.function(?:Call)?\.(?:(name)|(?:args|arguments)(.*))", path):
+        return f"{{{{ tool_calls{call[1]}.{call[2] or 'arguments' + call[3]} }}}}"
     return "{{ data" + ("." if path[:1] not in "[" else "") + path + " }}"

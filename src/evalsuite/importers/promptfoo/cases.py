@@ -103,18 +103,23 @@ class Cases:
             raise refuse("too-many-tests", limit=_MOST_CASES)
         return cases
 
+    def of_defaults(self) -> Case:
+        return Case("defaultTest", self.default, {}, list(self._assertions(self.default, "defaultTest")))
+
     def _tests(self, given: Any, where: str) -> Iterator[tuple[Json, str]]:
         for number, item in enumerate(listed(given)):
             at = f"{where}[{number}]" if isinstance(given, list) else where
             name = item.get("path") if isinstance(item, dict) else item
-            if not isinstance(name, str):
-                yield from [(item, at)] if isinstance(item, dict) else ()
-                continue
-            try:
-                for path in self._files.paths(name):
-                    yield from self._tests_in(path)
-            except CannotMove as why:
-                self._moved.lose(name, at, why)
+            if isinstance(name, str):
+                try:
+                    for path in self._files.paths(name):
+                        yield from self._tests_in(path)
+                except CannotMove as why:
+                    self._moved.lose(name, at, why)
+            elif isinstance(item, dict):
+                yield item, at
+            elif item is not None:
+                self._moved.lose(str(item), at, say("moved.not-a-test"))
 
     def _tests_in(self, path: Path) -> Iterator[tuple[Json, str]]:
         if path.suffix.lower() == ".csv":
@@ -127,6 +132,8 @@ class Cases:
                 # A row of JSON that has none of a test's keys is its variables.
                 is_a_test = not test.keys().isdisjoint(("vars", "assert", "options", "tests", "providerOutput"))
                 yield test if is_a_test else {"vars": test}, f"{path.name}[{number}]"
+            elif test is not None:
+                self._moved.lose(str(test), f"{path.name}[{number}]", say("moved.not-a-test"))
 
     def _assertions(self, test: Json, where: str) -> Iterator[Assertion]:
         for number, written in enumerate(listed(test.get("assert"))):

@@ -62,7 +62,8 @@ class Checks:
             if written.get("type") != "assert-set" or written.get("threshold") not in (None, threshold_of(case)):
                 yield one
                 continue
-            members = [member for member in listed(written.get("assert")) if isinstance(member, dict)]
+            parts = listed(written.get("assert"))
+            members = [part if isinstance(part, dict) else {"type": str(part)} for part in parts]
             total = sum(map(_weight, members)) or 1
             for number, member in enumerate(members):
                 shared = {

@@ -1,8 +1,9 @@
 """promptfoo's providers as targets and models. A key is replaced by the name of its variable."""
 
+import os
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, urlsplit
 
 from evalsuite.config.environment import PLAIN_HEADERS, SECRET_NAME
 from evalsuite.i18n import say
@@ -57,10 +58,17 @@ _NO_CHAT = re.compile(
     r"assistant|agents?|image|video|realtime|live|kb|moderation|transcription|codex.*|claude-(agent|code).*|.*-classification"
 )
 _NOT_PARAMS = re.compile(
-    r"api[A-Z].*|headers|tools|functions|region|profile|projectId|organization|cost|showThinking|basePath"
+    r"(api|azure|show|is)[A-Z].*|headers|tools|functions|region|profile|projectId|organization|cost|basePath"
 )
 _GEMINI_NAMES = {"max_tokens": "maxOutputTokens", "top_p": "topP", "top_k": "topK", "stop": "stopSequences"}
+_OPENAI_NAMES = {"num_predict": "max_tokens", "maxTokens": "max_tokens", "topP": "top_p"}
 _FROM_ENVIRONMENT = re.compile(r"""\{\{\s*env\.(\w+)\s*(?:(?:\|\s*default\(|or )\s*["']([^"']*)["']\s*\)?\s*)?\}\}""")
+_SETTINGS_IN_TEXT = (
+    re.compile(r"(?:^|[?&])(?P<name>[\w.-]+)=(?P<value>[^&#\s{]+)"),
+    re.compile(r'"(?P<name>[\w.-]+)"\s*:\s*"(?P<value>[^"{]+)'),
+    re.compile(r"(?P<name>)://[^/:@\s]*:(?P<value>[^/@\s{]+)(?=@)"),
+)
+"""As an address, a form or JSON has them."""
 
 
 class Provider(NamedTuple):
@@ -88,6 +96,15 @@ def _variable_for(name: str) -> str:
     return "${" + re.sub(r"\W+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name), flags=re.ASCII).upper() + ":-}"
 
 
+def _is_secret(name: str) -> bool:
+    return bool(SECRET_NAME.search(name)) or name.lower() in ("authorization", "cookie")
+
+
+def _named_instead(found: re.Match[str]) -> str:
+    name = found["name"] or "password"
+    return found[0].removesuffix(found["value"]) + _variable_for(name) if _is_secret(name) else found[0]
+
+
 def without_keys(value: Any, name: str = "", is_a_header: bool = False) -> Any:
     if isinstance(value, dict):
         return {key: without_keys(item, key, name == "headers") for key, item in value.items()}
@@ -95,25 +112,22 @@ def without_keys(value: Any, name: str = "", is_a_header: bool = False) -> Any:
         return [without_keys(item, name) for item in value]
     if not isinstance(value, str):
         return value
-    if (named := _FROM_ENVIRONMENT.sub(lambda found: f"${{{found[1]}:-{found[2] or ''}}}", value)) != value:
-        return re.sub(r":-[^}]+\}", ":-}", named) if SECRET_NAME.search(name) else named
-    is_a_key = SECRET_NAME.search(name) or (is_a_header and name.lower() not in PLAIN_HEADERS and len(value) > 15)
-    if (is_a_key or name.lower() in ("authorization", "cookie")) and "{{" not in value:
+    is_a_key = _is_secret(name) or (is_a_header and name.lower() not in PLAIN_HEADERS and len(value) > 15)
+    if is_a_key and "{{" not in value:
         scheme = re.match(r"(?:Bearer|Basic|Token) ", value)
         return (scheme[0] if scheme else "") + _variable_for(name)
-    if re.match(r"https?://[^\s\[]+$", value):
-        address = urlsplit(value)
-        for key, secret in [("password", address.password or ""), *parse_qsl(address.query)]:
-            value = (
-                re.sub(rf"(?<=[:=]){re.escape(secret)}", _variable_for(key), value)
-                if secret and SECRET_NAME.search(key)
-                else value
-            )
-    return value
+
+    def variable(found: re.Match[str]) -> str:
+        default = "" if is_a_key or _is_secret(found[1]) else found[2] or ""
+        return f"${{{found[1]}:-{default}}}"
+
+    for setting in _SETTINGS_IN_TEXT:
+        value = setting.sub(_named_instead, value)
+    return _FROM_ENVIRONMENT.sub(variable, value)
 
 
 def model_of(provider: Provider, files: Files) -> Json:
-    vendor, *rest = provider.id.split(":")
+    vendor, *rest = provider.id.removeprefix("adaline:").split(":")  # a gateway, which only passes calls on
     vendor, mode = _SAME_AS.get(vendor, vendor), rest.pop(0) if rest and rest[0] in (*_MODES, *_EMBEDDING_MODES) else ""
     if is_code(provider.id) or vendor in ("exec", "python", "golang", "ruby", "package"):
         raise CannotMove(say("moved.code-provider"))
@@ -124,6 +138,11 @@ def model_of(provider: Provider, files: Files) -> Json:
     if (api := "openai-responses" if mode == "responses" else _OWN_APIS.get(vendor, "openai")) != "openai":
         model["api"] = api
     address, variable = _COMPATIBLE.get(vendor, ("", ""))
+    if vendor == "google" and mode in _EMBEDDING_MODES:
+        del model["api"]
+        address, variable = "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"
+    elif vendor == "bedrock" and config.get("region"):
+        address = f"https://bedrock-runtime.{config['region']}.amazonaws.com"
     if host := str(config.get("apiHost") or "").removeprefix("https://").rstrip("/"):
         address = f"https://{host}/openai/v1" if vendor == "azure" else f"https://{host}/v1"
     if address := config.get("apiBaseUrl") or address:
@@ -156,7 +175,9 @@ def _for_api(params: Json, api: str) -> Json:
         renamed = {key.replace("maxOutput", "max"): value for key, value in renamed.items()}
         known = {key: renamed[key] for key in ("maxTokens", "temperature", "topP", "stopSequences") if key in renamed}
         return {"inferenceConfig": known | (params.get("inferenceConfig") or {})}
-    return params
+    return (
+        {_OPENAI_NAMES.get(key, key): value for key, value in params.items()} if api != "openai-responses" else params
+    )
 
 
 def tools_of(provider: Provider, files: Files) -> list[Json]:
@@ -165,7 +186,8 @@ def tools_of(provider: Provider, files: Files) -> list[Json]:
         raise CannotMove(say("moved.code"))
     given = files.value(provider.config.get("tools") or provider.config.get("functions"))
     entries = [one for item in listed(given) for one in listed(item) if isinstance(one, dict)]
-    declared = [one for item in entries for one in item.get("functionDeclarations") or [item.get("function", item)]]
+    groups = (item.get("functionDeclarations") or item.get("function_declarations") or item for item in entries)
+    declared = [one.get("function", one) for group in groups for one in listed(group)]
     tools = []
     for tool in declared:
         if "name" not in tool or tool.get("type") not in (None, "function", "custom"):
@@ -198,3 +220,28 @@ def service_of(provider: Provider, files: Files, prompt: str) -> Json:
         service |= {"output": path} if path else {}
     filled: Json = each_text(service, lambda text: re.sub(r"\{\{\s*prompt\s*\}\}", lambda _: prompt, text))
     return filled
+
+
+def replicate_service(provider: Provider, prompt: str) -> Json:
+    """Its answer is a list of pieces, as in a stream."""
+    _, name, version = [*provider.id.split(":"), "", ""][:3]
+    if "/" not in name:  # an image or moderation model
+        raise CannotMove(say("moved.provider"))
+    config = {key: value for key, value in provider.config.items() if not _is_secret(key)}
+    around = as_plain_text(config.pop("prompt", None) or {})
+    asked = config | {"prompt": around.get("prefix", "") + prompt + around.get("suffix", "")}
+    return {
+        "url": "https://api.replicate.com/v1/" + ("" if version else f"models/{name}/") + "predictions",
+        "headers": {"Authorization": "Bearer ${REPLICATE_API_TOKEN:-}", "Prefer": "wait=60"},
+        "body": {"input": asked} | ({"version": version} if version else {}),
+        "stream": {"text": "output[*]", "done": {"status": "succeeded"}},
+    }
+
+
+def code_in(provider: Provider, files: Files, out: Path) -> str | None:
+    """The file of a custom provider, seen from the new suite's folder."""
+    if not (named := re.fullmatch(r"(?:file://|python:)?(.+\.(?:py|[cm]?js))(:\w+)?", provider.id)):
+        return None
+    if provider.id.startswith(("exec:", "http:", "https:", "package:")):
+        return None
+    return Path(os.path.relpath(files.folder / named[1], out)).as_posix() + (named[2] or "")

@@ -12,7 +12,15 @@ from evalsuite.importers.promptfoo.checks import Checks, threshold_of
 from evalsuite.importers.promptfoo.config import FILE, Files, is_code, listed, with_references
 from evalsuite.importers.promptfoo.nunjucks import each_text, names_in, translated
 from evalsuite.importers.promptfoo.prompts import Prompt, prompts_of
-from evalsuite.importers.promptfoo.providers import Provider, model_of, service_of, tools_of
+from evalsuite.importers.promptfoo.providers import (
+    Provider,
+    code_in,
+    model_of,
+    replicate_service,
+    service_of,
+    tools_of,
+    without_keys,
+)
 from evalsuite.values.jsonio import dumps
 from evalsuite.values.quoting import as_text, shorten
 
@@ -39,8 +47,8 @@ def _providers(config: Json, files: Files, moved: Moved) -> list[tuple[Provider,
 
 
 class _Targets:
-    def __init__(self, prompts: list[Prompt], files: Files, moved: Moved) -> None:
-        self._prompts, self._files, self._moved = prompts, files, moved
+    def __init__(self, prompts: list[Prompt], files: Files, moved: Moved, out: Path) -> None:
+        self._prompts, self._files, self._moved, self._out = prompts, files, moved, out
         self.by_label: Json = {}
         self.tools: list[Json] = []
 
@@ -78,6 +86,11 @@ class _Targets:
         if provider.is_http:
             names_in(service := service_of(provider, self._files, text))
             return {"http": service}
+        if provider.id.startswith("replicate:"):
+            return {"http": replicate_service(provider, text)}
+        if file := code_in(provider, self._files, self._out):
+            config = {"config": without_keys(self._files.value(provider.config))} if provider.config else {}
+            return {"promptfoo_provider": file, "prompt": source, **config}
         target: Json = {"model": model_of(provider, self._files)}
         if prompt.is_chat or not prompt.names:
             target["messages"] = source if prompt.is_chat else [{"role": "user", "content": source}]
@@ -159,16 +172,16 @@ def _add_checks(cases: list[Case], checks: Checks, moved: Moved) -> None:
                 moved.leave_to_people(sample)
 
 
-def from_promptfoo(config: Json, path: Path, objection_to: Callable[[Json], str]) -> Moved:
+def from_promptfoo(config: Json, path: Path, out: Path, objection_to: Callable[[Json], str]) -> Moved:
     moved, files = Moved(), Files(path.parent)
     config, settings = with_references(config, config, files), moved.settings
     settings |= {"description": as_text(config["description"])} if config.get("description") else {}
     cases = (reader := Cases(config, files, moved)).all()
     affixes = [name for name in _AROUND if any(name in case.options for case in cases)]
     prompts = [_with_affixes(prompt, affixes) for prompt in prompts_of(config, files, moved)]
-    targets, providers = _Targets(prompts, files, moved), _providers(config, files, moved)
+    targets, providers = _Targets(prompts, files, moved, out), _providers(config, files, moved)
     recorded = [case for case in cases if case.written.get("providerOutput") is not None]
-    for provider, where in providers if len(recorded) < len(cases) else ():
+    for provider, where in providers if len(recorded) < len(cases) or not cases else ():
         targets.add(provider, where, has_others=len(providers) > 1)
     by_label, names = _asked_with_input(targets.by_label)
     if cases and len(recorded) == len(cases):
@@ -177,14 +190,22 @@ def from_promptfoo(config: Json, path: Path, objection_to: Callable[[Json], str]
         settings["targets"] = by_label
     else:
         settings["target"] = next(iter(by_label.values()), _STAND_IN)
+        if not by_label and prompts:
+            moved.lose("prompts", "prompts", say("moved.no-target"))
     for case in recorded if len(recorded) < len(cases) else ():
         moved.lose("providerOutput", case.where, say("moved.some-recorded"))
     taken = set[str]()
     moved.samples = [_sample(case, names, taken, prompts[0].source if prompts else "") for case in cases]
+    checks = Checks(files, moved, targets.tools, objection_to)
     if cases:
-        _add_checks(cases, Checks(files, moved, targets.tools, objection_to), moved)
+        _add_checks(cases, checks, moved)
+    elif usual := [check for _, check in checks.of(reader.of_defaults())[0]]:
+        settings["checks"] = usual  # for the samples that its author will add
     if any("vars" in sample for sample in moved.samples):
         settings["scorer"] = {"pass_score_in": "threshold"}
+    if any("promptfoo_provider" in target for target in by_label.values()):  # its code may read any of them
+        for sample, case in zip(moved.samples, cases, strict=True):
+            sample["vars"] = case.variables | sample.get("vars", {})
     flags = {**(config.get("commandLineOptions") or {}), **(config.get("evaluateOptions") or {})}
     settings |= {
         ours: flags[theirs]

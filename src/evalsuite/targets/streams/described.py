@@ -79,7 +79,9 @@ class Described(Translation):
 
     def _text_in(self, event: Event) -> Any:
         if (path := self._settings.get("text", WHOLE_EVENT)) != WHOLE_EVENT:
-            return value_at(event, path)
+            found = value_at(event, path)
+            is_in_pieces = "[*]" in path and isinstance(found, list) and all(isinstance(one, str) for one in found)
+            return "".join(found) if is_in_pieces and found else found
         if event.fields:
             return None
         if self._is_quoted is None:
