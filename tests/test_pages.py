@@ -580,3 +580,29 @@ def test_a_cell_of_the_confusion_matrix_opens_its_trials(project, page):
         )
         opened.append(page.locator("#rows .id").all_inner_texts())
     assert opened == [["s5"], ["s6"], ["s3", "s4"], ["s0", "s1", "s2"]]
+
+
+def test_monitor_keeps_its_result_as_a_page_and_as_json(project, page):
+    rows = [
+        {
+            "timestamp": START + n * 600,
+            "status": "failed" if n > 17 and n % 2 else "success",
+            "model": NASTY if n % 2 else "b",
+        }
+        for n in range(24)
+    ]
+    log = project.write("log.json", "".join(json.dumps(row) + "\n" for row in rows).encode())
+    project.write("suite.yaml", {"target": "recorded", "samples": "log.json", "slos": {"success_rate": {"min": 0.8}}})
+    outcome = project.call("monitor", "suite.yaml", "--by", "model", "--out", "kept", "--format", "json")
+    assert (
+        outcome.code == 1
+        and json.loads((project.folder / "kept/monitor.json").read_bytes()) == {"format": 1} | outcome.json
+    )
+    page.goto((project.folder / "kept/monitor.html").as_uri())
+    expect(page.locator(".breaches li")).to_have_count(2)
+    assert page.locator(".windows").first.locator("a").all_inner_texts() == ["✓", "✓", "✓", "✗"]
+    assert barriers(page) == [] and overflow(page) == []
+    assert (
+        project.call("monitor", "suite.yaml", "--out", "log.json").code == 2
+        and len(log.read_bytes().splitlines()) == 24
+    )

@@ -122,3 +122,17 @@ def test_a_worker_killed_mid_run_loses_no_trial(project, cluster):
     assert not any(answer["file"].startswith(str(project.folder)) for answer in answers)
     spans = [answer["span"] for answer in answers]
     assert max(sum(start <= moment < end for start, end in spans) for moment, _ in spans) <= 3
+
+
+def test_a_log_is_spread_over_workers_that_share_its_file(project, cluster):
+    project.write(
+        "mine.py",
+        "import os, time\nfrom evalsuite import Result, check\n@check\ndef slow(trial):\n    time.sleep(0.02)\n    return Result(trial.output != '7', reason=str(os.getpid()))",
+    )
+    project.write("rows.jsonl", [{"input": str(n % 50), "output": str(n), "latency_ms": n} for n in range(80)])
+    suite = {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["slow"]}
+    (address, workers), whole = cluster, project.run(suite, code=1)
+    spread = project.run(None, "--cluster", address, code=1)
+    assert {record["checks"][0]["reason"] for record in spread.records} == {str(worker.pid) for worker in workers}
+    assert [(r["id"], r["source"]) for r in spread.records] == [(r["id"], r["source"]) for r in whole.records]
+    assert spread.json["metrics"] == whole.json["metrics"]

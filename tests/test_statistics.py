@@ -25,7 +25,7 @@ def test_single_trials_get_wilsons_interval(passes, failures):
     expected = pytest.approx(proportion_confint(passes, n, method="wilson"), abs=1e-9)
     assert stats.wilson(passes / n, n) == expected
     assert stats.mean_interval([1] * passes + [0] * failures) == expected
-    assert stats.mean_interval([0] * failures, ones=passes) == expected
+    assert stats.interval_of_sums(n, passes, passes) == expected
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30), st.integers(2, 20))

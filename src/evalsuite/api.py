@@ -69,7 +69,7 @@ def run(suite: AnySuite, *, language: str | None = None, **flags: Any) -> Any:
 
     `target` is an agent to use in place of the suite's. The other keywords are the flags of `evalsuite run`: out,
     only, tags, failed, limit, repeats, concurrency, samples, baseline, save_baseline, no_mocks, cache, resume, rescore,
-    strict, max_cost, shard, cluster, template, dry_run and language.
+    strict, max_cost, shard, cluster, jobs, stop_early, template, dry_run and language.
     A wrong suite raises SuiteError. A failed gate raises nothing.
     """
     return Call(partial(_run, suite, flags), language, [suite]).result()

@@ -189,6 +189,12 @@ class Problems:
             if len(alike) <= _PLACES_SHOWN + 1:
                 alike.setdefault(warning.place, warning)
 
+    def note_new_causes(self, other: "Problems") -> None:
+        """Takes the warnings of a later part of the same input. Those that both have are told once."""
+        for cause, alike in other._warnings.items():
+            if cause not in self._warnings:
+                self.extend(alike.values())
+
     @property
     def warnings(self) -> list[Problem]:
         return _in_order([_as_one(*alike.values()) for alike in self._warnings.values()])

@@ -132,7 +132,7 @@ def label_gate(count, repeats, runs, forgotten=None):
     return alarms / runs
 
 
-def label_row(count, repeats):
+def label_row(count, repeats=1):
     covered = [label_coverage(count, repeats, accuracy, 2000) for accuracy in (0.5, 0.7, 0.9)]
     groups = (["accuracy"], ["kappa"], ["precision", "recall", "f1"], ["recall.refund", "f1.refund"])
     lowest = (min(found[name] for found in covered for name in names) for names in groups)
@@ -164,5 +164,5 @@ if __name__ == "__main__":
         print(f"| {labels} | {judged:,} | {covered:.1%} | {refused:.1%} |")
     print("\n| Samples | Repeats | Accuracy | Kappa | Means | One label | Same: regressed | Forgotten: regressed |")
     with ProcessPoolExecutor() as pool:
-        for line in pool.map(label_row, (30, 100, 100, 500), (1, 1, 3, 1)):
+        for line in pool.map(label_row, (30, 100)):
             print(line, flush=True)

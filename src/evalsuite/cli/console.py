@@ -11,7 +11,7 @@ import click
 
 from evalsuite.i18n import say
 from evalsuite.problems import Problem
-from evalsuite.records.results import WRONG, TrialRecord
+from evalsuite.records.results import Finished
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import stored
 from evalsuite.values.quoting import printable
@@ -86,13 +86,13 @@ class Progress:
         self._began = time.monotonic()
         self._due = self._began + (1 if self._on_terminal else 30)
 
-    def __call__(self, records: list[TrialRecord]) -> None:
-        self._done += len(records)
-        self._bad += sum([record.status in WRONG for record in records])
+    def __call__(self, finished: Finished) -> None:
+        self._done += finished.trials
+        self._bad += finished.wrong
         if (now := time.monotonic()) < self._due:
             return
         text = say("screen.progress", done=self._done, bad=self._bad)
-        if self._total:
+        if self._total and 0 < self._done <= self._total:
             filled, left = 24 * self._done // self._total, (now - self._began) * (self._total / self._done - 1)
             text = say(
                 "screen.progress-bar", bar="#" * filled, done=self._done, total=self._total, bad=self._bad, left=left

@@ -50,6 +50,7 @@ def _read_span(value: str) -> float:
     metavar="TIME",
     help="How often to look.",
 )
+@click.option("--out", type=PATH, metavar="PATH", help="Keep the result: FILE.html, FILE.json, or a folder for both.")
 @click.option("--prometheus", type=PATH, metavar="FILE", help="Write the SLOs as a Prometheus text file.")
 @click.option(
     "--webhook",
@@ -71,6 +72,7 @@ def monitor(
     samples: str | None,
     follow: bool,
     interval: float,
+    out: Path | None,
     prometheus: Path | None,
     webhook: str | None,
     chat: str | None,
@@ -92,6 +94,8 @@ def monitor(
         and click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE
     ):
         raise refuse("webhook-needs-follow")
+    if out and follow:
+        raise refuse("flags-clash.follow")
     secrets.register(webhook or "")
     prepared = loading.prepare(suite, samples=samples, calls_agent=False)
     if follow:
@@ -100,7 +104,11 @@ def monitor(
         _announce(
             prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, hook, output_format
         )
+    if out:
+        monitoring.refuse_replacing_the_log(prepared, out)
     found = monitoring.monitor(prepared, window, by)
+    if out:
+        monitoring.keep(found, out)
     console.show_warnings(as_problems(found.warnings))
     if prometheus:
         alerts.write_prometheus(prometheus, found.suite, {name: group.slos for name, group in found.groups.items()})

@@ -36,6 +36,8 @@ from evalsuite.values.jsonio import stored
 @click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="DOLLARS", help="Stop once this is spent.")
 @click.option("--shard", callback=read_with(read_shard), metavar="I/N", help="Run one of N parts; `merge` joins them.")
 @click.option("--cluster", metavar="ADDRESS", help="Run on Dask: `local`, or a scheduler's address.")
+@click.option("--jobs", type=click.IntRange(1, limits.JOBS), help="Processes for recorded answers. Default: the cores.")
+@click.option("--stop-early", is_flag=True, help="Start no more trials once the run can no longer pass.")
 @click.option("--template", type=PATH, metavar="FILE", help="Also fill in this Jinja template, in the run's folder.")
 @click.option("--open", "open_report", is_flag=True, help="Open the report in a browser.")
 @click.option("--watch", is_flag=True, help="Run again whenever the suite or its files change.")

@@ -224,6 +224,10 @@ class Suite:
     """The fragments, prompts and code that it has read."""
     grading: list[Any] = field(default_factory=list)
     """Everything that decides a grade, as it was written."""
+    samples_given: str | None = None
+    """The file or glob that stands in for its own."""
+    is_as_on_disk: bool = False
+    """Whether another process would load the same from its path."""
 
     @property
     def state_names(self) -> frozenset[str]:

@@ -18,15 +18,15 @@ from evalsuite.store.runs import SHARD_BASELINE
 
 class HeldToBaseline:
     def __init__(self, config: BaselineConfig) -> None:
-        self.strictness, self._snapshot = config.strictness, Snapshot.stored(load_baseline(config.file, config.place))
-        self.digest = self._snapshot.digest
+        self.strictness, self.snapshot = config.strictness, Snapshot.stored(load_baseline(config.file, config.place))
+        self.digest = self.snapshot.digest
 
     def compare(self, tally: Tally, is_filtered: bool, stopped: str = "") -> Comparison:
-        return compare(self._snapshot, Snapshot.of(tally, stopped), self.strictness, is_filtered or bool(stopped))
+        return compare(self.snapshot, Snapshot.of(tally, stopped), self.strictness, is_filtered or bool(stopped))
 
     def copy_to_shard(self, folder: Path) -> None:
         """`merge` compares the whole run, and may have no checkout to find the baseline in."""
-        save_baseline(folder / SHARD_BASELINE, "", self._snapshot)
+        save_baseline(folder / SHARD_BASELINE, "", self.snapshot)
 
 
 def _chosen(suite: Suite, file: Path | None) -> BaselineConfig | None:

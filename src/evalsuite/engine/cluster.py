@@ -6,9 +6,12 @@ import math
 import os
 import tempfile
 import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,6 +23,7 @@ from evalsuite.i18n import say
 from evalsuite.net.services import Services
 from evalsuite.problems import describe_exception, refuse
 from evalsuite.processes.threads import AgentLoop
+from evalsuite.processes.workers import Pending, WorkerLost, cores
 from evalsuite.records.run_head import Selection
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript
@@ -113,6 +117,63 @@ def _on_worker(plugin: str, sample: Sample, number: int, answer: Attempt | None)
         return suite.attempt(sample, number, answer)
 
 
+def _local_cluster(workers: int, threads: int, asynchronous: bool) -> Any:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        silence_logs=logging.CRITICAL,
+        memory_limit=0,
+        asynchronous=asynchronous,
+    )
+
+
+def _in_a_context(language: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    with closing(Context(language)) as context, context.entered():
+        return function(*arguments)
+
+
+class _OnCluster(NamedTuple):
+    future: Any
+
+    def result(self, timeout: float | None = None) -> Any:
+        try:
+            return self.future.result(timeout)
+        except TimeoutError:
+            raise
+        except (Exception, asyncio.CancelledError) as error:
+            raise WorkerLost(say("error.cluster", why=describe_exception(error))) from error
+
+
+class ClusterWorkers:
+    """For the parts of a log. The scheduler gives a lost worker's part to another."""
+
+    share_our_folder = False
+
+    def __init__(self, address: str) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._closing = ExitStack()
+        try:
+            own = self._closing.enter_context(_local_cluster(cores(), 1, False)) if address == "local" else None
+            self._client = Client(own or address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._closing.callback(self._client.close)
+            self._client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
+            self.size = sum(self._client.nthreads().values())
+        except Exception as error:
+            self.close()
+            raise refuse("cluster-unusable", address=address, why=describe_exception(error)) from error
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Pending[Any]:
+        # As one function, since Dask would look for tasks of its own inside the arguments.
+        call = partial(_in_a_context, spoken_language(), function, *arguments)
+        return _OnCluster(self._client.submit(call, pure=False))
+
+    def close(self) -> None:
+        self._closing.close()
+
+
 class ClusterExecutor:
     def __init__(self, client: Any, own_cluster: Any, plugin: str) -> None:
         self._client, self._own_cluster, self._plugin = client, own_cluster, plugin
@@ -123,17 +184,8 @@ class ClusterExecutor:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         path, files = (str(suite.path.resolve()), {}) if address == "local" else _bundle(prepared)
         if address == "local":
-            workers = min(os.cpu_count() or 1, suite.concurrency)
-            cluster = await LocalCluster(
-                n_workers=workers,
-                threads_per_worker=math.ceil(suite.concurrency / workers),
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                silence_logs=logging.CRITICAL,
-                memory_limit=0,
-                asynchronous=True,
-            )
+            workers = min(cores(), suite.concurrency)
+            cluster = await _local_cluster(workers, math.ceil(suite.concurrency / workers), asynchronous=True)
         try:
             client = await Client(cluster or address, asynchronous=True, timeout=_CONNECT_SECONDS, set_as_default=False)
             await client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)

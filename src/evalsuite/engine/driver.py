@@ -1,12 +1,10 @@
 """Drives trials through an executor, a bounded number at a time, and hands each result on as it finishes."""
 
 import asyncio
-import signal
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.config.suite import Job
@@ -14,6 +12,7 @@ from evalsuite.engine.attempts import Attempt, Executor, LocalExecutor, check_lo
 from evalsuite.engine.budget import Budget
 from evalsuite.engine.identity import CacheKeys
 from evalsuite.engine.prepared import Prepared
+from evalsuite.engine.stopping import stopping
 from evalsuite.engine.trial_record import record_of
 from evalsuite.i18n import say
 from evalsuite.net import services as shared
@@ -21,7 +20,6 @@ from evalsuite.net.services import Services
 from evalsuite.plugins.trial import Trial
 from evalsuite.records.results import Answer, TrialRecord
 from evalsuite.records.transcript import Transcript
-from evalsuite.state.context import current
 from evalsuite.store.format1 import as_record
 from evalsuite.values.batches import batches
 
@@ -67,6 +65,8 @@ class Engine:
         self.services = Services(prepared.suite.timeout)
         self.budget = Budget(max_cost, self.services)
         self.interrupted = False
+        self.has_enough = False
+        """Once this is set, no further trial starts."""
 
     def drive(self, work: Iterator[Work], sink: Sink) -> None:
         asyncio.run(self._drive(work, sink))
@@ -87,6 +87,8 @@ class Engine:
 
         async def worker() -> None:
             for job, number, answer in work:
+                if self.has_enough:
+                    return
                 while self.budget.may_overspend():
                     await asyncio.sleep(0.01)
                 self.budget.in_flight += 1
@@ -94,7 +96,7 @@ class Engine:
                 sink([record_of(prepared, job, number, attempt)], [job])
                 self.budget.in_flight -= 1
                 self.budget.finished += 1
-                if self.interrupted:
+                if self.interrupted or self.has_enough:
                     return
 
         workers = [loop.create_task(worker()) for _ in range(min(prepared.suite.concurrency, prepared.trials or 10**9))]
@@ -104,27 +106,18 @@ class Engine:
             for task in workers:
                 loop.call_soon_threadsafe(task.cancel)
 
-        def interrupt(number: int, frame: Any) -> None:
-            if self.interrupted:
-                raise KeyboardInterrupt
-            stop()
-
-        current().on_stop = stop
-        if current().must_stop:
-            stop()
-        usual = {number: signal.signal(number, interrupt) for number in _stopping_signals()}
         try:
-            await asyncio.gather(*workers)
-        except asyncio.CancelledError:
-            self.interrupted = True
+            with stopping(stop):
+                try:
+                    await asyncio.gather(*workers)
+                except asyncio.CancelledError:
+                    self.interrupted = True
+                finally:
+                    for task in workers:
+                        if not task.cancelling():
+                            task.cancel()
+                    await asyncio.gather(*workers, return_exceptions=True)
         finally:
-            current().on_stop = None
-            for task in workers:
-                if not task.cancelling():
-                    task.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
-            for number, handler in usual.items():
-                signal.signal(number, handler)
             await executor.close()
             await self.services.transport.close()
 
@@ -141,7 +134,7 @@ class Engine:
                     yield Work(job, number, attempt)
             if records:
                 sink(records, jobs)
-            if self.interrupted:
+            if self.interrupted or self.has_enough:
                 return
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:
@@ -176,14 +169,6 @@ class Engine:
             self.services.halt(attempt.error)
         if cache_key and not attempt.error:
             self.services.cache.put(cache_key, attempt.answer)
-
-
-def _stopping_signals() -> list[signal.Signals]:
-    if threading.current_thread() is not threading.main_thread():
-        return []
-    # A closed terminal stops the run too, unless `nohup` said otherwise.
-    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL
-    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
 
 
 def _unjudged(job: Job, attempt: Attempt, why: str) -> Attempt:

@@ -25,6 +25,8 @@ class Options:
     """A run, until its failures have become the selection."""
     max_cost: float | None = None
     cluster: str | None = None
+    jobs: int | None = None
+    stop_early: bool = False
     dry_run: bool = False
     strict: bool = False
     beside_baseline: bool = False

@@ -18,6 +18,7 @@ from evalsuite.problems import BadValue, Place, SuiteError, describe_exception
 from evalsuite.records.model_config import ModelConfig
 from evalsuite.records.run_head import Rules, Selection, TargetVersion
 from evalsuite.records.slo import SUCCESS
+from evalsuite.samples.ids import Ids
 from evalsuite.targets.agent import Agent, Setup
 from evalsuite.targets.python import PythonAgent
 from evalsuite.values.jsonio import digest
@@ -47,9 +48,10 @@ class Prepared:
         *,
         signals_only: bool | None = None,
         on_unusable: OnUnusable = "refuse",
+        ids: Ids | None = None,
     ) -> None:
         """The keywords are the planner's."""
-        self._signals_only, self._on_unusable = signals_only, on_unusable
+        self._signals_only, self._on_unusable, self._ids = signals_only, on_unusable, ids
         self.suite = suite = replace(suite, repeats=selection.repeats or suite.repeats)
         self.selection = selection
         self.config, self.recorded, self.calls_agent = config, config.recorded, calls_agent
@@ -81,7 +83,7 @@ class Prepared:
         templates = self.setup.templates if self.calls_agent else None
         world = self.world if self.world.has_state else None
         return Planner(
-            self.suite, self.recorded, templates, on_unusable or self._on_unusable, self._signals_only, world
+            self.suite, self.recorded, templates, on_unusable or self._on_unusable, self._signals_only, world, self._ids
         )
 
     @property
@@ -98,10 +100,12 @@ class Prepared:
     @property
     def may_spend(self) -> bool:
         """Whether anything but evalsuite's own code will run: an agent, a judge, or a plugin."""
-        has_plugins = self.suite.root["plugins"].value or not all(
-            check.entry.is_built_in for check in self.suite.checks
-        )
-        return not self.recorded or self.suite.calls_judges or bool(has_plugins or self.suite.own_metrics)
+        return not self.recorded or self.suite.calls_judges or self.has_plugins
+
+    @property
+    def has_plugins(self) -> bool:
+        is_built_in = all(check.entry.is_built_in for check in self.suite.checks)
+        return bool(self.suite.root["plugins"].value or self.suite.own_metrics) or not is_built_in
 
     def validate(self) -> list[tuple[Place, ModelConfig]]:
         """Read every sample once, before any call. Gives the models that the run will need, and where each is named."""

@@ -12,26 +12,30 @@ from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import baseline
 from evalsuite.engine.driver import Engine, Sink, Work, work_on
 from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
+from evalsuite.engine.early_stop import EarlyStop
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
+from evalsuite.engine.spreading import Spread, files_to_spread
 from evalsuite.engine.stored import tally_of
 from evalsuite.i18n import count, say
 from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
 from evalsuite.metrics.wording import format_time
 from evalsuite.net.prices import cost_of
 from evalsuite.problems import Place, SuiteError, mistake, os_reason, refuse, refuse_warnings, shown_path
+from evalsuite.processes.workers import LocalWorkers, Workers, cores
 from evalsuite.records.findings import Comparison, Findings
 from evalsuite.records.model_config import ModelConfig
-from evalsuite.records.results import FORMAT, TrialRecord
+from evalsuite.records.results import FORMAT, Finished, TrialRecord
 from evalsuite.records.run_head import RescoredFrom, RunHead
 from evalsuite.records.slo import Strictness
 from evalsuite.samples.stream import UNREADABLE_RECORD
 from evalsuite.state.context import current
 from evalsuite.store.format1 import read_trial
-from evalsuite.store.runs import PLAN, Earlier, Index, Run, read_stored, seen_from
+from evalsuite.store.runs import PLAN, Earlier, Run, read_stored, seen_from
 from evalsuite.store.writer import Writer, new_folder
 
 
@@ -44,6 +48,12 @@ class FirstTarget(NamedTuple):
 
     snapshot: Snapshot
     folder: Path
+
+
+class _Ending(NamedTuple):
+    interrupted: bool
+    halted: str
+    """Why it could not go on."""
 
 
 class Runner:
@@ -68,7 +78,8 @@ class Runner:
             self._save_to = baseline.to_save_to(suite, options.baseline, selection.filters)
         elif not options.beside_baseline:
             self._held_to = baseline.to_compare_with(suite, options.baseline)
-        if validate_first or prepared.may_spend or suite.problems.errors or options.dry_run or options.strict:
+        looks_ahead = options.dry_run or options.strict or options.stop_early
+        if validate_first or prepared.may_spend or suite.problems.errors or looks_ahead:
             self._validate_models(prepared.validate())
         if options.strict:
             refuse_warnings([warning for warning in suite.problems.warnings if warning.code != UNREADABLE_RECORD])
@@ -77,7 +88,14 @@ class Runner:
         self.beside_first: Comparison | None = None
         self.spent, self._has_superseded_lines = 0.0, False
         self.rules = replace(prepared.rules, strict=options.strict)
-        self.tally = Tally(self.rules)
+        self.tally = self._new_tally()
+        self._early_stop = EarlyStop(prepared, self._held_to) if options.stop_early else None
+
+    def _new_tally(self) -> Tally:
+        prepared = self.prepared
+        is_compared = self._held_to or self._save_to or prepared.config.label
+        by_sample = bool(is_compared) or not prepared.recorded or prepared.planner.has_numbered_trials
+        return Tally(self.rules, by_sample, Scratch())
 
     def _validate_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
         options, problems = self._options, []
@@ -91,8 +109,8 @@ class Runner:
 
     def run(
         self,
-        on_results: Callable[[list[TrialRecord]], None],
-        report: Callable[[Run], None],
+        on_results: Callable[[Finished], None],
+        report: Callable[[Run, Workers], None],
         against: FirstTarget | None = None,
     ) -> Run:
         """`report` is called while the folder is still locked."""
@@ -103,33 +121,11 @@ class Runner:
             folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
         except OSError as error:
             raise refuse("cannot-write.here", why=os_reason(error)) from None
-        with ExitStack() as stack:
-            writer = stack.enter_context(closing(Writer(folder, is_new)))
-            own_metrics = OwnMetrics(prepared.suite)
-
-            def tally(records: list[TrialRecord], jobs: list[Job]) -> None:
-                for record in records:
-                    self.tally.add(record)
-                own_metrics.add(records, jobs)
-                on_results(records)
-
-            def store(records: list[TrialRecord], jobs: list[Job]) -> None:
-                writer.add(records)
-                tally(records, jobs)
-
-            def hold(record: TrialRecord) -> None:
-                self._has_superseded_lines = True
-                writer.add([record])
-
-            engine = Engine(
-                prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold
-            )
+        jobs = options.jobs or (1 if prepared.has_plugins or current().confinement else cores())
+        with closing(Writer(folder, is_new)) as writer, closing(LocalWorkers(jobs)) as workers:
             try:
-                engine.drive(self._open(writer, stack, tally, began), store)
-                if engine.interrupted and self._has_superseded_lines:
-                    self.tally = tally_of(map(read_trial, Index(folder).lines()), self.rules)
-                own_metrics.work_out(self.tally)
-                head, findings = self._conclude(engine, began, folder)
+                ending = self._in_parts(writer, workers, on_results) or self._in_one_process(writer, on_results, began)
+                head, findings = self._conclude(ending, began, folder)
                 if against:
                     # Variants are for choosing between, so this comparison informs and gates nothing.
                     beside = compare(against.snapshot, Snapshot.of(self.tally), Strictness())
@@ -141,9 +137,53 @@ class Runner:
                 again = say("cannot-write.then-resume", folder=folder)
                 fix = again if writer.has_begun or options.resume else say("cannot-write.then-rerun")
                 raise OSError(say("cannot-write.midway", folder=folder, why=os_reason(error), advice=fix)) from error
-            self.spent = engine.budget.spent
-            report(run)
+            report(run, workers)
             return run
+
+    def _in_parts(self, writer: Writer, workers: Workers, on_results: Callable[[Finished], None]) -> _Ending | None:
+        """None if the run takes one process."""
+        if not (files := files_to_spread(self.prepared, self._options, workers.size)):
+            return None
+        writer.start_afresh()
+        with ExitStack() as stack:
+            if address := self._options.cluster:
+                from evalsuite.engine.cluster import ClusterWorkers
+
+                workers = stack.enter_context(closing(ClusterWorkers(address)))
+            if (spread := Spread(self.prepared, workers, writer, self.tally)).grade(files, on_results):
+                return _Ending(spread.interrupted, spread.halted)
+        self.tally = self._new_tally()
+        return None
+
+    def _in_one_process(self, writer: Writer, on_results: Callable[[Finished], None], began: float) -> _Ending:
+        options, prepared, own_metrics = self._options, self.prepared, OwnMetrics(self.prepared.suite)
+
+        def tally(records: list[TrialRecord], jobs: list[Job]) -> None:
+            for record in records:
+                self.tally.add(record)
+            own_metrics.add(records, jobs)
+            on_results(Finished.of(records))
+            if self._early_stop and self._early_stop.is_due(self.tally):
+                engine.has_enough = True
+
+        def store(records: list[TrialRecord], jobs: list[Job]) -> None:
+            writer.add(records)
+            tally(records, jobs)
+
+        def hold(record: TrialRecord) -> None:
+            self._has_superseded_lines = True
+            writer.add([record])
+
+        engine = Engine(prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold)
+        with ExitStack() as stack:
+            engine.drive(self._open(writer, stack, tally, began), store)
+        has_uncounted_lines = (engine.interrupted or engine.has_enough) and self._has_superseded_lines
+        # That recorded answers are repeats of each other shows only as they are read.
+        if has_uncounted_lines or (prepared.planner.has_numbered_trials and not self.tally.by_sample):
+            self.tally = tally_of(map(read_trial, writer.lines(self._has_superseded_lines)), self.rules)
+        own_metrics.work_out(self.tally)
+        self.spent = engine.budget.spent
+        return _Ending(engine.interrupted, engine.services.halted)
 
     def _open(self, writer: Writer, stack: ExitStack, keep: Sink, began: float) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
@@ -196,20 +236,28 @@ class Runner:
         known = self.prepared.suite.problems.warnings
         return decide(self.rules, self.tally, comparison=comparison, saving=saving, stopped=stopped, known=known)
 
-    def _conclude(self, engine: Engine, began: float, folder: Path) -> tuple[RunHead, Findings]:
+    def _conclude(self, ending: _Ending, began: float, folder: Path) -> tuple[RunHead, Findings]:
         prepared, held_to = self.prepared, self._held_to
         head, stopped = replace(self._head(began, folder), state="finished", seconds=round(time.time() - began, 3)), ""
-        if engine.interrupted:
+        lost, saved_trials = self._early_stop.conclude(self.tally) if self._early_stop else ([], 0)
+        if ending.interrupted:
             is_mixed = self.earlier and self.earlier.head.grading != head.grading
             head = replace(head, state="interrupted", grading="mixed" if is_mixed else head.grading)
             stopped = say("run.interrupted")
-        elif engine.services.halted:
-            head, stopped = replace(head, state="stopped"), say("run.stopped", why=engine.services.halted)
+        elif ending.halted:
+            head, stopped = replace(head, state="stopped"), say("run.stopped", why=ending.halted)
+        elif lost and saved_trials:
+            head, stopped = (
+                replace(head, state="stopped"),
+                say("run.stopped-early", trials=count(saved_trials, "trial")),
+            )
         head, comparison = replace(head, samples_version=self.tally.samples_version()), None
         if held_to:
             comparison = held_to.compare(self.tally, prepared.selection.filters, stopped)
             head = replace(head, baseline=held_to.strictness, held_to_baseline=held_to.digest)
         findings, notes = self._decide(stopped, comparison), list[str]()
+        if lost and saved_trials and not (ending.interrupted or ending.halted):
+            findings = replace(findings, verdict="fail", reasons=[*lost, stopped], saved_trials=saved_trials)
         if too_old := prepared.planner.stream.too_old:
             notes.append(say("run.too-old", too_old=too_old))
         if replace(prepared.selection, shard=None).filters:

@@ -8,6 +8,7 @@ from evalsuite.planning.planner import Planner
 from evalsuite.problems import Problems, refuse, suggest
 from evalsuite.records.run_head import Selection
 from evalsuite.values.quoting import first_few
+from evalsuite.values.spilling import SpillingDict
 
 _MOST_SUGGESTED_FROM = 10_000
 
@@ -19,7 +20,8 @@ def _wants(selection: Selection, failed: set[str], job: Job) -> bool:
 
 def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b, problems: Problems) -> Iterator[Job]:
     """`all_shards` is fed every selected sample, this shard's or not, so that shards can be shown to match."""
-    positions: dict[str, int] = {}
+    positions = SpillingDict()
+    taken = 0
     others: list[str] = []
     failed = set(selection.failed)
     for job in planner.jobs():
@@ -27,17 +29,19 @@ def selected_jobs(selection: Selection, planner: Planner, all_shards: blake2b, p
         if not _wants(selection, failed, job):
             if len(others) < _MOST_SUGGESTED_FROM:
                 others.append(name)
-        elif name in positions or len(positions) != selection.limit:
-            position = positions.setdefault(name, len(positions))
+        elif (position := positions.get(name)) is not None or taken != selection.limit:
+            if position is None:
+                positions.put(name, position := taken)
+                taken += 1
             all_shards.update(f"{name}\n{job.fingerprint}\n".encode(errors="replace"))
             if not selection.shard or position % selection.shard[1] == selection.shard[0] - 1:
                 yield job
     for tag in set(selection.tags) - planner.tags:
         raise refuse("unknown-tag", fix=suggest(tag, sorted(planner.tags)), tag=tag)
-    for name in (name for name in selection.only if name not in positions and name not in others):
+    for name in (name for name in selection.only if positions.get(name) is None and name not in others):
         raise refuse("unknown-id", fix=suggest(name, others), name=name)
-    if positions and not (selection.only or selection.tags or selection.limit):
-        if gone := [name for name in selection.failed if name not in positions]:
+    if taken and not (selection.only or selection.tags or selection.limit):
+        if gone := [name for name in selection.failed if positions.get(name) is None]:
             problems.warn("failed-sample-gone", names=first_few(gone))
-    if not positions and others:
+    if not taken and others:
         raise refuse("nothing-selected.failed" if failed else "nothing-selected")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalsuite.i18n import say
+from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.records.results import TrialRecord
@@ -26,8 +27,8 @@ def question_of(record: TrialRecord) -> dict[str, Any]:
     return {"input": spoken[0]["content"] if asked[-1] == 0 else spoken[: asked[-1] + 1]}
 
 
-def tally_of(records: Iterable[TrialRecord], rules: Rules) -> Tally:
-    tally = Tally(rules)
+def tally_of(records: Iterable[TrialRecord], rules: Rules, by_sample: bool = True) -> Tally:
+    tally = Tally(rules, by_sample, Scratch())
     for record in records:
         tally.add(record)
     return tally

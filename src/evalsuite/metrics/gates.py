@@ -48,6 +48,8 @@ class Gate:
     """Whether it can stop a run from passing. The others can only warn."""
     sees_errors: bool = False
     """Whether a trial that could not be measured counts against it as a failure would."""
+    is_final: bool = False
+    """Whether no further trial could make up for its failing."""
 
     def to_record(self) -> GateRecord:
         return GateRecord(self.rule, self.is_gated)
@@ -59,14 +61,16 @@ def gates_of(rules: Rules, checks: Mapping[str, Role], has_baseline: bool) -> li
     lifting = [slo for slo in on_results if slo.of in rules.own_metrics or _has_weight(slo.check, checks)]
     gates = [Gate(say("gate.something"), partial(_something_measured, rules), sees_errors=True)]
     gates += [
-        Gate(say("gate.never", name=name), partial(_no_breach, name)) for name, role in checks.items() if role.never
+        Gate(say("gate.never", name=name), partial(_no_breach, name), is_final=True)
+        for name, role in checks.items()
+        if role.never
     ]
     if has_baseline:
         gates += _baseline_gates(lifting, checks)
     elif lifting:
         gates += _gates_outside(lifting, on_results, checks)
     elif checks:
-        gates.append(Gate(say("gate.every-trial"), _every_trial_passed))
+        gates.append(Gate(say("gate.every-trial"), _every_trial_passed, is_final=True))
     gates += [_slo_gate(slo, rules) for slo in rules.slos]
     limited = {slo.check for slo in rules.slos if slo.check}
     if idle := [name for name, r in checks.items() if not (r.weighted or r.required or {name, r.turn_of} & limited)]:
@@ -159,7 +163,7 @@ def _gates_outside(lifting: list[Slo], slos: list[Slo], checks: Mapping[str, Rol
     tags = [slo.tag for slo in slos if slo.tag]
     where = say("gate.outside-tags", tags=_named(tags)) if tags else ""
     gates = [
-        Gate(say("gate.required", name=name, where=where), partial(_required_passed, name))
+        Gate(say("gate.required", name=name, where=where), partial(_required_passed, name), is_final=True)
         for name, role in outside.items()
         if role.required
     ]

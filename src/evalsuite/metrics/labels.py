@@ -79,19 +79,22 @@ def _around(rate: float, variance: float, most: float) -> tuple[float, float]:
 
 
 class Labelled:
-    """Eight bytes a trial. It can be merged."""
+    """It can be merged."""
 
     def __init__(self) -> None:
         self._numbers: dict[Pair, int] = {}
+        self._times: Counter[Pair] = Counter()
         self._samples, self._pairs = array("I"), array("I")
         self._spellings: dict[str, str] = {}
         self.errors = 0
 
-    def add(self, sample: int, labels: tuple[str | None, str | None], is_error: bool) -> None:
+    def add(self, sample: int | None, labels: tuple[str | None, str | None], is_error: bool) -> None:
         actual, predicted = labels[0] or "", labels[1] or ""
         self._spell(key := comparable(actual), actual)
-        self._samples.append(sample)
-        self._pairs.append(self._numbers.setdefault((key, comparable(predicted)), len(self._numbers)))
+        self._times[pair := (key, comparable(predicted))] += 1
+        if sample is not None:
+            self._samples.append(sample)
+            self._pairs.append(self._numbers.setdefault(pair, len(self._numbers)))
         self.errors += is_error
 
     def _spell(self, key: str, spelling: str) -> None:
@@ -102,24 +105,25 @@ class Labelled:
         ours = [self._numbers.setdefault(pair, len(self._numbers)) for pair in other._numbers]
         self._samples.extend(numbers[sample] for sample in other._samples)
         self._pairs.extend(ours[pair] for pair in other._pairs)
+        self._times.update(other._times)
         for key, spelling in other._spellings.items():
             self._spell(key, spelling)
         self.errors += other.errors
 
-    def _known_pairs(self) -> list[Pair]:
+    def _known(self, pair: Pair) -> Pair:
         """All predictions that are no actual label are one wrong answer."""
-        return [(actual, predicted * (predicted in self._spellings)) for actual, predicted in self._numbers]
+        return pair if pair[1] in self._spellings else (pair[0], "")
 
     def by_sample(self) -> dict[int, Pairs]:
-        known, grouped = self._known_pairs(), defaultdict(list)
+        known, grouped = list(map(self._known, self._numbers)), defaultdict(list)
         for sample, pair in zip(self._samples, self._pairs, strict=True):
             grouped[sample].append(known[pair])
         return {sample: tuple(sorted(pairs)) for sample, pairs in grouped.items()}
 
     def _cells(self) -> Counter[Pair]:
-        known, cells = self._known_pairs(), Counter[Pair]()
-        for pair, times in Counter(self._pairs).items():
-            cells[known[pair]] += times
+        cells = Counter[Pair]()
+        for pair, times in self._times.items():
+            cells[self._known(pair)] += times
         return cells
 
     def matrix(self) -> Matrix | None:
@@ -131,7 +135,7 @@ class Labelled:
 
     def figures(self, repeated: bool, asked: Iterable[str]) -> dict[str, Metric]:
         samples = Counter(self.by_sample().values() if repeated else {(p,): n for p, n in self._cells().items()})
-        margins, trials = Margins(samples), len(self._pairs)
+        margins, trials = Margins(samples), self._times.total()
         if not margins.labels:
             return {}
         # Repeats of one sample are not independent, so a count is worth no more than its samples.

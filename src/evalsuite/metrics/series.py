@@ -1,10 +1,10 @@
-"""One thing's results in a few bytes each, and its rate and score with their intervals."""
+"""One thing's results, and its rate and score with their intervals."""
 
 import math
 from array import array
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from typing import NamedTuple
 
 from evalsuite.metrics import stats
 from evalsuite.records.findings import Metric
@@ -13,73 +13,99 @@ Totals = dict[int, tuple[float, int]]
 """Each sample's total and number of trials."""
 
 
+class _BySample(NamedTuple):
+    samples: "array[int]"
+    passes: bytearray
+    scores: "array[float]"
+
+    @classmethod
+    def empty(cls) -> "_BySample":
+        return cls(array("I"), bytearray(), array("d"))
+
+
 class Series:
     """The results of one thing (all trials, a check, a tag), for the trials that it applied to."""
 
-    __slots__ = ("_passes", "_samples", "_scores", "errors", "fallbacks", "flawless", "flips", "paired")
+    __slots__ = ("_by_sample", "_flawless", "_passes", "_scores", "errors", "fallbacks", "flips", "paired")
 
     def __init__(self) -> None:
-        self.flawless = array("I")
-        """The sample of each pass with a full score. Most results are these, and they need nothing more kept."""
-        self._samples, self._passes, self._scores = array("I"), bytearray(), array("d")
+        self._flawless = 0
+        """The passes with a full score, which most results are."""
+        self._passes, self._scores = 0, Counter[float]()
+        """Of the others."""
+        self._by_sample: _BySample | None = None
         self.errors = self.fallbacks = 0
         self.paired = self.flips = 0
         """The pairwise verdicts, and those among them that changed with the order."""
 
-    def add(self, sample: int, status: str, score: float | None) -> None:
+    def add(self, sample: int | None, status: str, score: float | None) -> None:
+        """With no `sample`, the result is only counted."""
         if status == "pass" and score == 1:
-            self.flawless.append(sample)
-            return
-        self._samples.append(sample)
-        self._passes.append(status == "pass")
-        self._scores.append(score or 0)
-        self.errors += status == "error"
+            self._flawless += 1
+        else:
+            self._passes += status == "pass"
+            self._scores[score or 0] += 1
+            self.errors += status == "error"
+        if sample is not None:
+            self._by_sample = kept = self._by_sample or _BySample.empty()
+            kept.samples.append(sample)
+            kept.passes.append(status == "pass")
+            kept.scores.append(score or 0)
 
     def merge(self, other: "Series", numbers: Sequence[int]) -> None:
         """`numbers` gives this series' number for each of the other's samples."""
-        self.flawless.extend(numbers[sample] for sample in other.flawless)
-        self._samples.extend(numbers[sample] for sample in other._samples)
+        self._flawless += other._flawless
         self._passes += other._passes
-        self._scores += other._scores
+        self._scores.update(other._scores)
         self.errors += other.errors
         self.fallbacks += other.fallbacks
         self.paired += other.paired
         self.flips += other.flips
+        if theirs := other._by_sample:
+            self._by_sample = kept = self._by_sample or _BySample.empty()
+            kept.samples.extend(numbers[sample] for sample in theirs.samples)
+            kept.passes.extend(theirs.passes)
+            kept.scores.extend(theirs.scores)
 
     @property
     def size(self) -> int:
-        return len(self.flawless) + len(self._samples)
+        return self._flawless + self._scores.total()
 
     def passes_by_sample(self) -> Totals:
-        return self._by_sample(self._passes)
+        return _totals(self._by_sample.samples, self._by_sample.passes) if self._by_sample else {}
 
     def scores_by_sample(self) -> Totals:
-        return self._by_sample(self._scores)
-
-    def _by_sample(self, values: Sequence[float]) -> Totals:
-        grouped: Totals = {sample: (float(n), n) for sample, n in Counter(self.flawless).items()}
-        for sample, value in zip(self._samples, values, strict=True):
-            total, size = grouped.get(sample, (0, 0))
-            grouped[sample] = (total + value, size + 1)
-        return grouped
+        return _totals(self._by_sample.samples, self._by_sample.scores) if self._by_sample else {}
 
     def pass_rate(self, repeated: bool) -> Metric:
-        if repeated:
-            return self._mean(self._passes, repeated)
-        return rate(len(self.flawless) + self._passes.count(1), self.size, self.errors)
+        figure = rate(self._flawless + self._passes, self.size, self.errors)
+        return _with_repeats(figure, self.passes_by_sample()) if repeated else figure
 
     def score(self, repeated: bool) -> Metric:
-        return self._mean(self._scores, repeated)
-
-    def _mean(self, values: Sequence[float], repeated: bool) -> Metric:
-        if not self.size:
+        if not (size := self.size):
             return no_figure()
-        if repeated:
-            totals, sizes = zip(*self._by_sample(values).values(), strict=True)
-            interval = stats.mean_interval(totals, sizes)
-        else:
-            interval = stats.mean_interval(values, ones=len(self.flawless))
-        return figure_of(math.fsum(chain([len(self.flawless)], values)) / self.size, self.size, self.errors, interval)
+        total, squares = (
+            math.fsum([self._flawless, *(score**power * times for score, times in self._scores.items())])
+            for power in (1, 2)
+        )
+        figure = figure_of(total / size, size, self.errors, stats.interval_of_sums(size, total, squares))
+        return _with_repeats(figure, self.scores_by_sample()) if repeated else figure
+
+
+def _totals(samples: Sequence[int], values: Sequence[float]) -> Totals:
+    grouped: Totals = {}
+    for sample, value in zip(samples, values, strict=True):
+        total, size = grouped.get(sample, (0.0, 0))
+        grouped[sample] = (total + value, size + 1)
+    return grouped
+
+
+def _with_repeats(figure: Metric, grouped: Totals) -> Metric:
+    """A sample's repeats are not independent, which widens the interval."""
+    if not grouped:
+        return figure
+    totals, sizes = zip(*grouped.values(), strict=True)
+    return figure_of(figure.value, figure.n, figure.errors, stats.mean_interval(totals, sizes))
 
 
 def figure_of(value: float | None, n: int, errors: int, interval: tuple[float | None, float | None]) -> Metric:

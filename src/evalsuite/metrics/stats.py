@@ -1,10 +1,9 @@
 """Intervals and tests. docs/statistics.md gives the methods and their measured behaviour."""
 
 import math
-import operator
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from typing import Protocol
 
 Z = 1.959963984540054
 """The normal quantile of a 95% interval."""
@@ -17,30 +16,42 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
     return 0.0 if rate <= 0 else (centre - half) / (1 + spread), 1.0 if rate >= 1 else (centre + half) / (1 + spread)
 
 
-def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None, ones: int = 0) -> tuple[float, float]:
+def mean_interval(totals: Sequence[float], sizes: Sequence[int] | None = None) -> tuple[float, float]:
     """For a mean of values from 0 to 1, given each sample's total and, with repeats, its number of trials.
 
     It is Wilson's interval at the number of pass/fail trials that would be as precise. One imagined sample at 0
     and one at 1 join the spread, so that a few alike samples never look certain. For single pass/fail trials
-    this is exactly Wilson's interval. Without repeats, `ones` counts further samples whose value is 1.
+    this is exactly Wilson's interval.
     """
-    samples, total = len(totals) + ones, math.fsum(chain([ones], totals))
-    trials = sum(sizes) if sizes else samples
-    mean, typical = total / trials, trials / samples
+    samples, total = len(totals), math.fsum(totals)
+    if not sizes:
+        return interval_of_sums(samples, total, math.fsum(value * value for value in totals))
+    typical = (trials := sum(sizes)) / samples
     centre = (total + typical) / (trials + 2 * typical)
-    if sizes:
-        squares = math.fsum((t - centre * size) ** 2 for t, size in zip(totals, sizes, strict=True)) / typical**2
-    else:
-        squares = math.fsum(chain([ones], map(operator.mul, totals, totals))) - 2 * centre * total + samples * centre**2
-    variance = (squares + centre**2 + (1 - centre) ** 2) / (samples + 2)
-    effective = samples * centre * (1 - centre) / variance
-    return wilson(mean, min(effective, trials) if trials > samples else effective)
+    spread = math.fsum((t - centre * size) ** 2 for t, size in zip(totals, sizes, strict=True)) / typical**2
+    effective = _as_precise(samples, centre, spread)
+    return wilson(total / trials, min(effective, trials) if trials > samples else effective)
 
 
-def percentile(ordered: Sequence[float], percent: float) -> float:
+def interval_of_sums(samples: int, total: float, squares: float) -> tuple[float, float]:
+    """The same without repeats, from the sum of the values and that of their squares."""
+    centre = (total + 1) / (samples + 2)
+    return wilson(total / samples, _as_precise(samples, centre, squares - 2 * centre * total + samples * centre**2))
+
+
+def _as_precise(samples: int, centre: float, spread: float) -> float:
+    return samples * centre * (1 - centre) * (samples + 2) / (spread + centre**2 + (1 - centre) ** 2)
+
+
+class Ranked(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, rank: int, /) -> float: ...
+
+
+def percentile(ordered: Ranked, percent: float) -> float:
     position = (len(ordered) - 1) * percent / 100
-    below = math.floor(position)
-    return ordered[below] + (ordered[min(below + 1, len(ordered) - 1)] - ordered[below]) * (position - below)
+    lower = ordered[below := math.floor(position)]
+    return lower + (ordered[min(below + 1, len(ordered) - 1)] - lower) * (position - below)
 
 
 @lru_cache(maxsize=100_000)

@@ -1,4 +1,4 @@
-"""Counts results as they stream by, in a few bytes a trial, and gives the metrics. Tallies can be merged."""
+"""Counts results as they stream by, and gives the metrics. Tallies can be merged."""
 
 import math
 from array import array
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from evalsuite.metrics import stats
 from evalsuite.metrics.labels import Labelled
 from evalsuite.metrics.lapses import Lapses
+from evalsuite.metrics.measurements import BATCH, Measurements, Scratch
 from evalsuite.metrics.series import Series, figure_of, no_figure, rate
 from evalsuite.records.findings import Counts, Metric
 from evalsuite.records.results import CheckRecord, Status, TrialRecord, gravest
@@ -42,15 +43,21 @@ def _count_call(usage: dict[str, Any], total: Counter[str]) -> None:
     total.update({key: value or 0 for key, value in usage.items()}, calls=1, unpriced=int(usage["cost_usd"] is None))
 
 
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
 class Tally:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, by_sample: bool = True, scratch: Scratch | None = None) -> None:
+        """Repeats and comparisons need it `by_sample`. Otherwise, and with a `scratch`, its memory is bounded."""
         self.rules = rules
         self.lapses = Lapses(rules)
         self._across_turns: dict[str, Series] = {slo.check: Series() for slo in rules.slos if slo.check}
         """For each check with an SLO, one result a trial however many of its turns have that check."""
         self.roles: dict[str, Role] = {}
-        self._by_sample = not rules.is_log
-        """In a plain log, ids are not kept, and every record is a sample of its own."""
+        self.by_sample = by_sample and not rules.is_log
+        """If not, ids are not kept, and every trial is a sample of its own."""
+        self._checksum = 0
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
         self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
@@ -62,7 +69,7 @@ class Tally:
         self.report_only: set[str] = set()
         self.tags: dict[str, Series] = defaultdict(Series)
         self.statuses: dict[str, int] = defaultdict(int)
-        self.signals = {name: array("d") for name in MEASURES}
+        self.signals = {name: Measurements(scratch) for name in MEASURES}
         self.notes: Counter[str] = Counter()
         self.judge_usage: Counter[str] = Counter()
         self.user_usage: Counter[str] = Counter()
@@ -72,32 +79,41 @@ class Tally:
 
     @property
     def samples(self) -> int:
-        return len(self.ids) if self._by_sample else self.trials
+        return len(self.ids) if self.by_sample else self.trials
 
     def add(self, record: TrialRecord) -> None:
-        status, sample = record.status, self.trials
-        if self._by_sample and (sample := self.ids.setdefault(record.id, len(self.ids))) == len(self.fingerprints):
-            self.fingerprints.append(record.fingerprint)
-        self.trials += 1
-        self.outcomes[status] += 1
-        if status != "skipped":
-            self.overall.add(sample, status, record.score)
-            for tag in record.tags:
-                self.tags[tag].add(sample, status, record.score)
-            if status == "error":
-                self._errored.append(sample)
-        for check in record.checks:
-            self._add_check(check, sample)
-        if self._across_turns:
-            self._add_across_turns(record.checks, sample)
-        self._add_signals(record.transcript, status)
+        self.measure(record)
         self.lapses.add(record)
         if record.cached:
             self.notes["cached"] += 1
         if record.retries:
             self.notes["retries"] += record.retries
 
-    def _add_check(self, check: CheckRecord, sample: int) -> None:
+    def measure(self, record: TrialRecord) -> None:
+        """Only as far as the metrics need."""
+        status, sample = record.status, None
+        if not self.by_sample:
+            self._checksum += 0 if self.rules.is_log else _checksum(record.id + record.fingerprint)
+        elif (sample := self.ids.setdefault(record.id, len(self.ids))) == len(self.fingerprints):
+            self.fingerprints.append(record.fingerprint)
+        self.trials += 1
+        if not self.trials % BATCH:
+            for values in self.signals.values():
+                values.spill()
+        self.outcomes[status] += 1
+        if status != "skipped":
+            self.overall.add(sample, status, record.score)
+            for tag in record.tags:
+                self.tags[tag].add(sample, status, record.score)
+            if status == "error" and sample is not None:
+                self._errored.append(sample)
+        for check in record.checks:
+            self._add_check(check, sample)
+        if self._across_turns:
+            self._add_across_turns(record.checks, sample)
+        self._add_signals(record.transcript, status)
+
+    def _add_check(self, check: CheckRecord, sample: int | None) -> None:
         series, role = self.checks[check.name], self.roles.get(check.name)
         if role is None or (check.weight and not role.weighted) or (check.required and not role.required):
             own = Role(check.weight > 0, check.required, check.never, check.turn_of)
@@ -122,7 +138,7 @@ class Tally:
         if check.labels:
             self.labelled[check.name].add(sample, check.labels, check.status == "error")
 
-    def _add_across_turns(self, checks: list[CheckRecord], sample: int) -> None:
+    def _add_across_turns(self, checks: list[CheckRecord], sample: int | None) -> None:
         for name, series in self._across_turns.items():
             if turns := [c for c in checks if name in (c.name, c.turn_of) and c.status != "skipped"]:
                 series.add(sample, gravest(turns).status, sum(turn.score or 0 for turn in turns) / len(turns))
@@ -133,13 +149,13 @@ class Tally:
         elif outcome == "error":
             self._unknown_status += 1
         if transcript.latency_ms is not None:
-            self.signals["latency_ms"].append(transcript.latency_ms)
+            self.signals["latency_ms"].recent.append(transcript.latency_ms)
         if transcript.ttft_ms is not None:
-            self.signals["ttft_ms"].append(transcript.ttft_ms)
+            self.signals["ttft_ms"].recent.append(transcript.ttft_ms)
         if transcript.cost_usd is not None:
-            self.signals["cost_usd"].append(transcript.cost_usd)
+            self.signals["cost_usd"].recent.append(transcript.cost_usd)
         if (tokens := transcript.tokens) is not None:
-            self.signals["tokens"].append(tokens)
+            self.signals["tokens"].recent.append(tokens)
         if (moment := transcript.timestamp) is not None:
             if moment < self.earliest:
                 self.earliest = moment
@@ -155,6 +171,7 @@ class Tally:
         """Takes in what another tally of the same rules has counted, such as another shard's."""
         numbers = self._numbers_for(other)
         self.trials += other.trials
+        self._checksum += other._checksum
         self._unknown_status += other._unknown_status
         self._errored.extend(numbers[sample] for sample in other._errored)
         self.overall.merge(other.overall, numbers)
@@ -179,15 +196,13 @@ class Tally:
             for key, amount in more.items():
                 counted[key] += amount
         for measure, values in other.signals.items():
-            self.signals[measure] += values
+            self.signals[measure].merge(values)
         self.report_only |= other.report_only
         self.earliest, self.latest = min(self.earliest, other.earliest), max(self.latest, other.latest)
         self.lapses.merge(other.lapses)
 
     def _numbers_for(self, other: "Tally") -> Sequence[int]:
         """Our number for each of its samples. One that we do not have yet gets the next."""
-        if not self._by_sample:
-            return range(self.trials, self.trials + other.trials)
         for name, fingerprint in zip(other.ids, other.fingerprints, strict=True):
             if self.ids.setdefault(name, len(self.ids)) == len(self.fingerprints):
                 self.fingerprints.append(fingerprint)
@@ -202,15 +217,18 @@ class Tally:
     def samples_version(self) -> str:
         """The same in whatever order the samples came."""
         named = map(str.__add__, self.ids, self.fingerprints)
-        return f"{sum(crc32(sample.encode(errors='replace')) for sample in named):x}"
+        return f"{self._checksum + sum(map(_checksum, named)):x}"
 
     def unmeasured(self) -> set[str]:
         """The samples with an error, unless an SLO allows that many errors. It then counts them as not passed."""
-        if not (self._errored and self._by_sample):
+        if not (self._errored and self.by_sample):
             return set()
         limits = [slo.max for slo in self.rules.slos if slo.metric == "error_rate"]
         if limits and all(limit is None or len(self._errored) / self.trials <= limit + TOLERANCE for limit in limits):
             return set()
+        return self.errored_samples()
+
+    def errored_samples(self) -> set[str]:
         ids = list(self.ids)
         return {ids[sample] for sample in self._errored}
 
@@ -274,7 +292,7 @@ class Tally:
     def _status_rates(self, also: list[str]) -> dict[str, Metric]:
         seen: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        for status, times in Counter(self.statuses).most_common():
+        for status, times in sorted(self.statuses.items(), key=lambda item: -item[1]):
             seen[comparable(status)] += times
             spelling.setdefault(comparable(status), status.lower() if status.isupper() or status.istitle() else status)
         errors = self._unknown_status
@@ -289,19 +307,17 @@ class Tally:
     def _signal_figures(self, also: list[str]) -> dict[str, Metric]:
         figures = {}
         for signal, values in self.signals.items():
-            ordered = sorted(values)
-            # Kept in order, so that whoever sorts them next has nothing to do.
-            self.signals[signal] = array("d", ordered)
+            ordered = values.ordered()
             asked = [match[2] for match in map(SIGNAL_METRIC.fullmatch, also) if match and match[1] == signal]
             if signal == "ttft_ms" and not (ordered or asked):
                 continue  # most targets do not stream
-            total = math.fsum(ordered)
-            for name in (*_SIGNAL_FIGURES, *asked):
+            size, total = len(ordered), ordered.total
+            for name in dict.fromkeys((*_SIGNAL_FIGURES, *asked)):
                 if not ordered:
                     value = None
                 elif name[0] == "p":
                     value = stats.percentile(ordered, float(name[1:]))
                 else:
-                    value = {"mean": total / len(ordered), "max": ordered[-1], "total": total}[name]
-                figures[f"{signal}.{name}"] = Metric(value, len(ordered), 0)
+                    value = ordered[size - 1] if name == "max" else total / size if name == "mean" else total
+                figures[f"{signal}.{name}"] = Metric(value, size, 0)
         return figures

@@ -1,9 +1,8 @@
 """The verdict that a run's gates add up to, with the figures that go into run.json beside it."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from evalsuite.i18n import count, say
 from evalsuite.metrics.colours import colour_slos, describe_slo
 from evalsuite.metrics.doubts import doubts_about
 from evalsuite.metrics.gates import Evidence, Failed, Unmeasured, gates_of
+from evalsuite.metrics.measurements import Ordered
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import Problem
 from evalsuite.records.findings import Comparison, Counts, Findings, Histogram, JudgeUsage, SloState
@@ -59,7 +59,7 @@ def decide(
         notes=_notes(tally),
         judge_usage=_usage(tally.judge_usage),
         user_usage=_usage(tally.user_usage) if tally.user_usage["calls"] else None,
-        distributions={name: _histogram(values) for name, values in tally.signals.items() if values},
+        distributions={name: _histogram(values.ordered()) for name, values in tally.signals.items() if values},
         period=(tally.earliest, tally.latest) if tally.earliest <= tally.latest else None,
     )
 
@@ -90,12 +90,11 @@ def _notes(tally: Tally) -> list[str]:
     return notes + [say(f"note.{kind}", times=times[kind]) for kind in kinds if times[kind]]
 
 
-def _histogram(values: Sequence[float]) -> Histogram:
+def _histogram(ordered: Ordered) -> Histogram:
     """The last bin also holds the highest 1%, so that one outlier cannot flatten the picture."""
-    ordered = sorted(values)
     low, high = ordered[0], ordered[math.ceil((len(ordered) - 1) * 0.99)]
     empty = Histogram(low, high, [0] * _BINS)
-    starts = [0, *(bisect_left(ordered, empty.edge(number)) for number in range(1, _BINS)), len(ordered)]
+    starts = [0, *(ordered.below(empty.edge(number)) for number in range(1, _BINS)), len(ordered)]
     return replace(empty, counts=[end - start for start, end in pairwise(starts)])
 
 

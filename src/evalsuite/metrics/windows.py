@@ -1,11 +1,14 @@
 """SLOs over time, and when each breach began."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from evalsuite.metrics.colours import colour_slos
+from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.records.findings import Findings, SloState
 from evalsuite.records.results import TrialRecord
@@ -58,18 +61,20 @@ class Monitoring(Findings, frozen=True, kw_only=True):
 class Windows:
     """Records by the stretch of time that they fall in. Stretches start at round times, in UTC."""
 
-    def __init__(self, rules: Rules, width: float) -> None:
+    def __init__(self, rules: Rules, width: float, by_sample: bool, scratch: Scratch | None = None) -> None:
         self._rules, self.width = rules, width
-        self._tallies: dict[int, Tally] = {}
+        self._tallies: dict[int, Tally] = defaultdict(partial(Tally, rules, by_sample, scratch))
 
     def add(self, record: TrialRecord) -> float | None:
         """Gives the start of its window."""
         if (moment := record.transcript.timestamp) is None:
             return None
-        if (index := int(moment // self.width)) not in self._tallies:
-            self._tallies[index] = Tally(self._rules)
-        self._tallies[index].add(record)
+        self._tallies[index := int(moment // self.width)].measure(record)
         return index * self.width
+
+    def merge(self, other: "Windows") -> None:
+        for index, tally in other._tallies.items():
+            self._tallies[index].merge(tally)
 
     def judged(self, earliest: float, latest: float) -> list[Window]:
         """Every window of the period, the silent ones too."""

@@ -39,6 +39,7 @@ class Planner:
         on_unusable: OnUnusable = "refuse",
         signals_only: bool | None = None,
         world: World | None = None,
+        ids: Ids | None = None,
     ) -> None:
         """`signals_only` is for a caller who has no first sample to tell that by."""
         self._known_signals_only, self._world = signals_only, world
@@ -63,12 +64,13 @@ class Planner:
         self._varying = [index for index, step in enumerate(shared) if step is None]
         self._shared_needs = {step.check.from_field for step in shared if step and step.check.from_field}
 
-        self._ids = Ids(self._problems)
+        self._ids = ids or Ids(self._problems)
         self.stream = SampleStream(
             suite.variables, self._problems, self._ids, recorded=recorded, in_use=self._vocabulary.in_use, homes=HOMES
         )
         self._samples = self.stream.read(suite.sources)
         self._peeked: list[Sample] = []
+        self._last: Sample | None = None
 
     @cached_property
     def signals_only(self) -> bool:
@@ -90,18 +92,30 @@ class Planner:
         return self._recorded and self.signals_only
 
     @property
+    def has_numbered_trials(self) -> bool:
+        return bool(self._repeats)
+
+    @property
     def repeats(self) -> int:
         return max(self._repeats.values(), default=1) if self._recorded else self._suite.repeats
 
     def jobs(self) -> Iterator[Job]:
+        yield from self.each_job()
+        self.validate_as_a_whole()
+
+    def each_job(self) -> Iterator[Job]:
         # Asked first whatever the target: once reading has begun, a peek would take a sample from the middle.
         self._ids.settle(may_repeat=self.signals_only and self._recorded)
         last = None
         for last in read_ahead(chain(self._peeked, self._samples)):
             if job := self.job(last):
                 yield job
+        self._last = last
         self._ids.forget()
-        if last is None:
+
+    def validate_as_a_whole(self) -> None:
+        """For what no sample turned out to have."""
+        if (last := self._last) is None:
             self._sample_problems.report_no_samples()
         else:
             if not (self.stream.unreadable and self._problems.errors):

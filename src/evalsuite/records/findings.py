@@ -147,6 +147,8 @@ class Findings(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """For each rule under `never`, the trials that broke it."""
     counts: Counts
     cached: int
+    saved_trials: int = 0
+    """Those that --stop-early did not start."""
     metrics: dict[str, Metric]
     confusion: dict[str, Matrix] = {}
     slos: dict[str, SloState]

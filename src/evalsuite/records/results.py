@@ -1,6 +1,6 @@
 """What one trial gave. `store/format1.py` stores it as a line of results.jsonl, which docs/results.md describes."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -131,6 +131,19 @@ class TrialRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def breaches(self) -> list[CheckRecord]:
         """The rules under `never` that it broke."""
         return [check for check in self.checks if check.never and check.status == "fail"]
+
+
+class Finished(NamedTuple):
+    """Trials that have just been graded."""
+
+    trials: int
+    wrong: int
+    records: list[TrialRecord]
+    """Those that were graded in this process."""
+
+    @classmethod
+    def of(cls, records: list[TrialRecord]) -> "Finished":
+        return cls(len(records), sum([record.status in WRONG for record in records]), records)
 
 
 class _Signals(Struct, frozen=True, gc=False):

@@ -1,7 +1,7 @@
 """What a run is a run of, and how it was started. With its findings, this makes run.json."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from msgspec import Struct, field
@@ -12,6 +12,8 @@ from evalsuite.records.slo import Slo, Strictness
 from evalsuite.text.looks import comparable
 
 State = Literal["running", "finished", "interrupted", "stopped"]
+status_key = lru_cache(maxsize=256)(comparable)
+"""A log has a handful of statuses, and each of its records is asked for one several times."""
 
 
 def read_shard(text: str) -> tuple[int, int]:
@@ -63,7 +65,7 @@ class Rules(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def logs_a_failure(self, record: Outline | TrialRecord) -> bool:
         status = record.transcript.status
-        return status is not None and comparable(status) not in self.successes
+        return status is not None and status_key(status) not in self.successes
 
 
 class TargetVersion(Struct, frozen=True):

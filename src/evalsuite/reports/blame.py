@@ -5,9 +5,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from evalsuite.records.results import WRONG, TrialRecord
-from evalsuite.records.run_head import Rules
+from evalsuite.records.run_head import Rules, status_key
 from evalsuite.records.slo import STATUS_METRIC, Slo
-from evalsuite.text.looks import comparable
 
 
 class Blame(NamedTuple):
@@ -17,7 +16,7 @@ class Blame(NamedTuple):
 
 
 def status_group(status: str) -> str:
-    return f"status-{comparable(status)}"
+    return f"status-{status_key(status)}"
 
 
 def cell_group(name: str, row: int, column: int) -> str:
@@ -31,8 +30,8 @@ def blame_for(slo: Slo, rules: Rules) -> Blame:
             return Blame(value_in, {"sort": f"-{slo.measure}"})
         return Blame(lambda record: (value := value_in(record)) and -value, {"sort": slo.measure})
     if slo.max is not None and (named := STATUS_METRIC.fullmatch(slo.metric)):
-        group = status_group(named[1])
-        return Blame(lambda record: status_group(record.transcript.status or "") == group or None, {"show": group})
+        key, shown = status_key(named[1]), {"show": status_group(named[1])}
+        return Blame(lambda record: status_key(record.transcript.status or "") == key or None, shown)
     if slo.on_status:
         return Blame(lambda record: rules.logs_a_failure(record) or None, {"show": "unsuccessful"})
     if slo.metric == "error_rate":

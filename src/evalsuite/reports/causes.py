@@ -1,8 +1,10 @@
 """Failures, gathered by their kind."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from evalsuite.i18n import say
@@ -38,7 +40,9 @@ class Cause:
 
 
 class Causes:
-    def __init__(self) -> None:
+    def __init__(self, is_part: bool = False) -> None:
+        """Those of a part keep every kind, since only the whole can tell which are beyond the limit."""
+        self._most_kinds = math.inf if is_part else _CAUSES_OF_A_CHECK
         self._by_kind: dict[_Kind, Cause] = {}
         self._kinds_of: Counter[str] = Counter()
 
@@ -48,14 +52,23 @@ class Causes:
             if len(cause.examples) < EXAMPLES:
                 cause.examples.append(Example(record.id, record.trial, offset))
 
+    def merge(self, later: "Causes") -> None:
+        for kind, theirs in later._by_kind.items():
+            ours = self._cause_for(kind, theirs.reason)
+            ours.count += theirs.count
+            ours.examples = sorted([*ours.examples, *theirs.examples], key=attrgetter("offset"))[:EXAMPLES]
+
     def of(self, record: TrialRecord) -> list[Cause]:
         """Each once. A page's counts and its lists both come from here, so they cannot differ."""
         return list({cause.group: cause for cause in map(self._cause_of, complaints(record))}.values())
 
     def _cause_of(self, complaint: Complaint) -> Cause:
         check, status, reason = complaint
-        kind: _Kind = (check, status, _PARTICULARS.sub("", reason[:200]))
-        if kind not in self._by_kind and self._kinds_of[check] >= _CAUSES_OF_A_CHECK:
+        return self._cause_for((check, status, _PARTICULARS.sub("", reason[:200])), reason)
+
+    def _cause_for(self, kind: _Kind, reason: str) -> Cause:
+        check, status, _ = kind
+        if kind not in self._by_kind and self._kinds_of[check] >= self._most_kinds:
             kind, reason = (check, status, None), say("report.other-reasons")
         if kind not in self._by_kind:
             self._kinds_of[check] += 1

@@ -9,7 +9,8 @@ from evalsuite.plugins.registry import reporter
 from evalsuite.problems import SuiteError
 from evalsuite.records.results import WRONG, TrialRecord
 from evalsuite.reports.blame import cell_group, status_group
-from evalsuite.reports.overview import MOST_TRIALS, Overview, overview_of
+from evalsuite.reports.gathering import MOST_TRIALS
+from evalsuite.reports.overview import Overview, overview_of
 from evalsuite.reports.packing import Packed, pack, pack_numbers
 from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
 from evalsuite.reports.trend import trend_of

@@ -1,81 +1,33 @@
-"""One pass over a run's results, gathering what the reports show beside its figures."""
+"""What the reports show beside a run's figures: its causes, its windows, and the trials worth reading."""
 
 import math
-from collections import defaultdict
-from functools import cached_property, lru_cache, partial
-from operator import attrgetter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
-from evalsuite.metrics.windows import Breach, Windows, breaches, fitting_width, gravest_first
-from evalsuite.records.results import WRONG, Outline, TrialRecord
+from evalsuite.metrics.windows import Breach, breaches, gravest_first
+from evalsuite.processes.workers import WorkerLost, Workers, ahead
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.blame import blame_for
-from evalsuite.reports.causes import Causes, Example
-from evalsuite.reports.picks import Highest, Share
+from evalsuite.reports.gathering import MISSED, MOST_TRIALS, WORST_OF_A_RUN, Gathered, gather
+from evalsuite.reports.picks import Highest
 from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
 
-MOST_TRIALS = 10_000
-_FIRST_FAILURES, _WORST_OF_A_RUN, _WORST_OF_A_WINDOW = 50, 200, 30
-_MISSED = ("yellow", "red")
+_WORST_OF_A_WINDOW = 30
+_STRETCH_BYTES = 6_000_000
 
 
 class Overview:
-    def __init__(self, run: Run) -> None:
-        rules, findings = run.head.rules, run.findings
-        self._run, self._rules, period = run, rules, findings.period
-        self.causes = Causes()
-        self.newly_failing: dict[str, Example] = {}
-        """The first trial that went wrong, of each sample that did better before."""
+    def __init__(self, run: Run, found: Gathered) -> None:
+        rules, period = run.head.rules, run.findings.period
+        self._run, self._found = run, found
+        self.causes, self.newly_failing = found.causes, found.newly_failing
         self.blames = {slo.key: blame_for(slo, rules) for slo in rules.slos}
-        self._newly = set(findings.comparison.newly_failing if findings.comparison else ())
-        self._flaky = set(findings.flaky)
-        self._failures = Share(_FIRST_FAILURES)
-        # A log is read over time, so one that is too long is thinned out. Other runs are read from the top.
-        failed = findings.counts.failed + findings.counts.errored
-        failed += round((1 - (findings.metrics["success_rate"].value or 0)) * findings.metrics["success_rate"].n)
-        self._troubled, self._rest = (
-            Share(MOST_TRIALS, min(1, MOST_TRIALS / max(size, 1)) if period else 1)
-            for size in (failed, findings.counts.trials - failed)
-        )
-        self._slowest, self._dearest = Highest(_WORST_OF_A_RUN), Highest(_WORST_OF_A_RUN)
-        self._over_a_limit = Highest(MOST_TRIALS)
-        self._limits = [
-            (attrgetter(f"transcript.{slo.measure}"), slo.max)
-            for slo in rules.slos
-            if slo.measure and slo.max and not slo.metric.endswith(".total")
-        ]
-        self._blamed: dict[str, dict[float, Highest]] = {
-            key: defaultdict(partial(Highest, _WORST_OF_A_RUN)) for key in self.blames
-        }
-        span = period[1] - period[0] if period and rules.slos else 0
-        self._windows = Windows(rules, fitting_width(span)) if span else None
-        self._blames_any = bool(span) or any(slo.status in _MISSED for slo in findings.slos.values())
-
-        for offset, record in run.outlined(whole=self._blames_any):
-            self._add(record, offset)
-
-        self.windows = self._windows.judged(*period) if self._windows and period else []
-        self.window_seconds = self._windows.width if self._windows else 0
-        self.breaches = gravest_first(breaches(self.windows, findings.slos))
-
-    def _add(self, record: Outline | TrialRecord, offset: int) -> None:
-        is_troubled = record.status in WRONG or record.id in self._flaky or self._rules.logs_a_failure(record)
-        (self._troubled if is_troubled else self._rest).add(offset)
-        self._slowest.add(record.transcript.latency_ms, offset)
-        self._dearest.add(record.transcript.cost_usd, offset)
-        if not isinstance(record, TrialRecord):
-            return
-        if record.went_wrong:
-            self._failures.add(offset)
-            self.causes.add(record, offset)
-            if record.id in self._newly:
-                self.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))
-        if self._blames_any:
-            for value_in, limit in self._limits:
-                if (value := value_in(record) or 0) > limit:
-                    self._over_a_limit.add(value / limit, offset)
-            start = self._windows.add(record) if self._windows else None
-            for key, blame in self.blames.items():
-                self._blamed[key][-1 if start is None else start].add(blame.rank(record), offset)
+        self.windows = found.windows.judged(*period) if found.windows and period else []
+        self.window_seconds = found.windows.width if found.windows else 0
+        self.breaches = gravest_first(breaches(self.windows, run.findings.slos))
 
     def records_during(self, breach: Breach) -> int:
         return sum(w.records for w in self.windows if breach.began <= w.start < (breach.ended or math.inf))
@@ -83,24 +35,26 @@ class Overview:
     @cached_property
     def failures(self) -> list[TrialRecord]:
         """The first ones."""
-        return list(map(read_trial, self._run.lines_at(self._failures.offsets)))
+        return list(map(read_trial, self._run.lines_at(self._found.failures.offsets)))
 
     def picked(self, most: int = MOST_TRIALS) -> tuple[list[int], list[int]]:
         """For a page: the trials that a reader came for, the most telling first, and then others."""
         wanted = [example.offset for example in self.newly_failing.values()]
-        for key, by_window in self._blamed.items():
-            if self._run.findings.slos[key].status in _MISSED:
-                wanted += Highest.among(by_window.values(), _WORST_OF_A_RUN)
+        for key, by_window in self._found.blamed.items():
+            if self._run.findings.slos[key].status in MISSED:
+                wanted += Highest.among(by_window.values(), WORST_OF_A_RUN)
         for window in reversed(self.windows):
-            for key in (key for key, slo in window.slos.items() if slo.status in _MISSED):
-                wanted += Highest.among([self._blamed[key][window.start]], _WORST_OF_A_WINDOW)
+            for key in (key for key, slo in window.slos.items() if slo.status in MISSED):
+                wanted += Highest.among([self._found.blamed[key][window.start]], _WORST_OF_A_WINDOW)
         extremes = [
-            offset for part in (self._slowest, self._dearest) for offset in Highest.among([part], _WORST_OF_A_RUN)
+            offset
+            for part in (self._found.slowest, self._found.dearest)
+            for offset in Highest.among([part], WORST_OF_A_RUN)
         ]
         examples = [example.offset for cause in self.causes.in_order() for example in cause.examples]
-        troubled, rest = self._troubled.offsets, self._rest.offsets
+        troubled, rest = self._found.troubled.offsets, self._found.rest.offsets
         room = most - len({*wanted, *examples, *extremes})
-        over = Highest.among([self._over_a_limit], max(room // 2, room - len(troubled), 0))
+        over = Highest.among([self._found.over_a_limit], max(room // 2, room - len(troubled), 0))
         troubled = sorted({*examples, *over, *_thinned(troubled, room - len(over), bool(self._run.findings.period))})
         wanted = list(dict.fromkeys([*wanted, *troubled]))[:most]
         taken = set(wanted)
@@ -117,6 +71,29 @@ def _thinned(offsets: list[int], most: int, evenly: bool) -> list[int]:
     return [offsets[step * len(offsets) // most] for step in range(most)]
 
 
-@lru_cache(maxsize=1)
-def overview_of(run: Run) -> Overview:
-    return Overview(run)
+def _merged(run: Run, parts: Iterable[Gathered]) -> Gathered:
+    whole = Gathered(run, is_part=False)
+    for part in parts:
+        whole.merge(part)
+    return whole
+
+
+def _gathered(run: Run, workers: Workers | None) -> Gathered:
+    """The stretches are the same with or without workers, and so is the page."""
+    if (stretches := run.stretches(_STRETCH_BYTES)) == [None]:
+        return gather(run, None)
+    if workers and workers.size > 1:
+        with suppress(WorkerLost):
+            sent = ahead((workers.submit(gather, run, stretch) for stretch in stretches), workers)
+            return _merged(run, (pending.result() for pending in sent))
+    return _merged(run, (gather(run, stretch) for stretch in stretches))
+
+
+_by_run: WeakKeyDictionary[Run, Gathered] = WeakKeyDictionary()
+
+
+def overview_of(run: Run, workers: Workers | None = None) -> Overview:
+    """Every report of a run shares one pass over its results."""
+    if run not in _by_run:
+        _by_run[run] = _gathered(run, workers)
+    return Overview(run, _by_run[run])

@@ -17,7 +17,12 @@ class Highest:
             if len(self._heap) < self._most:
                 heapq.heappush(self._heap, (rank, -offset))
             else:
-                self._floor = heapq.heapreplace(self._heap, (rank, -offset))[0]
+                heapq.heappushpop(self._heap, (rank, -offset))
+                self._floor = self._heap[0][0]
+
+    def merge(self, later: "Highest") -> None:
+        for rank, offset in sorted(later._heap, reverse=True):
+            self.add(rank, -offset)
 
     @staticmethod
     def among(parts: Iterable["Highest"], most: int) -> list[int]:
@@ -36,3 +41,7 @@ class Share:
             self.offsets.append(offset)
             self._due -= 1
         self._due += self._share
+
+    def merge(self, later: "Share") -> None:
+        """A share may come to a few too many, since cutting those off would lose the end."""
+        self.offsets += later.offsets if self._share < 1 else later.offsets[: self._most - len(self.offsets)]

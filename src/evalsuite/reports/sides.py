@@ -9,7 +9,7 @@ from urllib.parse import quote
 from evalsuite.i18n import say
 from evalsuite.records.findings import Comparison, Metric
 from evalsuite.reports.figures import breakdown
-from evalsuite.reports.overview import MOST_TRIALS
+from evalsuite.reports.gathering import MOST_TRIALS
 from evalsuite.reports.packing import pack
 from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
 from evalsuite.store.runs import Run, seen_from

@@ -22,12 +22,14 @@ from evalsuite.samples import traces
 from evalsuite.samples.fields import WORD_LISTS
 from evalsuite.samples.headers import Headers
 from evalsuite.samples.json_rows import bounded_lines, json_rows, jsonl_rows
-from evalsuite.samples.source import FileOrigin, Rows, Source, Table
+from evalsuite.samples.part_rows import part_rows
+from evalsuite.samples.source import FileOrigin, Row, Rows, Source, Table
 from evalsuite.samples.tables import csv_cells, table_rows
 from evalsuite.values.batches import read_ahead
 from evalsuite.values.quoting import header_key
 
 STDIN = "-"
+_GZIP = b"\x1f\x8b"
 _FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
@@ -49,6 +51,8 @@ def _saved_stdin() -> Path:
 
 
 def files_of(source: Source) -> list[Path]:
+    if source.part:
+        return [source.part.path]
     if source.pattern == STDIN:
         return [_saved_stdin()]
     pattern = source.pattern.replace("\\", "/")
@@ -78,9 +82,13 @@ def node_rows(nodes: list[Node]) -> Rows:
         yield node.value if isinstance(node.value, dict) else mistake("not-a-sample"), node.line, node
 
 
+def name_of(source: Source, path: Path) -> str:
+    return source.part.name if source.part else "stdin" if source.pattern == STDIN else shown_path(path)
+
+
 def open_tables(source: Source, path: Path, headers: Headers, problems: Problems) -> Iterator[Table]:
     """Each table's rows must be read before the next table is asked for."""
-    name, kind = "stdin" if source.pattern == STDIN else shown_path(path), format_of(path)
+    name, kind = name_of(source, path), format_of(path)
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
         raise refuse("unsupported-file", source.node["file"].place, suffix=path.suffix)
     if kind == "xlsx":
@@ -96,7 +104,11 @@ def open_tables(source: Source, path: Path, headers: Headers, problems: Problems
     else:
         lists = _list_columns(source)
         origin = FileOrigin(name, separator=source.separator, list_columns=lists, reads_chinese=source.is_chinese)
-        yield Table(origin, read_ahead(_guarded(_text_rows(source, path, kind, headers, origin), path, source, name)))
+        if source.part and source.part.kind:
+            rows = part_rows(source.part, headers, origin)
+        else:
+            rows = _text_rows(source, path, kind, headers, origin)
+        yield Table(origin, read_ahead(_guarded(rows, path, source, name)))
 
 
 def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
@@ -109,7 +121,7 @@ def _guarded(rows: Rows, path: Path, source: Source, name: str) -> Rows:
 
 def _text_rows(source: Source, path: Path, kind: str | None, headers: Headers, origin: FileOrigin) -> Rows:
     with open_binary(path) as stored:
-        binary = cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if stored.peek(2)[:2] == b"\x1f\x8b" else stored
+        binary = cast(IO[bytes], gzip.GzipFile(fileobj=stored)) if stored.peek(2)[:2] == _GZIP else stored
         stream = as_text_stream(binary, source.encoding)
         if kind in (None, "json", "jsonl"):
             stream.reconfigure(errors="surrogateescape")  # type: ignore[attr-defined]
@@ -124,9 +136,25 @@ def _text_rows(source: Source, path: Path, kind: str | None, headers: Headers, o
         else:
             lines = bounded_lines(stream, origin.name)
             rows = json_rows(stream, origin.name) if kind == "json" else jsonl_rows(lines)
-            yield from _with_traces(
-                rows, is_mapped=not source.fields.keys().isdisjoint(("input", "output", "messages"))
-            )
+            head, is_export = _starts_an_export(rows, source)
+            yield from traces.trace_rows(chain(head, rows)) if is_export else chain(head, rows)
+
+
+def line_format(source: Source, path: Path) -> tuple[str, str] | None:
+    """The kind and encoding of a file that can be cut between any two of its records."""
+    kind = format_of(path)
+    if source.conversation or kind in ("xlsx", "yaml") or path.suffix.lower() in _OTHER_SPREADSHEETS:
+        return None
+    with open_binary(path) as stored:
+        stream = as_text_stream(stored, source.encoding, "surrogateescape")
+        encoding = stream.encoding  # type: ignore[attr-defined]
+        if stored.peek(2)[:2] == _GZIP or not '\n"'.encode(encoding).endswith(b'\n"'):
+            return None
+        if kind not in ("csv", "tsv"):
+            kind = _by_content(stream.read(1 << 16), kind)
+            stream.seek(0)
+        rows = jsonl_rows(bounded_lines(stream, path.name))
+        return None if kind == "json" or (kind == "jsonl" and _starts_an_export(rows, source)[1]) else (kind, encoding)
 
 
 def _by_content(start: str, named: str | None) -> str:
@@ -143,11 +171,12 @@ def _by_content(start: str, named: str | None) -> str:
     return named or ("jsonl" if lines[0][0] == "{" else "csv")
 
 
-def _with_traces(rows: Rows, is_mapped: bool) -> Rows:
+def _starts_an_export(rows: Rows, source: Source) -> tuple[list[Row], bool]:
+    """Whether these are traces, with the rows that it took to tell."""
     head = []
     for row in rows:
         head.append(row)
         if isinstance(row[0], dict):
             break
-    is_export = bool(head) and traces.is_export(head[-1][0], is_mapped)
-    return traces.trace_rows(chain(head, rows)) if is_export else chain(head, rows)
+    is_mapped = not source.fields.keys().isdisjoint(("input", "output", "messages"))
+    return head, bool(head) and traces.is_export(head[-1][0], is_mapped)

@@ -251,10 +251,10 @@ class RowMapper:
                 return False
         return True
 
-    def report_unseen(self) -> bool:
+    def report_unseen(self, problems: Problems) -> bool:
         """Report what the suite asked for and no row had."""
         for name, asked_at in self._unseen.items() if self._layouts.columns else ():
-            self._problems.add(
+            problems.add(
                 "unknown-column",
                 self._source.node.below(asked_at).place,
                 fix=suggest(name, self._layouts.columns),

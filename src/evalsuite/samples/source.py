@@ -12,6 +12,8 @@ from evalsuite.records.previews import ColumnReading, TableReading
 from evalsuite.records.sample import Sample
 from evalsuite.templating.templates import Template
 
+UNREADABLE_SHOWN = 5
+
 
 class Spread(list[str]):
     """The cells of one row under a header that is merged across them."""
@@ -29,6 +31,23 @@ class Uncalculated(str):
 Row = tuple[dict[str, Any] | Problem, int, Any]
 """The values by column (or why the row cannot be read), the line, and what the origin needs to quote it."""
 Rows = Iterator[Row]
+
+
+class Part(NamedTuple):
+    """A file, or some of its lines, for one worker to read."""
+
+    path: Path
+    name: str
+    """The file as results name it."""
+    start: int
+    end: int
+    checksum: int
+    """Of those bytes. A worker on another machine may have another file at this path."""
+    kind: str = ""
+    """How its lines are read. A whole file has none, and is read as usual."""
+    encoding: str = ""
+    lines: range = range(0)
+    is_last: bool = True
 
 
 @dataclass
@@ -56,6 +75,8 @@ class Source:
     may_be_empty: bool = False
     acting_fields: frozenset[str] = frozenset()
     """Those of ACTING_FIELDS that its suite has."""
+    part: Part | None = None
+    """What is read in place of its files."""
 
     @classmethod
     def from_flag(cls, flag: str, path: Path, *, may_be_empty: bool = False) -> "Source":
@@ -78,6 +99,8 @@ class FileOrigin:
     has_uncalculated: bool = False
     doubts: list[Problem] = field(default_factory=list)
     """Warnings from reading it."""
+    unreadable: list[list[Problem]] = field(default_factory=list)
+    """What was wrong with each of its first unreadable records."""
     sheet: str = ""
     reads_chinese: bool = False
     read_as: dict[str, str] = field(default_factory=dict)
@@ -92,6 +115,12 @@ class FileOrigin:
     @property
     def header_line(self) -> str:
         return self.header_place.text if self.header_place else ""
+
+    def take_in(self, later: "FileOrigin") -> None:
+        """What a later part of the same file showed."""
+        self.read_as |= later.read_as
+        self.used_by |= later.used_by
+        self.unreadable += later.unreadable[: UNREADABLE_SHOWN - len(self.unreadable)]
 
     def reading(self) -> TableReading:
         columns = [ColumnReading(name, (self.used_by | self.read_as).get(name)) for name in self.header if name]

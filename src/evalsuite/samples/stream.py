@@ -1,6 +1,7 @@
 """All of a suite's samples, one at a time, each with a unique id."""
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from evalsuite.samples.ids import Ids
 from evalsuite.samples.joining import as_conversations, told_apart_by_sheet
 from evalsuite.samples.mapping import Fault, RowMapper
 from evalsuite.samples.several_sheets import absent_columns, fitted
-from evalsuite.samples.source import FileOrigin, Read, Rows, Source
+from evalsuite.samples.source import UNREADABLE_SHOWN, FileOrigin, Read, Rows, Source
 from evalsuite.values.quoting import first_few, header_key
 
 UNREADABLE_RECORD = "unreadable-record"
@@ -44,6 +45,8 @@ class SampleStream:
         self._variables, self._problems, self._recorded = variables, problems, recorded
         self._in_use, self._homes, self._ids = in_use, homes or {}, ids
         self._rows = self._selected = self.too_old = self.unreadable = 0
+        self.lacking = Problems()
+        """What a part of a file would be refused for as a whole. Another part may have what it lacks."""
         self.tables: list[FileOrigin] = []
         """The files and sheets that it has come to."""
 
@@ -63,15 +66,23 @@ class SampleStream:
             if self._selected or errors != self._problems.errors or source.since is not None or source.may_be_empty:
                 continue
             last = next((table for table in reversed(self.tables) if table.header), None)
+            problems = self._of_the_whole(source)
             if self._rows:
-                self._problems.add("where-selects-nothing", source.node["where"].place, rows=self._rows)
+                problems.add("where-selects-nothing", source.node["where"].place, rows=self._rows)
             elif last and not any(map(self.headers(source).meaning, last.header)):
-                self._problems.extend([unknown_headers(last)])
+                problems.extend([unknown_headers(last)])
             else:
-                self._problems.add("no-samples.file", source.node.place, file=source.pattern)
+                problems.add("no-samples.file", source.node.place, file=source.pattern)
+
+    def _of_the_whole(self, source: Source) -> Problems:
+        return self.lacking if source.part else self._problems
 
     def headers(self, source: Source) -> Headers:
         return Headers.of(source, self._in_use)
+
+    def take_over(self, tables: list[FileOrigin], too_old: int) -> None:
+        """From workers, who have read the files in its place."""
+        self.tables, self.too_old = tables, too_old
 
     def own_headers(self) -> dict[str, str]:
         """By field, where a table has another name for it. The first table wins."""
@@ -125,12 +136,11 @@ class SampleStream:
         """Those that are wanted, with the ids that they were given, if any."""
         mapper = RowMapper(source, origin, self._variables, self._in_use, self._problems)
         tolerant = self._recorded and not source.inline
-        unreadable: list[Problem] = []
         readable = timed = 0
         mapped = self._mapped(source, origin, rows, mapper)
         if source.conversation:
             turns = list(mapped)
-            if mapper.report_unseen():
+            if mapper.report_unseen(self._problems):
                 return
             mapped = as_conversations(turns, source.conversation)
         for sample, found, is_wanted, _ in mapped:
@@ -152,21 +162,19 @@ class SampleStream:
                 self.unreadable += 1
                 if not tolerant:
                     self._problems.extend(found)
-                elif len(unreadable) < 5:
-                    unreadable += found
+                elif len(origin.unreadable) < UNREADABLE_SHOWN:
+                    origin.unreadable.append(found)
             else:
                 readable += 1
             self._selected += 1
             yield sample
         self._problems.extend(origin.doubts)
-        if endless or mapper.report_unseen():
+        if endless or mapper.report_unseen(self._of_the_whole(source)):
             return
-        if unreadable and not (readable or timed):
-            self._problems.extend(unreadable)
-        for problem in unreadable if readable or timed else ():
-            message = say("unreadable-record", why=problem.message)
-            subject = problem.code, problem.subject
-            self._problems.extend([Problem(UNREADABLE_RECORD, message, problem.place, problem.fix, True, subject)])
+        if not (readable or timed):
+            self._of_the_whole(source).extend(chain.from_iterable(origin.unreadable))
+        elif not source.part:
+            self._problems.extend(unreadable_warnings(origin.unreadable))
 
     @staticmethod
     def _located(faults: list[Fault], sample: Sample) -> list[Problem]:
@@ -188,6 +196,12 @@ class SampleStream:
             )
             for key, value in sample.columns.items()
         ]
+
+
+def unreadable_warnings(records: list[list[Problem]]) -> Iterator[Problem]:
+    for problem in chain.from_iterable(records):
+        message, subject = say("unreadable-record", why=problem.message), (problem.code, problem.subject)
+        yield Problem(UNREADABLE_RECORD, message, problem.place, problem.fix, True, subject)
 
 
 def unknown_headers(table: Origin) -> Problem:

@@ -20,9 +20,13 @@ Cells = tuple[list[str] | Problem, int, Any]
 HEADER_SEARCH_ROWS = 30
 
 
+def is_filled(row: Cells) -> bool:
+    return isinstance(row[0], Problem) or any(map(str.strip, row[0]))
+
+
 def table_rows(table: Iterator[Cells], headers: Headers, origin: FileOrigin, live: bool = False) -> Rows:
     """A `live` table cannot be read ahead, so its first row is the header."""
-    filled = (row for row in table if isinstance(row[0], Problem) or any(map(str.strip, row[0])))
+    filled = filter(is_filled, table)
     head = list(islice(filled, 1 if live else HEADER_SEARCH_ROWS))
     candidates = {index: row[0] for index, row in enumerate(head) if isinstance(row[0], list)}
     if not candidates:
@@ -106,6 +110,10 @@ class _UnnamedColumns:
 
 
 def delimiter_of(first_lines: list[str], headers: Headers, usual: str) -> str:
+    if any("\0" in line for line in first_lines):
+        raise UnicodeError
+    csv.field_size_limit(2 * limits.RECORD_BYTES)  # our own limit on the whole record comes first
+
     def fit(delimiter: str) -> tuple[tuple[int, int], int]:
         rows = list(csv.reader(first_lines, delimiter=delimiter, skipinitialspace=True)) or [[]]
         best = max(rows, key=headers.strength)
@@ -119,26 +127,28 @@ def delimiter_of(first_lines: list[str], headers: Headers, usual: str) -> str:
 def csv_cells(
     lines: Iterable[str], headers: Headers, usual: str, name: str = "", live: bool = False
 ) -> Iterator[Cells]:
-    csv.field_size_limit(2 * limits.RECORD_BYTES)  # our own limit on the whole record comes first
     lines = iter(lines)
     head = list(islice(lines, 1 if live else HEADER_SEARCH_ROWS))
-    if any("\0" in line for line in head):
-        raise UnicodeError
-    delimiter = delimiter_of(head, headers, usual)
+    yield from delimited_cells(chain(head, lines), delimiter_of(head, headers, usual), name)
+
+
+def delimited_cells(lines: Iterable[str], delimiter: str, name: str = "", first_line: int = 1) -> Iterator[Cells]:
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
         size = 0
-        for line in chain(head, lines):
+        for line in lines:
             size = size * bool(taken) + (len(line) if line.isascii() else len(line.encode(errors="replace")))
             if size > limits.RECORD_BYTES:
-                raise too_long(Place(name, reader.line_num + 1 - len(taken)), say("record-too-long.open-quote"))
+                raise too_long(
+                    Place(name, reader.line_num + first_line - len(taken)), say("record-too-long.open-quote")
+                )
             taken.append(line)
             yield line
 
     reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
-        line = reader.line_num + 1
+        line = reader.line_num + first_line
         cells: list[str] | Problem
         try:
             cells = next(reader)

@@ -52,3 +52,8 @@ def _as_json(record: msgspec.Struct) -> dict[str, Any]:
 def read_summary(stored: dict[str, Any]) -> tuple[RunHead, Findings]:
     """Raises ValueError for what is not a run.json."""
     return msgspec.convert(stored, RunHead), msgspec.convert(_ADDED_LATER | stored, Findings)
+
+
+def with_id_suffix(line: bytes, suffix: str) -> bytes:
+    """A line starts with its id and its trial, and a quote within the id is escaped."""
+    return line.replace(b'","trial":', suffix.encode() + b'","trial":', 1)

@@ -1,9 +1,11 @@
 """Reading a run's folder."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -113,10 +115,12 @@ class Run:
             for offset, line in self._placed_lines():
                 yield offset, read_trial(line)
 
-    def outlined(self, whole: bool = False) -> Iterator[tuple[int, Outline | TrialRecord]]:
+    def outlined(
+        self, whole: bool = False, stretch: range | None = None
+    ) -> Iterator[tuple[int, Outline | TrialRecord]]:
         """Each trial's outline, after where its line starts. One that went wrong comes whole, as `whole` has all do."""
         with self._parsing():
-            for offset, line in self._placed_lines():
+            for offset, line in self._placed_lines(stretch):
                 yield offset, read_trial(line) if whole or (outline := read_outline(line)).status in WRONG else outline
 
     @contextmanager
@@ -147,14 +151,29 @@ class Run:
     def lines_at(self, offsets: Iterable[int]) -> Iterator[bytes]:
         return _lines_at(self.folder / RESULTS, offsets)
 
-    def _placed_lines(self) -> Iterator[tuple[int, bytes]]:
-        path, offset = self.folder / RESULTS, 0
-        with reading(path), path.open("rb", buffering=1 << 18) as file:
-            if not self.is_open and path.stat().st_size == self.head.results_bytes:
-                for line in file:
+    def _is_intact(self) -> bool:
+        with reading(path := self.folder / RESULTS):
+            return not self.is_open and path.stat().st_size == self.head.results_bytes
+
+    def stretches(self, size: int) -> list[range | None]:
+        """Its results cut between lines, into about so many bytes each. None stands for all of them."""
+        if not self._is_intact() or (end := self.head.results_bytes or 0) <= size:
+            return [None]
+        cuts = [0]
+        with reading(path := self.folder / RESULTS), path.open("rb") as file:
+            while cuts[-1] < end:
+                cuts.append(min(end, file.seek(cuts[-1] + size) + len(file.readline())))
+        return list(starmap(range, pairwise(cuts)))
+
+    def _placed_lines(self, stretch: range | None = None) -> Iterator[tuple[int, bytes]]:
+        path, offset = self.folder / RESULTS, stretch.start if stretch else 0
+        if stretch or self._is_intact():
+            with reading(path), path.open("rb", buffering=1 << 18) as file:
+                file.seek(offset)
+                for line in io.BytesIO(file.read(len(stretch))) if stretch else file:
                     yield offset, line
                     offset += len(line)
-                return
+            return
         offsets = sorted(Index(self.folder).offsets.values())
         if not self.is_open and len(offsets) != self.findings.counts.trials:
             raise refuse("damaged-results.count", path=shown_path(path))

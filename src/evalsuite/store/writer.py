@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
@@ -19,7 +21,7 @@ from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, RUNS, SUMMARY, Index, Run
 from evalsuite.values.jsonio import stored, stored_lines
 
-_LOCK, _CLEARING = ".lock", ".clearing"
+_LOCK, _CLEARING, _PARTS = ".lock", ".clearing", ".parts-"
 
 
 def folder_name(name: str) -> str:
@@ -76,6 +78,7 @@ class Writer:
         self.folder = folder
         self._made = is_new or not folder.exists()
         self._draft = folder / f".{RESULTS}.draft"
+        self._parts = folder.absolute() / f"{_PARTS}{os.urandom(4).hex()}"
         self._file: IO[bytes] | None = None
         self.has_begun = False
         try:
@@ -112,7 +115,14 @@ class Writer:
 
     def start_afresh(self) -> None:
         self.refuse_replacing_work()
+        if self._file:
+            self._file.close()
         self._file = self._draft.open("wb", buffering=1 << 18)
+
+    def file_for_part(self, number: int) -> Path:
+        """Where a worker writes. One that cannot see this folder fails to."""
+        self._parts.mkdir(exist_ok=True)
+        return self._parts / str(number)
 
     def clear(self) -> None:
         """The results go first: a folder without them is one whose run never began, whenever we are stopped."""
@@ -139,10 +149,23 @@ class Writer:
         self._file, self.has_begun, self._made = (self.folder / RESULTS).open("ab", buffering=0), True, False
 
     def add(self, records: list[TrialRecord]) -> None:
+        self.add_lines(stored_lines(records))
+
+    def add_lines(self, lines: bytes) -> None:
         assert self._file
-        lines = stored_lines(records)
-        while lines:  # only a filling disk takes a part, and the next write says so
-            del lines[: self._file.write(lines)]
+        left = memoryview(lines)
+        while left:  # only a filling disk takes a part, and the next write says so
+            left = left[self._file.write(left) :]
+
+    def lines(self, may_be_superseded: bool) -> Iterator[bytes]:
+        """Each trial's that has been added so far."""
+        assert self._file
+        self._file.flush()
+        if may_be_superseded and self.has_begun:
+            yield from Index(self.folder).lines()
+            return
+        with open(self._file.name, "rb") as file:
+            yield from file
 
     def finish(self, head: RunHead, findings: Findings, tidy: bool = False) -> Run:
         """With `tidy`, lines that were torn or superseded are dropped first."""
@@ -166,6 +189,8 @@ class Writer:
             if self._file:
                 self._file.close()
         self._draft.unlink(missing_ok=True)
+        for parts in self.folder.glob(f"{_PARTS}*"):  # also those of a run that was killed
+            shutil.rmtree(parts, ignore_errors=True)
         self._lock.release()
         if self._made:
             with suppress(OSError):

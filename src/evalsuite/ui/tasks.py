@@ -14,7 +14,7 @@ from evalsuite.documents.files import missing_file
 from evalsuite.engine.prepared import Prepared
 from evalsuite.planning.planner import Planner
 from evalsuite.problems import Place, Problem, SuiteError, as_problems, refuse
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import Finished
 from evalsuite.records.sample import Sample
 from evalsuite.reports.figures import reasons_against
 from evalsuite.reports.terminal import estimate_lines
@@ -115,16 +115,16 @@ class _Teller(Watcher):
         self._tell = tell
 
     @contextmanager
-    def during(self, prepared: Prepared) -> Iterator[Callable[[list[TrialRecord]], None]]:
+    def during(self, prepared: Prepared) -> Iterator[Callable[[Finished], None]]:
         latest = deque[tuple[str, str]](maxlen=5)
         progress = Progress(prepared.config.label, 0, prepared.trials, 0, [])
 
-        def count(records: list[TrialRecord]) -> None:
+        def count(finished: Finished) -> None:
             nonlocal progress
-            wrong = [record for record in records if record.went_wrong]
+            wrong = [record for record in finished.records if record.went_wrong]
             latest.extend((one.id, shorten(without_values(reasons_against(one)[0]), 300)) for one in wrong[-5:])
-            done = progress.done + len(records)
+            done = progress.done + finished.trials
             self._tell(progress := replace(progress, done=done, wrong=progress.wrong + len(wrong), latest=list(latest)))
 
-        count([])
+        count(Finished.of([]))
         yield count

@@ -100,12 +100,12 @@ def stored(value: Any, *, indent: bool = False) -> bytes:
     return (msgspec.json.format(encoded) if indent else encoded) + b"\n"
 
 
-def stored_lines(values: Sequence[Any]) -> bytearray:
+def stored_lines(values: Sequence[Any]) -> bytes:
     """The same, a line for each value."""
     with suppress(TypeError, ValueError):
         if not holds_a_secret(lines := _encoder.encode_lines(values)):
-            return bytearray(lines)
-    return bytearray().join(map(stored, values))
+            return lines
+    return b"".join(map(stored, values))
 
 
 def readable(value: Any, sort_keys: bool = False) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +13,9 @@ from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import FirstTarget, Runner
 from evalsuite.metrics.comparison import Snapshot
 from evalsuite.problems import Problem, SuiteError, refuse
+from evalsuite.processes.workers import Workers
 from evalsuite.records.previews import Estimate
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import Finished
 from evalsuite.reports.sides import Side, sides_page
 from evalsuite.state import secrets
 from evalsuite.state.context import current
@@ -33,9 +33,9 @@ class Watcher:
     def loaded(self, suite: Suite) -> None:
         """It may add to the suite's problems."""
 
-    def during(self, prepared: Prepared) -> AbstractContextManager[Callable[[list[TrialRecord]], None]]:
+    def during(self, prepared: Prepared) -> AbstractContextManager[Callable[[Finished], None]]:
         """Stays open while one run's trials do, and gives what to call with those that finish."""
-        return nullcontext(lambda records: None)
+        return nullcontext(lambda finished: None)
 
     def finished(self, run: Run, suite: Suite) -> None:
         pass
@@ -181,7 +181,10 @@ class Batch:
 
     def _run_one(self, runner: Runner) -> Run:
         suite, label = runner.prepared.suite, runner.prepared.config.label
-        report = partial(write_reports, registry=suite.registry, template=self._template)
+
+        def report(run: Run, workers: Workers) -> None:
+            write_reports(run, suite.registry, self._template, workers)
+
         with self._watcher.during(runner.prepared) as on_results:
             run = runner.run(on_results, report, against=self._firsts.get(suite.path) if label else None)
         if label:
@@ -200,5 +203,7 @@ def _refuse_clashes(sources: list[SuiteSource], options: Options) -> None:
         raise refuse("flags-clash.samples")
     if options.save_baseline and options.baseline and len(sources) > 1:
         raise refuse("flags-clash.baseline")
+    if options.stop_early and (options.save_baseline or options.selection.shard):
+        raise refuse("flags-clash.stop-early")
     if options.cluster and any(source.agent is not None or not isinstance(source.suite, Path) for source in sources):
         raise refuse("flags-clash.cluster")

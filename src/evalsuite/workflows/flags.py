@@ -52,11 +52,14 @@ def batch_of(
     max_cost: float | None = None,
     shard: str | tuple[int, int] | None = None,
     cluster: str | None = None,
+    jobs: int | None = None,
+    stop_early: bool = False,
     template: AnyPath | None = None,
 ) -> Batch:
     _refuse_bad_count("limit", limit)
     _refuse_bad_count("repeats", repeats, limits.REPEATS)
     _refuse_bad_count("concurrency", concurrency, limits.CONCURRENCY)
+    _refuse_bad_count("jobs", jobs, limits.JOBS)
     if max_cost is not None and not (isinstance(max_cost, int | float) and max_cost > 0):
         raise refuse("bad-argument.max-cost")
     options = Options(
@@ -70,6 +73,8 @@ def batch_of(
         failed=_path(failed),
         max_cost=max_cost,
         cluster=cluster,
+        jobs=jobs,
+        stop_early=bool(stop_early),
         dry_run=dry_run,
         strict=bool(strict),
     )

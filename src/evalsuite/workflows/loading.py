@@ -55,7 +55,13 @@ class SuiteSource:
         else:
             suite = load_suite(Path(_UNNAMED), registry(), content=_as_node(path), target=target)
         sources = replaced_by(self.samples, suite.sources) if self.samples else suite.sources
-        return replace(suite, sources=sources, concurrency=self.concurrency or suite.concurrency)
+        return replace(
+            suite,
+            sources=sources,
+            samples_given=self.samples,
+            is_as_on_disk=isinstance(path, Path) and target is None and not current().confinement,
+            concurrency=self.concurrency or suite.concurrency,
+        )
 
 
 def _as_node(mapping: Mapping[str, Any]) -> Node:

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from evalsuite.config.suite import BaselineConfig
 from evalsuite.engine.baseline import HeldToBaseline
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.i18n import say
+from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
 from evalsuite.problems import Problems, refuse, shown_path
@@ -65,10 +67,9 @@ def _validate(shards: list[Run], out: Path) -> None:
 
 def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
     """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
-    seen: dict[str, int] = {}
     for record in run.records():
         tally.add(record)
-        yield (seen.setdefault(record.id, len(seen)), _shard(run)[0]), record
+        yield (tally.ids.get(record.id, tally.trials - 1), _shard(run)[0]), record
 
 
 def _work_out_own_metrics(shards: list[Run], suite: Path | None, tally: Tally) -> None:
@@ -91,11 +92,12 @@ def merge(folders: Iterable[Path], out: Path, suite: Path | None = None) -> Run:
     _validate(shards, out)
     first = shards[0].head
     selection = replace(first.selection, shard=None)
-    tally, comparison = Tally(first.rules), None
+    new_tally = partial(Tally, first.rules, bool(first.baseline) or first.repeats > 1, Scratch())
+    tally, comparison = new_tally(), None
     plans = [read_stored(run.folder / PLAN)["samples"] for run in shards if (run.folder / PLAN).exists()]
     with closing(Writer(out)) as writer:
         writer.start_afresh()
-        parts = {run: Tally(first.rules) for run in sorted(shards, key=_shard)}
+        parts = {run: new_tally() for run in sorted(shards, key=_shard)}
         for _, record in heapq.merge(*map(_positioned, parts, parts.values()), key=lambda item: item[0]):
             writer.add([record])
         for part in parts.values():

@@ -1,29 +1,37 @@
 """`evalsuite monitor`: SLOs by time window and by a field."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from evalsuite.config.suite import Job
+from evalsuite.documents.files import write_file
 from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo, fails
+from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
-from evalsuite.metrics.windows import MOST_WINDOWS, Group, Monitoring, Windows, breaches, slo_states
+from evalsuite.metrics.windows import MOST_WINDOWS, Group, Monitoring, Windows, breaches, gravest_first, slo_states
 from evalsuite.metrics.wording import format_time
 from evalsuite.problems import refuse, suggest
-from evalsuite.records.results import TrialRecord
+from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.records.run_head import Rules
 from evalsuite.records.sample import Sample
 from evalsuite.records.slo import Slo
+from evalsuite.reports.pages import page
+from evalsuite.samples.formats import files_of
 from evalsuite.samples.mapping import column_or_path
+from evalsuite.state import secrets
+from evalsuite.values.jsonio import as_builtins, stored
 from evalsuite.values.paths import MISSING
 from evalsuite.values.quoting import as_text, is_blank
 
 ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
 MOST_GROUPS = 200
+_MOST_MARKS = 20_000
 
 
 def validate_suite(prepared: Prepared) -> None:
@@ -57,8 +65,20 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
     validate_suite(prepared)
     if prepared.may_spend:
         prepared.validate()
-    rules = watched_rules(prepared)
-    groups: dict[str, tuple[Tally, Windows]] = {ALL: (Tally(rules), Windows(rules, width))}
+    by_sample = prepared.planner.has_numbered_trials
+    found = _monitored(prepared, width, by, by_sample)
+    if prepared.planner.has_numbered_trials and not by_sample:  # which shows only as they are read
+        return _monitored(Prepared(prepared.suite, prepared.config, prepared.selection, False), width, by, True)
+    return found
+
+
+def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool) -> Monitoring:
+    rules, scratch = watched_rules(prepared), Scratch()
+
+    def new_group() -> tuple[Tally, Windows]:
+        return Tally(rules, by_sample, scratch), Windows(rules, width, by_sample, scratch)
+
+    groups = {ALL: new_group()}
     columns: dict[str, None] = {}
 
     def add(record: TrialRecord, job: Job) -> None:
@@ -66,7 +86,7 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
             columns.update(dict.fromkeys(job.sample.names()))
         for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
             if name not in groups:
-                groups[name] = (Tally(rules), Windows(rules, width))
+                groups[name] = new_group()
             groups[name][0].add(record)
             groups[name][1].add(record)
         whole = groups[ALL][0]
@@ -106,3 +126,21 @@ def monitor(prepared: Prepared, width: float, by: str | None) -> Monitoring:
     return Monitoring(
         **asdict(findings), suite=prepared.suite.name, window_seconds=width, by=by, groups=judged, breaches=found
     )
+
+
+def refuse_replacing_the_log(prepared: Prepared, out: Path) -> None:
+    read = {path.resolve() for source in prepared.suite.sources if source.pattern for path in files_of(source)}
+    if out.resolve() in {*read, prepared.suite.path.resolve()}:
+        raise refuse("would-overwrite.input", path=out)
+
+
+def keep(found: Monitoring, out: Path) -> None:
+    """As a page, as JSON, or as a folder with both."""
+    is_a_file = out.suffix.lower() in (".html", ".htm", ".json")
+    for path in [out] if is_a_file else [out / "monitor.json", out / "monitor.html"]:
+        if path.suffix.lower() == ".json":
+            write_file(path, stored({"format": FORMAT} | as_builtins(found), indent=True))
+        else:
+            shown = max(24, _MOST_MARKS // sum(len(group.slos) for group in found.groups.values()))
+            hidden = secrets.hide_within(found)
+            write_file(path, page("monitor", found=hidden, breaches=gravest_first(hidden.breaches), shown=shown))

@@ -7,6 +7,8 @@ from evalsuite.documents.files import write_file
 from evalsuite.i18n import say_in
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
+from evalsuite.processes.workers import Workers
+from evalsuite.reports.overview import overview_of
 from evalsuite.reports.rendering import render_own
 from evalsuite.state.language import LANGUAGES
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
@@ -28,7 +30,8 @@ def make_report(run: Run, reporter: Entry) -> bytes:
         raise refuse("reporter-failed", name=reporter.name, why=describe_exception(error)) from error
 
 
-def write_reports(run: Run, registry: Registry, template: Path | None = None) -> None:
+def write_reports(run: Run, registry: Registry, template: Path | None = None, workers: Workers | None = None) -> None:
+    overview_of(run, workers)
     for name, file in REPORTS.items():
         write_file(run.folder / file, registry.reporters[name].function(run))
     if template:

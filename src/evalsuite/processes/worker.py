@@ -1,0 +1,32 @@
+"""A process of `LocalWorkers`. It ends when its input does, so it cannot outlive its run."""
+
+import gc
+import os
+import pickle
+import sys
+from contextlib import suppress
+
+from evalsuite.problems import describe_exception
+from evalsuite.state.context import Context
+
+
+def serve(language: str | None) -> None:
+    # Whatever a plugin prints or reads must stay out of the exchange.
+    orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    gc.set_threshold(200_000, 20, 100)
+    with Context(language).entered(), suppress(EOFError, BrokenPipeError):
+        while True:
+            function, arguments = pickle.load(orders)
+            try:
+                reply = pickle.dumps((function(*arguments), ""))
+            except (Exception, KeyboardInterrupt) as error:
+                reply = pickle.dumps((None, describe_exception(error)))
+            replies.write(reply)
+            replies.flush()
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1] or None)

@@ -1,0 +1,268 @@
+"""--jobs, --stop-early and bounded memory."""
+
+import csv
+import io
+import json
+import math
+import os
+import pickle
+import random
+import signal
+import subprocess
+import sys
+from concurrent.futures import Future
+from pathlib import Path
+
+import numpy
+import pytest
+from conftest import line_count, tries, wait_for
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evalsuite
+from evalsuite.engine import runner, spreading
+from evalsuite.metrics import measurements, stats
+from evalsuite.reports import causes, overview
+from evalsuite.samples.ids import Names
+from evalsuite.values import spilling
+
+LOG = {"target": "recorded", "use": "observable"}
+CHECKED = {"target": "recorded", "checks": ["contains_expected", {"rouge": {"weight": 0}}]}
+
+
+def random_rows(chance):
+    ids, inputs = chance.choice(["unique", "unique", "none", "some", "repeated"]), chance.choice([0, 3, 1000])
+    for n in range(chance.randint(1, 60)):
+        row = {"status": chance.choice(["success"] * 6 + ["Success", "failed"]), "latency_ms": chance.randint(1, 50)}
+        row |= {"timestamp": 1772323200 + 97 * n, "cost_usd": chance.random(), "expected": chance.choice("是否")}
+        row |= {"output": chance.choice(["是", "否", '是, "真的"\n第二行', "a\r\nb"]), "tags": chance.choice("xy")}
+        row["id"] = {"unique": f"s{n}", "repeated": f"s{chance.choice([1, '1-2', n])}"}.get(
+            ids, f"s{n}" * (ids == "some" and n % 2)
+        )
+        row["input"] = f"q{chance.randrange(inputs)}" if inputs else ""
+        yield row | ({"latency_ms": "slow"} if chance.random() < 0.04 else {})
+
+
+def as_file(chance, rows):
+    ending = chance.choice(["\n", "\r\n"])
+    if chance.random() < 0.5:
+        lines = [json.dumps({k: v for k, v in row.items() if v != ""}, ensure_ascii=False) for row in rows]
+        for odd in chance.sample(["", "# a remark", '{"id": "torn', "[1]\r{}"], chance.randint(0, 3)):
+            lines.insert(chance.randint(1, len(lines)), odd)
+        return "jsonl", ending.join(lines) + chance.choice(["", ending])
+    text = io.StringIO()
+    table = csv.writer(text, delimiter=chance.choice(",;\t"), lineterminator=ending)
+    table.writerows([*[["Exported today"], []] * chance.randint(0, 1), rows[0], *(row.values() for row in rows)])
+    return "csv", text.getvalue().replace("failed", 'a 5" disk', chance.randint(0, 1))
+
+
+class InProcess:
+    """Workers that cost no start, with everything copied as it would be between processes."""
+
+    share_our_folder = True
+
+    def __init__(self, size):
+        self.size = size
+
+    def submit(self, function, *arguments):
+        (done := Future()).set_result(pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(arguments))))))
+        return done
+
+    def close(self):
+        pass
+
+
+def outcome_of(folder, jobs):
+    try:
+        run = evalsuite.run(folder / "suite.yaml", out=folder / "out", jobs=jobs)
+    except evalsuite.SuiteError as error:
+        return str(error)
+    found = overview.overview_of(run)
+    summary = {key: value for key, value in run.summary.items() if key not in ("started", "seconds")}
+    return summary, (run.folder / "results.jsonl").read_bytes(), found.causes.in_order(), found.windows
+
+
+def test_any_split_of_any_input_gives_the_run_of_one_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "LocalWorkers", InProcess)
+    monkeypatch.setattr("evalsuite.workflows.batch.write_reports", lambda *arguments: None)
+    monkeypatch.setattr(causes, "_CAUSES_OF_A_CHECK", 1)
+    were_spread, grade = [], spreading.Spread.grade
+    monkeypatch.setattr(spreading.Spread, "grade", lambda *args: were_spread.append(done := grade(*args)) or done)
+    for seed in range(tries(200)):
+        chance, folder = random.Random(seed), tmp_path / str(seed)
+        folder.mkdir()
+        names, rows = [], list(random_rows(chance))
+        for part in filter(None, (rows[: (cut := chance.choice([0, len(rows) // 2]))], rows[cut:])):
+            kind, text = as_file(chance, part)
+            names.append({"file": f"{len(names)}.{kind}", "encoding": chance.choice(["utf-8", "utf-8-sig", "gbk"])})
+            (folder / names[-1]["file"]).write_bytes(text.encode(names[-1]["encoding"]))
+            names[-1] |= chance.choice([{}, {}, {"where": {"status": "success"}}, {"since": "2026-03-01T00:10:00Z"}])
+        more = [{}, {"slos": {"tags.y.pass_rate": {"min": 0.3}}}, {"metrics": {"label": "classification"}}]
+        (folder / "suite.yaml").write_text(
+            json.dumps(chance.choice([LOG, CHECKED | chance.choice(more)]) | {"samples": names})
+        )
+        monkeypatch.setattr(overview, "_STRETCH_BYTES", 10**9)
+        whole = outcome_of(folder, 1)
+        monkeypatch.setattr(overview, "_STRETCH_BYTES", chance.randint(1, 5000))
+        assert outcome_of(folder, chance.randint(2, 5)) == whole, seed
+    assert sum(were_spread) > len(were_spread) / 2 > tries(50)
+
+
+@given(st.lists(st.one_of(st.floats(0, 1e18), st.integers(0, 3).map(float)), min_size=1), st.floats(0, 100))
+def test_percentiles_stay_exact_on_disk(values, percent):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(measurements, "BATCH", 4)
+        patch.setattr(measurements, "_SORTED_AT_ONCE", 3)
+        kept = measurements.Measurements(measurements.Scratch())
+        for number, value in enumerate(values, 1):
+            kept.recent.append(value)
+            kept.spill()
+            assert kept.ordered().total == math.fsum(values[:number])
+        ordered = kept.ordered()
+    assert [ordered[rank] for rank in range(len(ordered))] == sorted(values) and ordered.total == math.fsum(values)
+    assert stats.percentile(ordered, percent) == pytest.approx(numpy.percentile(values, percent))
+    assert ordered.below(values[0]) == sorted(values).index(values[0])
+
+
+@given(st.lists(st.sampled_from(["a", "a-2", "a-3", "b", "天", "\ud800"])))
+def test_ids_are_the_same_once_they_are_on_disk(stems):
+    held = Names()
+    wanted = [held.take(stem, 0, False) for stem in stems]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(spilling, "_MOST_HELD", 2)
+        patch.setattr(spilling, "_SLOTS", 4)
+        spilt = Names()
+        assert [spilt.take(stem, 0, False) for stem in stems] == wanted and len(set(wanted)) == len(stems)
+
+
+PLUGIN = """
+import os, time
+from evalsuite import Result, check
+
+@check
+def where(trial):
+    print("noise")
+    if trial.output == "die":
+        os._exit(1)
+    if trial.output == "hang":
+        open(f"hung-{os.getpid()}", "w").close()
+        time.sleep(600)
+    return Result(True, reason=str(os.getpid()))
+"""
+
+
+def with_plugin(project, last="ok"):
+    project.write("mine.py", PLUGIN)
+    project.write("rows.jsonl", [{"id": f"s{n}", "output": last if n == 39 else "ok"} for n in range(40)])
+    project.write(
+        "suite.yaml", {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["where"]}
+    )
+
+
+def processes(outcome):
+    return {record["checks"][0]["reason"] for record in outcome.records}
+
+
+def test_plugins_run_on_workers_only_when_asked(project):
+    with_plugin(project)
+    assert len(processes(project.run(code=0))) == 1
+    outcome = project.run(None, "--jobs", 2, code=0)
+    assert len(processes(outcome)) == 2 and outcome.json["counts"]["passed"] == 40
+    assert [record["source"] for record in outcome.records] == [f"rows.jsonl:{n}" for n in range(1, 41)]
+    assert not list(outcome.folder.glob(".parts*"))
+
+
+def test_a_script_is_not_run_again_whatever_its_start_method(project):
+    with_plugin(project)
+    script = "import multiprocessing, evalsuite\nmultiprocessing.set_start_method('spawn')\n"
+    project.write("go.py", script + "print(evalsuite.run('suite.yaml', jobs=2).verdict)")
+    done = subprocess.run(
+        [sys.executable, "go.py"], cwd=project.folder, env=project.env, capture_output=True, check=True
+    )
+    assert done.stdout == b"pass\n"
+
+
+def test_a_dead_worker_makes_the_run_incomplete(project):
+    with_plugin(project, "die")
+    outcome = project.run(None, "--jobs", 2, code=3)
+    assert "worker" in outcome.json["reasons"][0] and len(outcome.records) == outcome.json["counts"]["trials"] < 40
+
+
+def test_ctrl_c_stops_the_workers_and_the_run_can_be_resumed(project):
+    with_plugin(project, "hang")
+    with project.start("run", "suite.yaml", "--jobs", 2, "--out", "out") as process:
+        (hung,) = wait_for(lambda: list(project.folder.glob("hung-*")))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130 and b"Traceback" not in process.stderr.read()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(hung.name.partition("-")[2]), 0)
+    with_plugin(project)
+    assert project.run(None, "--resume", "out", "--jobs", 2, code=0).json["counts"]["passed"] == 40
+
+
+def test_piped_and_numbered_answers(project):
+    rows = [{"id": f"s{n // 2}", "trial": n % 2, "output": "a", "expected": "ab"[n == 3]} for n in range(8)]
+    piped = project.write("rows.jsonl", rows).read_bytes()
+    outcome = project.run(CHECKED | {"samples": "rows.jsonl"}, "--samples", "-", "--jobs", 2, stdin=piped, code=1)
+    assert (outcome.json["counts"]["samples"], outcome.json["flaky"], outcome.value("pass^2")) == (4, ["s1"], 0.75)
+
+
+def asking(project, answers, **more):
+    project.write(
+        "agent.py",
+        "def answer(text):\n    print(text, file=open('calls', 'a'))\n    assert text != '!'\n    return {'output': text, 'cost_usd': 1}",
+    )
+    samples = [{"id": str(n), "input": text, "expected": "y"} for n, text in enumerate(answers)]
+    Path(project.folder, "calls").unlink(missing_ok=True)
+    return {"target": {"python": "agent.py:answer"}, "samples": samples, "checks": ["equals"], "concurrency": 1} | more
+
+
+@pytest.mark.parametrize(
+    ("answers", "more", "saved"),
+    [
+        ("ynyyyyyyyy", {}, 8),
+        ("nnnyyyyyyy", {"slos": {"pass_rate": {"min": 0.8}}}, 7),
+        ("nnyyyyyyyy", {"slos": {"pass_rate": {"min": 0.8}}}, 0),
+        ("nnnyyyyyyy", {"slos": {"pass_rate": {"min": 0.8}}, "fail_on": "red"}, 0),
+        ("!!!yyyyyyy", {"slos": {"pass_rate": {"min": 0.8}}}, 0),
+        ("yyyyyyyyyy", {"slos": {"cost_usd.total": {"max": 3}}}, 6),
+        ("yyyyyyyyyy", {"slos": {"cost_usd.p50": {"max": 0.6}}}, 4),
+        ("yxyyyyyyyy", {"slos": {"pass_rate": {"min": 0.5}}, "never": [{"mention": ["x"]}]}, 8),
+        ("nnyyy", {"slos": {"pass^2": {"min": 0.8}}, "repeats": 2}, 6),
+    ],
+)
+def test_it_stops_once_a_gate_is_lost_and_no_sooner(project, answers, more, saved):
+    outcome = project.run(suite := asking(project, answers, **more), "--stop-early")
+    assert outcome.json.get("saved_trials", 0) == saved
+    assert line_count(project.folder / "calls") == len(answers) * suite.get("repeats", 1) - saved
+    if saved:
+        assert outcome.code == 1 and f"saved {saved} trials" in outcome.json["reasons"][-1]
+        resumed = project.run(None, "--resume", "out1", code=1)
+        assert line_count(project.folder / "calls") == resumed.json["counts"]["trials"] == 10
+
+
+def test_it_stops_once_the_baseline_is_out_of_reach(project):
+    project.run(suite := asking(project, "y" * 20, baseline={"file": "base.json"}), "--save-baseline", code=0)
+    assert "--stop-early" in project.run(None, "--save-baseline", "--stop-early", code=2).err
+    project.write("agent.py", "def answer(text): return 'n'")
+    assert project.run(suite, "--stop-early", code=1).json["saved_trials"] == 18
+
+
+def test_a_run_that_is_stopped_early_would_not_have_passed(tmp_path):
+    stopped = 0
+    for seed in range(tries(120)):
+        chance = random.Random(seed)
+        rows = [row | {"id": f"s{n}"} for n, row in enumerate([*random_rows(chance), *random_rows(chance)])]
+        (path := tmp_path / f"{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        limits = {"pass_rate": chance.random(), "tags.x.score": chance.random(), "success_rate": chance.random()}
+        slos = {key: {chance.choice(["min", "max"]): limit} for key, limit in limits.items()}
+        slos = dict([chance.choice([*slos.items(), ("latency_ms.p90", {"max": chance.randint(30, 50)})])])
+        suite = CHECKED | {"samples": str(path), "slos": {"score": {"min": 0.01}, "error_rate": {"max": 0.5}} | slos}
+        try:
+            early = evalsuite.run(suite, out=tmp_path / "out", stop_early=True)
+        except evalsuite.SuiteError:
+            continue
+        if early.summary.get("saved_trials"):
+            stopped += 1
+            assert evalsuite.run(suite, out=tmp_path / "out").verdict != "pass", seed
+    assert stopped
