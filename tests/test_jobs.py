@@ -86,8 +86,8 @@ def test_any_split_of_any_input_gives_the_run_of_one_process(tmp_path, monkeypat
     monkeypatch.setattr(runner, "LocalWorkers", InProcess)
     monkeypatch.setattr("evalsuite.workflows.batch.write_reports", lambda *arguments: None)
     monkeypatch.setattr(causes, "_CAUSES_OF_A_CHECK", 1)
-    were_spread, grade = [], spreading.Spread.grade
-    monkeypatch.setattr(spreading.Spread, "grade", lambda *args: were_spread.append(done := grade(*args)) or done)
+    were_spread, grade = [], spreading.InParts.grade
+    monkeypatch.setattr(spreading.InParts, "grade", lambda *args: were_spread.append(done := grade(*args)) or done)
     for seed in range(tries(200)):
         chance, folder = random.Random(seed), tmp_path / str(seed)
         folder.mkdir()
@@ -143,7 +143,7 @@ from evalsuite import Result, check
 def where(trial):
     print("noise")
     if trial.output == "die":
-        os._exit(1)
+        os.kill(os.getpid(), 9)
     if trial.output == "hang":
         open(f"hung-{os.getpid()}", "w").close()
         time.sleep(600)
@@ -266,3 +266,37 @@ def test_a_run_that_is_stopped_early_would_not_have_passed(tmp_path):
             stopped += 1
             assert evalsuite.run(suite, out=tmp_path / "out").verdict != "pass", seed
     assert stopped
+
+
+def test_an_early_stop_never_leaves_lines_of_other_checks(project):
+    project.run(suite := asking(project, "yn" * 10, checks=["non_empty"], slos={"pass_rate": {"min": 0.9}}), code=0)
+    outcome = project.run(suite | {"checks": ["equals"]}, "--resume", "out1", "--stop-early", code=1)
+    assert outcome.value("pass_rate") == 0.5
+
+
+def test_neither_an_outage_nor_uneven_repeats_look_like_a_lost_cause(project):
+    project.run(asking(project, "!" * 4 + "y" * 6, slos={"cost_usd.p50": {"max": 0.5}}), "--stop-early", code=3)
+    rows = [{"id": "bad", "trial": n, "output": "n"} for n in range(40)]
+    rows += [{"id": f"s{n // 2}", "trial": n % 2, "output": "y"} for n in range(60)]
+    project.write("rows.jsonl", [row | {"expected": "y"} for row in rows])
+    project.run(CHECKED | {"samples": "rows.jsonl", "slos": {"pass^2": {"min": 0.9}}}, "--stop-early", code=0)
+
+
+def test_a_limit_holds_for_all_the_parts_together(project):
+    project.write("rows.jsonl", [{"id": n, "output": str(n), "expected": str(n)} for n in range(1100)])
+    project.run(
+        {"target": "recorded", "samples": "rows.jsonl", "metrics": {"m": "classification"}}, "--jobs", 2, code=2
+    )
+
+
+def test_a_plugin_sees_each_sample_once_and_under_its_own_id(project):
+    code = "from evalsuite import check\n@check\ndef noted(trial):\n    with open('seen', 'a') as file:\n        file.write(trial.sample.id + '\\n')\n    return True"
+    project.write("mine.py", code)
+    project.write("rows.jsonl", [{"output": "a"}] * 20)
+    outcome = project.run(
+        {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["noted"]},
+        "--jobs",
+        2,
+        code=0,
+    )
+    assert sorted((project.folder / "seen").read_text().split()) == sorted(outcome.trials)

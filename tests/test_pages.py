@@ -606,3 +606,4 @@ def test_monitor_keeps_its_result_as_a_page_and_as_json(project, page):
         project.call("monitor", "suite.yaml", "--out", "log.json").code == 2
         and len(log.read_bytes().splitlines()) == 24
     )
+    assert [project.call("monitor", "suite.yaml", "--out", name).code for name in ("kept", "t.xlsx")] == [1, 2]

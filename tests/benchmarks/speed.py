@@ -1,7 +1,7 @@
-"""Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [peers] [scale] [state] [cluster]
+"""Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [PART...]
 
-Each tool, this checkout too, is installed into an environment of its own, under the user's cache folder.
-docs/performance.md has the output.
+The parts are peers, logs, huge, scale, state and cluster. Each tool, this checkout too, is installed into an
+environment of its own, under the user's cache folder. docs/performance.md has the output.
 """
 
 import json
@@ -31,6 +31,12 @@ CHECKS = [
     {"must_call": ["get_weather"]},
 ]
 CPU_AGENT = "def answer(text):\n    return str(sum(n * n for n in range(5_000_000)))\n"
+REWRITING_LOOP = """
+import orjson
+with open("rows.jsonl", "rb") as rows, open("copy.jsonl", "wb") as copy:
+    for line in rows:
+        copy.write(orjson.dumps(orjson.loads(line)) + b"\\n")
+"""
 
 
 @dataclass
@@ -129,11 +135,11 @@ def ratio(slow, quick):
 
 def peers():
     print("| Workload | evalsuite | agent-framework-core | pydantic-evals | Against the faster |")
-    for count, times in ((1, 9), (10_000, 9), (100_000, 5)):
+    for count, times in ((1, 9), (10_000, 5), (100_000, 3)):
         race(count, times)
     with subprocess.Popen([sys.executable, HERE / "slow_model.py"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            race(1000, 9, server.stdout.readline().strip())
+            race(1000, 3, server.stdout.readline().strip())
         finally:
             server.kill()
 
@@ -152,17 +158,38 @@ def show(name, command, times=1):
     print(f"| {name} | {run.seconds:.2f} s | {run.mebibytes:.0f} MiB |", flush=True)
 
 
+def log_of(count):
+    return suite_of(log_records(count), checks=[], use="observable")
+
+
+def logs():
+    suite = log_of(200_000)
+    show("200,000 log records", ours(suite))
+    show("200,000 log records, --jobs 1", ours(suite, "--jobs", "1"))
+    own, loop = measure([ours(log_of(2_000_000)), [evalsuite().with_name("python"), "-c", REWRITING_LOOP]])
+    assert json.loads(own.printed)["counts"]["trials"] == 2_000_000
+    print(f"| 2,000,000 log records | {own.seconds:.2f} s | {own.mebibytes:.0f} MiB |")
+    print(f"A loop that only rewrites them takes {loop.seconds:.2f} s, {ratio(own, loop)}", flush=True)
+
+
+def huge():
+    show("10,000,000 log records", ours(log_of(10_000_000)))
+
+
+def chinese_answers(count):
+    for n in range(count):
+        said = f"## 退货说明\n\n订单 **{n}** 可以在**３０ 天**内退货：\n\n- 运费 `１２.００` 元\n- 见[政策](/help)"
+        yield {"id": str(n), "output": said, "must_mention": ["30天内退货", "12元"], "must_not_mention": ["保证"]}
+
+
 def scale():
-    for count in (20_000, 200_000):
-        show(f"{count:,} recorded", ours(suite_of(answers(count))), times=3)
-    for count in (2000, 20_000):
-        show(f"{count:,} answers of 50 KB", ours(suite_of(answers(count, padding=" and so on" * 5000))))
-    show("1,000,000 log records", ours(suite_of(log_records(1_000_000), checks=[], use="observable")), times=3)
+    show("20,000 answers in Chinese Markdown", ours(suite_of(chinese_answers(20_000), checks=["non_empty"])))
+    show("2,000 answers of 50 KB", ours(suite_of(answers(2000, padding=" and so on" * 5000))))
     lines = ["target: recorded", f"checks: {json.dumps(CHECKS)}", "samples:"]
     for row in answers(10_000):
         lines += [f"  {'-' if key == 'id' else ' '} {key}: {value}" for key, value in row.items()]
     Path("inline.yaml").write_text("\n".join(lines))
-    show("validate 10,000 inline samples", [evalsuite(), "validate", "inline.yaml"], times=3)
+    show("validate 10,000 inline samples", [evalsuite(), "validate", "inline.yaml"])
 
 
 def state():
@@ -176,7 +203,7 @@ def state():
 def cluster():
     Path("agent.py").write_text(CPU_AGENT)
     suite = suite_of(answers(60, live=True), target={"python": "agent.py:answer"}, checks=["non_empty"], concurrency=4)
-    alone, shared = measure([ours(suite), ours(suite, "--cluster", "local")], times=3)
+    alone, shared = measure([ours(suite), ours(suite, "--cluster", "local")])
     assert passed(alone.printed) == passed(shared.printed) == 60
     print(f"CPU-bound agent: {alone.seconds:.1f} s alone, {shared.seconds:.1f} s on a cluster, {ratio(alone, shared)}")
 
@@ -184,5 +211,6 @@ def cluster():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in sys.argv[1:] or ("peers", "scale", "state", "cluster"):
-            {"peers": peers, "scale": scale, "state": state, "cluster": cluster}[part]()
+        parts = {part.__name__: part for part in (peers, logs, huge, scale, state, cluster)}
+        for name in sys.argv[1:] or parts:
+            parts[name]()

@@ -104,15 +104,15 @@ def monitor(
         _announce(
             prepared.suite.name, following.follow(prepared, window, by, interval), prometheus, hook, output_format
         )
-    if out:
-        monitoring.refuse_replacing_the_log(prepared, out)
+    kept = monitoring.files_for(out) if out else []
     found = monitoring.monitor(prepared, window, by)
-    if out:
-        monitoring.keep(found, out)
+    monitoring.keep(found, kept)
     console.show_warnings(as_problems(found.warnings))
     if prometheus:
         alerts.write_prometheus(prometheus, found.suite, {name: group.slos for name, group in found.groups.items()})
     console.show(output_format, found, monitor_lines)
+    if kept:
+        console.complain(say("screen.report", page=kept[-1]))
     return EXIT_CODES[found.verdict]
 
 

@@ -55,8 +55,10 @@ class Engine:
         max_cost: float | None = None,
         cluster: str | None = None,
         hold: Callable[[TrialRecord], None] | None = None,
+        has_enough: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`hold` stores an answer that has been paid for, while its judges are still to be asked."""
+        """`hold` stores a paid answer whose judges are still to be asked. Once it `has_enough`, no trial starts."""
+        self._has_enough = has_enough
         self._prepared, self._cluster, self._hold = prepared, cluster, hold
         caching = cache and prepared.calls_agent
         self._cache_keys = (
@@ -65,8 +67,6 @@ class Engine:
         self.services = Services(prepared.suite.timeout)
         self.budget = Budget(max_cost, self.services)
         self.interrupted = False
-        self.has_enough = False
-        """Once this is set, no further trial starts."""
 
     def drive(self, work: Iterator[Work], sink: Sink) -> None:
         asyncio.run(self._drive(work, sink))
@@ -87,7 +87,7 @@ class Engine:
 
         async def worker() -> None:
             for job, number, answer in work:
-                if self.has_enough:
+                if self._has_enough():
                     return
                 while self.budget.may_overspend():
                     await asyncio.sleep(0.01)
@@ -96,7 +96,7 @@ class Engine:
                 sink([record_of(prepared, job, number, attempt)], [job])
                 self.budget.in_flight -= 1
                 self.budget.finished += 1
-                if self.interrupted or self.has_enough:
+                if self.interrupted or self._has_enough():
                     return
 
         workers = [loop.create_task(worker()) for _ in range(min(prepared.suite.concurrency, prepared.trials or 10**9))]
@@ -134,7 +134,7 @@ class Engine:
                     yield Work(job, number, attempt)
             if records:
                 sink(records, jobs)
-            if self.interrupted or self.has_enough:
+            if self.interrupted or self._has_enough():
                 return
 
     async def _trial(self, executor: Executor, job: Job, number: int, answer: Attempt | None) -> Attempt:

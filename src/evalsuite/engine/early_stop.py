@@ -1,9 +1,18 @@
 """--stop-early."""
 
+from typing import NamedTuple
+
 from evalsuite.engine.baseline import HeldToBaseline
 from evalsuite.engine.prepared import Prepared
+from evalsuite.i18n import count, say
 from evalsuite.metrics.prospects import Prospects
 from evalsuite.metrics.tally import Tally
+
+
+class Saved(NamedTuple):
+    trials: int
+    reasons: list[str]
+    """Why the run must fail without them."""
 
 
 class EarlyStop:
@@ -11,18 +20,27 @@ class EarlyStop:
         """The suite's samples must have been validated, which counts them."""
         self._trials, planner = prepared.trials or 0, prepared.planner
         baseline = (held_to.snapshot, held_to.strictness) if held_to else None
-        self._prospects = Prospects(self._trials, planner.repeats, dict(planner.check_roles), baseline)
+        # Recorded samples may have different numbers of trials.
+        samples = self._trials if prepared.recorded else self._trials // planner.repeats
+        self._prospects = Prospects(self._trials, samples, planner.repeats, dict(planner.check_roles), baseline)
         self._next_look = 0
-        self.reasons: list[str] = []
-        """Why the run must fail, once that is sure."""
+        self._reasons: list[str] = []
 
-    def is_due(self, tally: Tally) -> bool:
-        if tally.trials >= self._next_look and not self.reasons:
+    @property
+    def is_due(self) -> bool:
+        return bool(self._reasons)
+
+    def look_at(self, tally: Tally) -> None:
+        if tally.trials >= self._next_look and not self._reasons:
             # A look works through all the results so far, so they get rarer, at a cost of 1% more trials.
             self._next_look = tally.trials + 1 + tally.trials // 100
-            self.reasons = self._prospects.lost_gates(tally)
-        return bool(self.reasons)
+            self._reasons = self._prospects.lost_gates(tally)
 
-    def conclude(self, tally: Tally) -> tuple[list[str], int]:
-        """The reasons as they stand now that the trials in flight have ended, and the number that never started."""
-        return self._prospects.lost_gates(tally) or self.reasons, self._trials - tally.trials
+    def saved(self, tally: Tally) -> Saved | None:
+        """Once the trials in flight have ended."""
+        if not (self._reasons and (left := self._trials - tally.trials)):
+            return None
+        reasons = self._prospects.lost_gates(tally) or self._reasons
+        if errored := tally.counts().errored:
+            reasons = [*reasons, say("run.errors", errored=errored, trials=count(tally.trials, "trial"))]
+        return Saved(left, reasons)

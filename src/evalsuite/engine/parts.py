@@ -11,6 +11,7 @@ from evalsuite.config.loader import load_suite
 from evalsuite.config.source_reader import replaced_by
 from evalsuite.config.suite import Job, Suite
 from evalsuite.engine.driver import Engine, work_on
+from evalsuite.engine.exits import exits_guarded
 from evalsuite.engine.prepared import Prepared, built_ins
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import Problems, SuiteError
@@ -44,6 +45,8 @@ class Order(NamedTuple):
     part: Part
     results: Path
     """Where its lines go."""
+    only_reads: bool
+    """For its ids, where a plugin must not be shown a sample twice."""
     ids: list[str] | None = None
 
 
@@ -55,7 +58,7 @@ class GradedPart:
     tables: list[FileOrigin]
     too_old: int
     lacks_nothing: bool
-    """Whether the suite would be valid with these samples alone. It then is with more."""
+    """Whether these samples alone have every name, column and tag that the suite asks for."""
 
 
 @lru_cache(maxsize=1)
@@ -68,7 +71,7 @@ def _loaded(order: SuiteOrder, context: Context) -> Suite:
 
 def grade_part(order: Order) -> GradedPart | None:
     """None where it takes one process that reads everything, be it only to word a mistake."""
-    with suppress(SuiteError, FileNotFoundError, PermissionError):
+    with exits_guarded(), suppress(SuiteError, FileNotFoundError, PermissionError):
         return _graded(order) if crc32(content_of(order.part)) == order.part.checksum else None
     return None
 
@@ -90,7 +93,8 @@ def _graded(order: Order) -> GradedPart | None:
             for record in records:
                 tally.add(record)
 
-        (engine := Engine(prepared)).drive(work_on(prepared, planner.each_job()), keep)
+        jobs = (job for job in planner.each_job() if not order.only_reads)
+        (engine := Engine(prepared)).drive(work_on(prepared, jobs), keep)
     if engine.interrupted:
         raise KeyboardInterrupt
     if suite.problems.errors or planner.has_numbered_trials:

@@ -12,11 +12,11 @@ from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import baseline
 from evalsuite.engine.driver import Engine, Sink, Work, work_on
 from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
-from evalsuite.engine.early_stop import EarlyStop
+from evalsuite.engine.early_stop import EarlyStop, Saved
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
-from evalsuite.engine.spreading import Spread, files_to_spread
+from evalsuite.engine.spreading import InParts, files_to_spread
 from evalsuite.engine.stored import tally_of
 from evalsuite.i18n import count, say
 from evalsuite.metrics.comparison import Snapshot, compare
@@ -54,6 +54,7 @@ class _Ending(NamedTuple):
     interrupted: bool
     halted: str
     """Why it could not go on."""
+    saved: Saved | None = None
 
 
 class Runner:
@@ -89,13 +90,16 @@ class Runner:
         self.spent, self._has_superseded_lines = 0.0, False
         self.rules = replace(prepared.rules, strict=options.strict)
         self.tally = self._new_tally()
-        self._early_stop = EarlyStop(prepared, self._held_to) if options.stop_early else None
+        # Lines that other checks graded must all be graded again, and that costs no call of the agent.
+        is_regrading = self.earlier and options.resume and self.earlier.head.grading != prepared.grading
+        self._early_stop = EarlyStop(prepared, self._held_to) if options.stop_early and not is_regrading else None
 
     def _new_tally(self) -> Tally:
         prepared = self.prepared
         is_compared = self._held_to or self._save_to or prepared.config.label
         by_sample = bool(is_compared) or not prepared.recorded or prepared.planner.has_numbered_trials
-        return Tally(self.rules, by_sample, Scratch())
+        # Each look at an early stop sorts the measurements, which would add a copy of them to the file.
+        return Tally(self.rules, by_sample, None if self._options.stop_early else Scratch())
 
     def _validate_models(self, models: list[tuple[Place, ModelConfig]]) -> None:
         options, problems = self._options, []
@@ -150,21 +154,22 @@ class Runner:
                 from evalsuite.engine.cluster import ClusterWorkers
 
                 workers = stack.enter_context(closing(ClusterWorkers(address)))
-            if (spread := Spread(self.prepared, workers, writer, self.tally)).grade(files, on_results):
+            if (spread := InParts(self.prepared, workers, writer, self.tally)).grade(files, on_results):
                 return _Ending(spread.interrupted, spread.halted)
         self.tally = self._new_tally()
         return None
 
     def _in_one_process(self, writer: Writer, on_results: Callable[[Finished], None], began: float) -> _Ending:
         options, prepared, own_metrics = self._options, self.prepared, OwnMetrics(self.prepared.suite)
+        early_stop = self._early_stop
 
         def tally(records: list[TrialRecord], jobs: list[Job]) -> None:
             for record in records:
                 self.tally.add(record)
             own_metrics.add(records, jobs)
             on_results(Finished.of(records))
-            if self._early_stop and self._early_stop.is_due(self.tally):
-                engine.has_enough = True
+            if early_stop:
+                early_stop.look_at(self.tally)
 
         def store(records: list[TrialRecord], jobs: list[Job]) -> None:
             writer.add(records)
@@ -174,16 +179,24 @@ class Runner:
             self._has_superseded_lines = True
             writer.add([record])
 
-        engine = Engine(prepared, cache=options.cache, max_cost=options.max_cost, cluster=options.cluster, hold=hold)
+        engine = Engine(
+            prepared,
+            cache=options.cache,
+            max_cost=options.max_cost,
+            cluster=options.cluster,
+            hold=hold,
+            has_enough=lambda: early_stop is not None and early_stop.is_due,
+        )
         with ExitStack() as stack:
             engine.drive(self._open(writer, stack, tally, began), store)
-        has_uncounted_lines = (engine.interrupted or engine.has_enough) and self._has_superseded_lines
+        saved = early_stop.saved(self.tally) if early_stop else None
+        has_uncounted_lines = (engine.interrupted or saved) and self._has_superseded_lines
         # That recorded answers are repeats of each other shows only as they are read.
         if has_uncounted_lines or (prepared.planner.has_numbered_trials and not self.tally.by_sample):
             self.tally = tally_of(map(read_trial, writer.lines(self._has_superseded_lines)), self.rules)
         own_metrics.work_out(self.tally)
         self.spent = engine.budget.spent
-        return _Ending(engine.interrupted, engine.services.halted)
+        return _Ending(engine.interrupted, engine.services.halted, saved)
 
     def _open(self, writer: Writer, stack: ExitStack, keep: Sink, began: float) -> Iterator[Work]:
         prepared, options = self.prepared, self._options
@@ -239,25 +252,27 @@ class Runner:
     def _conclude(self, ending: _Ending, began: float, folder: Path) -> tuple[RunHead, Findings]:
         prepared, held_to = self.prepared, self._held_to
         head, stopped = replace(self._head(began, folder), state="finished", seconds=round(time.time() - began, 3)), ""
-        lost, saved_trials = self._early_stop.conclude(self.tally) if self._early_stop else ([], 0)
+        saved = None if ending.interrupted or ending.halted else ending.saved
         if ending.interrupted:
             is_mixed = self.earlier and self.earlier.head.grading != head.grading
             head = replace(head, state="interrupted", grading="mixed" if is_mixed else head.grading)
             stopped = say("run.interrupted")
         elif ending.halted:
             head, stopped = replace(head, state="stopped"), say("run.stopped", why=ending.halted)
-        elif lost and saved_trials:
+        elif saved:
             head, stopped = (
                 replace(head, state="stopped"),
-                say("run.stopped-early", trials=count(saved_trials, "trial")),
+                say("run.stopped-early", trials=count(saved.trials, "trial")),
             )
         head, comparison = replace(head, samples_version=self.tally.samples_version()), None
         if held_to:
             comparison = held_to.compare(self.tally, prepared.selection.filters, stopped)
             head = replace(head, baseline=held_to.strictness, held_to_baseline=held_to.digest)
         findings, notes = self._decide(stopped, comparison), list[str]()
-        if lost and saved_trials and not (ending.interrupted or ending.halted):
-            findings = replace(findings, verdict="fail", reasons=[*lost, stopped], saved_trials=saved_trials)
+        if saved:
+            # The statistics of a part would seem to doubt what is certain.
+            findings = replace(findings, comparison=comparison and replace(comparison, advice=[]))
+            findings = replace(findings, verdict="fail", reasons=[*saved.reasons, stopped], saved_trials=saved.trials)
         if too_old := prepared.planner.stream.too_old:
             notes.append(say("run.too-old", too_old=too_old))
         if replace(prepared.selection, shard=None).filters:
@@ -271,8 +286,8 @@ class Runner:
             if not (self.tally.trials or stopped):
                 findings = replace(findings, verdict="pass", reasons=[say("run.empty-shard")])
         if self._save_to:
-            saved = baseline.save(self._save_to, head.suite, self.tally, findings, folder)
-            verdict = "incomplete" if saved.could_not_write else findings.verdict
-            findings = replace(findings, verdict=verdict, reasons=[*findings.reasons, *saved.words])
-            head = replace(head, saved_baseline=saved.digest)
+            kept = baseline.save(self._save_to, head.suite, self.tally, findings, folder)
+            verdict = "incomplete" if kept.could_not_write else findings.verdict
+            findings = replace(findings, verdict=verdict, reasons=[*findings.reasons, *kept.words])
+            head = replace(head, saved_baseline=kept.digest)
         return head, replace(findings, notes=[*findings.notes, *notes])

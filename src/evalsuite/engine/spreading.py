@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
+from evalsuite import limits
 from evalsuite.engine.options import Options
 from evalsuite.engine.parts import GradedPart, Order, SuiteOrder, grade_part
 from evalsuite.engine.prepared import Prepared
@@ -68,7 +69,7 @@ class _Settled(NamedTuple):
     regraded: Pending[GradedPart | None] | None
 
 
-class Spread:
+class InParts:
     def __init__(self, prepared: Prepared, workers: Workers, writer: Writer, tally: Tally) -> None:
         self._prepared, self._workers, self._writer, self._tally = prepared, workers, writer, tally
         self._warnings, self._too_old = Problems(), 0
@@ -109,7 +110,8 @@ class Spread:
         for file in files:
             for part in file.parts(size):
                 results = self._writer.file_for_part(next(numbers))
-                yield file, Order(*shared, file.source, suite.sources[file.source].since, part, results)
+                since = suite.sources[file.source].since
+                yield file, Order(*shared, file.source, since, part, results, only_reads=prepared.has_plugins)
 
     def _settled(self, files: list[InputFile]) -> Iterator[_Settled]:
         names, is_log = Names(), self._tally.rules.is_log
@@ -119,8 +121,8 @@ class Spread:
             if (ids := graded.stems.settled(names, may_repeat=is_log)) is None:
                 raise _NeedsOneProcess
             # A check may read its sample's id. A plain log has no checks, so its lines need only be renamed.
-            is_wrong = not is_log and ids != graded.stems.names
-            again = self._workers.submit(grade_part, order._replace(ids=ids)) if is_wrong else None
+            is_done = not order.only_reads and (is_log or ids == graded.stems.names)
+            again = None if is_done else self._workers.submit(grade_part, order._replace(ids=ids, only_reads=False))
             yield _Settled(file, order, graded, ids, again)
 
     def _awaited(self, pending: Pending[GradedPart | None]) -> GradedPart:
@@ -141,6 +143,8 @@ class Spread:
                 self._writer.add_lines(b"".join(map(with_id_suffix, lines, suffixes)))
         part.order.results.unlink()
         self._tally.merge(graded.tally)
+        if any(labelled.label_count > limits.LABELS for labelled in self._tally.labelled.values()):
+            raise _NeedsOneProcess
         self._warnings.note_new_causes(graded.warnings)
         self._too_old += graded.too_old
         seen = self._seen.setdefault(part.file, _Seen(graded.tables))

@@ -27,8 +27,8 @@ def question_of(record: TrialRecord) -> dict[str, Any]:
     return {"input": spoken[0]["content"] if asked[-1] == 0 else spoken[: asked[-1] + 1]}
 
 
-def tally_of(records: Iterable[TrialRecord], rules: Rules, by_sample: bool = True) -> Tally:
-    tally = Tally(rules, by_sample, Scratch())
+def tally_of(records: Iterable[TrialRecord], rules: Rules) -> Tally:
+    tally = Tally(rules, scratch=Scratch())
     for record in records:
         tally.add(record)
     return tally

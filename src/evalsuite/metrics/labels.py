@@ -97,6 +97,10 @@ class Labelled:
             self._pairs.append(self._numbers.setdefault(pair, len(self._numbers)))
         self.errors += is_error
 
+    @property
+    def label_count(self) -> int:
+        return len(self._spellings)
+
     def _spell(self, key: str, spelling: str) -> None:
         """The same in whatever order they come, and in lower case if any sample has it so."""
         self._spellings[key] = max(spelling, self._spellings.get(key, ""))

@@ -30,7 +30,8 @@ class _AfterZeros:
 @dataclass
 class Prospects:
     trials: int
-    """Of the whole run."""
+    most_samples: int
+    """Both are of the whole run."""
     repeats: int
     checks: Mapping[str, Role]
     baseline: tuple[Baseline, Strictness] | None
@@ -58,6 +59,8 @@ class Prospects:
     def _reach(self, slo: Slo, figure: Metric, tally: Tally) -> tuple[float, float]:
         """The lowest and the highest that the figure can end at."""
         left, value, kind = self.trials - tally.trials, figure.value or 0, slo.metric.partition(".")[2]
+        if slo.measure and tally.outcomes["error"]:
+            return 0, math.inf  # asking again would change what was measured
         if slo.measure:
             values = _AfterZeros(left, tally.signals[slo.measure].ordered())
             if kind.startswith("p"):
@@ -77,7 +80,7 @@ class Prospects:
         return {ids[i]: row for i, row in rows if row[1] == self.repeats and ids[i] not in errored}
 
     def _best_streak(self, tally: Tally, needs_all: bool, k: int) -> float:
-        size, samples = self.repeats, max(self.trials // self.repeats, 1)
+        size, samples = self.repeats, max(self.most_samples, 1)
         passes = [int(won) for won, _ in self._finished(tally).values()] if size >= k else []
         missed = (
             1 - stats.all_pass(size, won, k) if needs_all else stats.all_pass(size, size - won, k) for won in passes

@@ -1,8 +1,6 @@
 """One thing's results, and its rate and score with their intervals."""
 
-import math
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +9,31 @@ from evalsuite.records.findings import Metric
 
 Totals = dict[int, tuple[float, int]]
 """Each sample's total and number of trials."""
+
+
+_UNIT = 1 << 64
+
+
+class _Sums:
+    """Of scores and of their squares. In whole numbers they are the same in any order, which floats' are not."""
+
+    __slots__ = ("_squares", "_total", "size")
+
+    def __init__(self) -> None:
+        self.size = self._total = self._squares = 0
+
+    def add(self, score: float) -> None:
+        self.size += 1
+        self._total += (units := int(score * _UNIT))
+        self._squares += units * units
+
+    def merge(self, other: "_Sums") -> None:
+        self.size += other.size
+        self._total += other._total
+        self._squares += other._squares
+
+    def with_ones(self, ones: int) -> tuple[float, float]:
+        return (self._total + ones * _UNIT) / _UNIT, (self._squares + ones * _UNIT**2) / _UNIT**2
 
 
 class _BySample(NamedTuple):
@@ -31,7 +54,7 @@ class Series:
     def __init__(self) -> None:
         self._flawless = 0
         """The passes with a full score, which most results are."""
-        self._passes, self._scores = 0, Counter[float]()
+        self._passes, self._scores = 0, _Sums()
         """Of the others."""
         self._by_sample: _BySample | None = None
         self.errors = self.fallbacks = 0
@@ -44,7 +67,7 @@ class Series:
             self._flawless += 1
         else:
             self._passes += status == "pass"
-            self._scores[score or 0] += 1
+            self._scores.add(score or 0)
             self.errors += status == "error"
         if sample is not None:
             self._by_sample = kept = self._by_sample or _BySample.empty()
@@ -56,7 +79,7 @@ class Series:
         """`numbers` gives this series' number for each of the other's samples."""
         self._flawless += other._flawless
         self._passes += other._passes
-        self._scores.update(other._scores)
+        self._scores.merge(other._scores)
         self.errors += other.errors
         self.fallbacks += other.fallbacks
         self.paired += other.paired
@@ -69,7 +92,7 @@ class Series:
 
     @property
     def size(self) -> int:
-        return self._flawless + self._scores.total()
+        return self._flawless + self._scores.size
 
     def passes_by_sample(self) -> Totals:
         return _totals(self._by_sample.samples, self._by_sample.passes) if self._by_sample else {}
@@ -84,10 +107,7 @@ class Series:
     def score(self, repeated: bool) -> Metric:
         if not (size := self.size):
             return no_figure()
-        total, squares = (
-            math.fsum([self._flawless, *(score**power * times for score, times in self._scores.items())])
-            for power in (1, 2)
-        )
+        total, squares = self._scores.with_ones(self._flawless)
         figure = figure_of(total / size, size, self.errors, stats.interval_of_sums(size, total, squares))
         return _with_repeats(figure, self.scores_by_sample()) if repeated else figure
 

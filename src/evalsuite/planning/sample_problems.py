@@ -82,8 +82,11 @@ class SampleProblems:
         why, where = error.problem.message, check.node.place
         message = say("unusable-check", name=check.name, where=where, id=sample.id, why=why)
         place = sample.place(error.name if isinstance(error, Lacking) else None)
+        fix = error.problem.fix
+        if isinstance(error, Lacking) and any(chinese_field(column) == error.name for column in sample.columns):
+            fix = _how_to_map(error.name, sample)
         if not self._blames_headers(sample):
-            self._report((check.name, why), replace(error.problem, message=message, place=place))
+            self._report((check.name, why), replace(error.problem, message=message, place=place, fix=fix))
 
     def validate_checks(self, job: Job, signals_only: bool) -> None:
         """A sample must be able to fail."""

@@ -92,8 +92,12 @@ def _gathered(run: Run, workers: Workers | None) -> Gathered:
 _by_run: WeakKeyDictionary[Run, Gathered] = WeakKeyDictionary()
 
 
-def overview_of(run: Run, workers: Workers | None = None) -> Overview:
-    """Every report of a run shares one pass over its results."""
+def gather_ahead(run: Run, workers: Workers | None) -> None:
+    """Every report of a run shares one pass over its results. A reporter has no workers to give it."""
     if run not in _by_run:
         _by_run[run] = _gathered(run, workers)
+
+
+def overview_of(run: Run) -> Overview:
+    gather_ahead(run, None)
     return Overview(run, _by_run[run])

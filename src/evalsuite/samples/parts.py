@@ -24,7 +24,7 @@ class InputFile(NamedTuple):
     line_format: tuple[str, str] | None
 
     def parts(self, size: int) -> Iterator[Part]:
-        """Lines that are added after it was measured are left out."""
+        """A log that is growing ends with the part that reaches its measured size."""
         with open_binary(self.path) as file:
             if not (self.line_format and self.size):
                 yield Part(self.path, self.name, 0, self.size, crc32(file.read(self.size)))

@@ -27,7 +27,8 @@ def _opened(path: Path) -> tuple[Snapshot, Run | None]:
     if path.is_file() and path.name not in (SUMMARY, RESULTS):
         return Snapshot.stored(load_baseline(path)), None
     run = open_run(path)
-    return Snapshot.of(recount(run), "" if run.head.state == "finished" else run.findings.reasons[0]), run
+    gap = say("change.stopped-early", folder=run.folder) if run.findings.saved_trials else run.findings.reasons[0]
+    return Snapshot.of(recount(run), "" if run.head.state == "finished" else gap), run
 
 
 def _with_preference(
@@ -54,7 +55,7 @@ def compare_stored(
     suite: Path | None = None,
 ) -> Compared:
     (old, old_run), (new, new_run) = _opened(before), _opened(after)
-    found = compare(old, new, strictness)
+    found = compare(old, new, strictness, partial=bool(new_run and new_run.findings.saved_trials))
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
     advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
     broken = new_run.findings.never_broken if new_run else {}

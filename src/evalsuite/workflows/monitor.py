@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from evalsuite.config.suite import Job
-from evalsuite.documents.files import write_file
+from evalsuite.documents.files import reading, write_file
 from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
@@ -22,7 +22,6 @@ from evalsuite.records.run_head import Rules
 from evalsuite.records.sample import Sample
 from evalsuite.records.slo import Slo
 from evalsuite.reports.pages import page
-from evalsuite.samples.formats import files_of
 from evalsuite.samples.mapping import column_or_path
 from evalsuite.state import secrets
 from evalsuite.values.jsonio import as_builtins, stored
@@ -32,6 +31,7 @@ from evalsuite.values.quoting import as_text, is_blank
 ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
 MOST_GROUPS = 200
 _MOST_MARKS = 20_000
+_OPENING = b'{\n  "format": %d,\n  "verdict"' % FORMAT
 
 
 def validate_suite(prepared: Prepared) -> None:
@@ -128,16 +128,23 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
     )
 
 
-def refuse_replacing_the_log(prepared: Prepared, out: Path) -> None:
-    read = {path.resolve() for source in prepared.suite.sources if source.pattern for path in files_of(source)}
-    if out.resolve() in {*read, prepared.suite.path.resolve()}:
-        raise refuse("would-overwrite.input", path=out)
+def files_for(out: Path) -> list[Path]:
+    """A page, JSON, or a folder with both. They may replace only what `monitor` could have written."""
+    if out.suffix.lower() in (".html", ".htm", ".json"):
+        paths = [out]
+    elif out.is_file() or out.suffix.lower() in (".csv", ".xlsx", ".md", ".txt", ".pdf"):
+        raise refuse("bad-argument.monitor-out", path=out)
+    else:
+        paths = [out / "monitor.json", out / "monitor.html"]
+    for path in (path for path in paths if path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size):
+        with reading(path), path.open("rb") as file:
+            if file.read(len(_OPENING)) != _OPENING:
+                raise refuse("would-overwrite.input", path=path)
+    return paths
 
 
-def keep(found: Monitoring, out: Path) -> None:
-    """As a page, as JSON, or as a folder with both."""
-    is_a_file = out.suffix.lower() in (".html", ".htm", ".json")
-    for path in [out] if is_a_file else [out / "monitor.json", out / "monitor.html"]:
+def keep(found: Monitoring, paths: list[Path]) -> None:
+    for path in paths:
         if path.suffix.lower() == ".json":
             write_file(path, stored({"format": FORMAT} | as_builtins(found), indent=True))
         else:

@@ -8,7 +8,7 @@ from evalsuite.i18n import say_in
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
 from evalsuite.processes.workers import Workers
-from evalsuite.reports.overview import overview_of
+from evalsuite.reports.overview import gather_ahead
 from evalsuite.reports.rendering import render_own
 from evalsuite.state.language import LANGUAGES
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
@@ -31,7 +31,7 @@ def make_report(run: Run, reporter: Entry) -> bytes:
 
 
 def write_reports(run: Run, registry: Registry, template: Path | None = None, workers: Workers | None = None) -> None:
-    overview_of(run, workers)
+    gather_ahead(run, workers)
     for name, file in REPORTS.items():
         write_file(run.folder / file, registry.reporters[name].function(run))
     if template:
