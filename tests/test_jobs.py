@@ -23,7 +23,7 @@ import evalsuite
 from evalsuite.engine import runner, spreading
 from evalsuite.metrics import measurements, stats
 from evalsuite.reports import causes, overview
-from evalsuite.samples.ids import Names
+from evalsuite.samples.ids import Names, Stems
 from evalsuite.values import spilling
 
 LOG = {"target": "recorded", "use": "observable"}
@@ -131,7 +131,9 @@ def test_ids_are_the_same_once_they_are_on_disk(stems):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(spilling, "_MOST_HELD", 2)
         patch.setattr(spilling, "_SLOTS", 4)
-        spilt = Names()
+        spilt, in_parts = Names(), Names()
+        parts = [Stems(stems[n : n + 2], bytearray(2), bytearray(2)) for n in range(0, len(stems), 2)]
+        assert [name for part in parts for name in part.settled(in_parts, may_repeat=True)] == wanted
         assert [spilt.take(stem, 0, False) for stem in stems] == wanted and len(set(wanted)) == len(stems)
 
 

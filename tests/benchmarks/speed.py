@@ -179,7 +179,8 @@ def huge():
 def chinese_answers(count):
     for n in range(count):
         said = f"## 退货说明\n\n订单 **{n}** 可以在**３０ 天**内退货：\n\n- 运费 `１２.００` 元\n- 见[政策](/help)"
-        yield {"id": str(n), "output": said, "must_mention": ["30天内退货", "12元"], "must_not_mention": ["保证"]}
+        wanted = ["7天内退货" if n % 10 == 9 else "30天内退货", "12.00元"]
+        yield {"id": str(n), "output": said, "must_mention": wanted, "must_not_mention": ["保证"]}
 
 
 def scale():

@@ -77,6 +77,8 @@ class Stems:
 
     def settled(self, so_far: Names, may_repeat: bool) -> list[str] | None:
         """Their ids, after those of the parts before. None if one is repeated that must not be."""
+        if so_far.taken.put_if_all_new(self.names):
+            return self.names
         ids = list(map(so_far.take, self.names, repeat(0), map(bool, self.are_bare)))
         repeats_one = not may_repeat and any(compress(map(operator.ne, ids, self.names), self.are_given))
         return None if repeats_one else ids

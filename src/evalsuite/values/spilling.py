@@ -1,6 +1,7 @@
 """A mapping from texts to numbers that may outgrow memory, as the ids of a large log do."""
 
 import weakref
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -8,10 +9,7 @@ if TYPE_CHECKING:
 
 _MOST_HELD = 50_000
 _SLOTS = 1 << 24
-
-
-def _as_bytes(key: str) -> bytes:
-    return key.encode(errors="surrogatepass")
+_as_bytes = methodcaller("encode", "utf-8", "surrogatepass")
 
 
 class SpillingDict:
@@ -34,6 +32,17 @@ class SpillingDict:
         if len(self._held) >= _MOST_HELD:
             self._spill()
 
+    def put_if_all_new(self, keys: list[str]) -> bool:
+        """Many at once, with the value 0. If one is there already or comes twice, none is put."""
+        new, may_be_stored = dict.fromkeys(keys, 0), self._may_be_stored
+        doubtful = [key for key in keys if may_be_stored[hash(key) % _SLOTS]] if may_be_stored else []
+        if len(new) < len(keys) or not self._held.keys().isdisjoint(new) or set(map(self.get, doubtful)) - {None}:
+            return False
+        self._held |= new
+        if len(self._held) >= _MOST_HELD:
+            self._spill()
+        return True
+
     def _spill(self) -> None:
         import sqlite3
 
@@ -45,7 +54,8 @@ class SpillingDict:
                 self._database.execute("CREATE TABLE kept (key BLOB PRIMARY KEY, value) WITHOUT ROWID")
                 self._may_be_stored = bytearray(_SLOTS)
             # In order, each page of the table is visited once.
-            rows = ((_as_bytes(key), self._held[key]) for key in sorted(self._held))
+            keys = sorted(self._held)
+            rows = zip(map(_as_bytes, keys), map(self._held.get, keys), strict=True)
             self._database.executemany("INSERT OR REPLACE INTO kept VALUES (?, ?)", rows)
         except sqlite3.OperationalError as error:  # the temporary folder is full, or cannot be written
             raise OSError(str(error)) from error
