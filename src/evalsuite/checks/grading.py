@@ -11,7 +11,7 @@ from evalsuite.i18n import say
 from evalsuite.planning.steps import fill_in, holds, validate_options
 from evalsuite.plugins.trial import Doubted, Result, Trial, examining, scope_value
 from evalsuite.problems import Problem, Unmeasurable, caution, describe_exception
-from evalsuite.records.results import CheckRecord, Status, gravest
+from evalsuite.records.results import CheckRecord, Status, across_turns, gravest
 from evalsuite.records.slo import TOLERANCE
 from evalsuite.templating.sandbox import Absent
 from evalsuite.templating.templates import Template
@@ -192,7 +192,7 @@ def with_one_of_each_rule(results: list[CheckRecord]) -> list[CheckRecord]:
 def with_turns_averaged(results: list[CheckRecord], marks: dict[str, float]) -> list[CheckRecord]:
     """The turns' mean score on a check decides for all of them. A required check is not excused."""
     for name, mark in marks.items():
-        turns = [one for one in results if name in (one.name, one.turn_of) and one.status != "skipped"]
+        turns = across_turns(name, results)
         mean = sum(turn.score or 0 for turn in turns) / max(len(turns), 1)
         verdict: Status = "pass" if mean >= mark - TOLERANCE else "fail"
         overruled = [one for one in turns if one.status not in (verdict, "error")]

@@ -14,6 +14,7 @@ from evalsuite.records.slo import (
     CHECK_METRIC,
     LABEL_FIGURE,
     MEASURES,
+    OVER_ALL_LABELS,
     OVERALL,
     REPEAT_METRIC,
     SIGNAL_METRIC,
@@ -91,9 +92,9 @@ def validate_names(
 ) -> None:
     """`labels` has the actual ones of each `classification`."""
     problems = suite.problems
-    figures = [f"{name}.{figure}" for name in labels for figure in ("accuracy", "kappa", "precision", "recall", "f1")]
+    figures = [f"{name}.{figure}" for name in labels for figure in OVER_ALL_LABELS]
     for slo in suite.slos:
-        figure = LABEL_FIGURE.fullmatch(slo.metric.partition(".")[2]) if labels.get(slo.of) else None
+        figure = LABEL_FIGURE.fullmatch(slo.figure) if labels.get(slo.of) else None
         if figure and figure[3] and tags is not None and comparable(figure[3]) not in labels[slo.of]:
             problems.add("unknown-label", slo.place, fix=suggest(figure[3], sorted(labels[slo.of])), label=figure[3])
         if (check := CHECK_METRIC.fullmatch(slo.metric)) and check[1] not in checks:

@@ -9,7 +9,7 @@ from evalsuite.metrics.prospects import Prospects
 from evalsuite.metrics.tally import Tally
 
 
-class Saved(NamedTuple):
+class SavedTrials(NamedTuple):
     trials: int
     reasons: list[str]
     """Why the run must fail without them."""
@@ -36,11 +36,11 @@ class EarlyStop:
             self._next_look = tally.trials + 1 + tally.trials // 100
             self._reasons = self._prospects.lost_gates(tally)
 
-    def saved(self, tally: Tally) -> Saved | None:
+    def saved(self, tally: Tally) -> SavedTrials | None:
         """Once the trials in flight have ended."""
         if not (self._reasons and (left := self._trials - tally.trials)):
             return None
         reasons = self._prospects.lost_gates(tally) or self._reasons
         if errored := tally.counts().errored:
             reasons = [*reasons, say("run.errors", errored=errored, trials=count(tally.trials, "trial"))]
-        return Saved(left, reasons)
+        return SavedTrials(left, reasons)

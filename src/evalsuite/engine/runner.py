@@ -12,7 +12,7 @@ from evalsuite.config.suite import Job, Suite, TargetConfig
 from evalsuite.engine import baseline
 from evalsuite.engine.driver import Engine, Sink, Work, work_on
 from evalsuite.engine.earlier import stored_answers, unfinished, validate_resume
-from evalsuite.engine.early_stop import EarlyStop, Saved
+from evalsuite.engine.early_stop import EarlyStop, SavedTrials
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
@@ -54,7 +54,7 @@ class _Ending(NamedTuple):
     interrupted: bool
     halted: str
     """Why it could not go on."""
-    saved: Saved | None = None
+    saved: SavedTrials | None = None
 
 
 class Runner:

@@ -33,6 +33,11 @@ def _state_of(slo: Slo, figure: Metric, fail_on: str) -> SloState:
     )
 
 
+def passing_range(slo: Slo, fail_on: str) -> tuple[float, float]:
+    slack = TOLERANCE + slo.margin * (fail_on == "red")
+    return -math.inf if slo.min is None else slo.min - slack, math.inf if slo.max is None else slo.max + slack
+
+
 def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
     """The records with no result, where the SLO passes or fails by what they would have been. Otherwise 0."""
     # An error counts as not passed. That is the worst case under a `min` on all trials, and the best under a `max`.
@@ -41,8 +46,7 @@ def _unknown_that_decide(slo: Slo, figure: Metric, fail_on: str) -> int:
     unknown, total = figure.errors + figure.missing, figure.n + figure.missing
     lowest = (figure.value or 0) * figure.n / total
     highest = lowest + unknown / total
-    slack = TOLERANCE + slo.margin * (fail_on == "red")
-    low, high = -math.inf if slo.min is None else slo.min - slack, math.inf if slo.max is None else slo.max + slack
+    low, high = passing_range(slo, fail_on)
     is_sure = (low <= lowest and highest <= high) or highest < low or lowest > high
     return 0 if is_sure else int(unknown)
 

@@ -10,14 +10,13 @@ from typing import NamedTuple
 from evalsuite.metrics import stats
 from evalsuite.metrics.series import figure_of, no_figure
 from evalsuite.records.findings import Matrix, Metric
-from evalsuite.records.slo import LABEL_FIGURE, TOLERANCE
+from evalsuite.records.slo import LABEL_FIGURE, OVER_ALL_LABELS, TOLERANCE
 from evalsuite.text.looks import comparable
 
 Pair = tuple[str, str]
 """The actual label and the predicted one, as they are compared. A blank is none."""
 Pairs = tuple[Pair, ...]
 """Those of one sample's trials, sorted."""
-OVERALL = ("accuracy", "kappa", "precision", "recall", "f1")
 _MOST_LISTED, _MOST_IN_A_MATRIX = 200, 100
 _SHUFFLES = 2000
 
@@ -63,7 +62,7 @@ def _variances(samples: Counter[Pairs], margins: Margins) -> dict[str, float]:
     n, without = samples.total(), defaultdict[str, list[tuple[float, int]]](list)
     for pairs, times in samples.items() if n > 1 else ():
         margins.add(pairs, -1)
-        for figure in OVERALL:
+        for figure in OVER_ALL_LABELS:
             without[figure].append((margins.value(figure), times))
         margins.add(pairs, 1)
     means = {figure: math.fsum(value * times for value, times in values) / n for figure, values in without.items()}
@@ -144,9 +143,9 @@ class Labelled:
             return {}
         # Repeats of one sample are not independent, so a count is worth no more than its samples.
         worth, variances = samples.total() / trials, _variances(samples, margins)
-        figures = {name: self._overall(name, margins, variances.get(name, 0), worth) for name in OVERALL}
+        figures = {name: self._overall(name, margins, variances.get(name, 0), worth) for name in OVER_ALL_LABELS}
         listed = sorted(margins.labels, key=lambda label: -margins.actual[label])[:_MOST_LISTED]
-        names = [f"{figure}.{self._spellings[label]}" for label in sorted(listed) for figure in OVERALL[2:]]
+        names = [f"{figure}.{self._spellings[label]}" for label in sorted(listed) for figure in OVER_ALL_LABELS[2:]]
         for match in filter(None, map(LABEL_FIGURE.fullmatch, [*names, *asked])):
             if match[3] and comparable(match[3]) in margins.labels:
                 figures[match[0]] = self._of_label(match[2], comparable(match[3]), margins, worth)

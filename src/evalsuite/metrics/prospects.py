@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from evalsuite.i18n import say
 from evalsuite.metrics import stats
+from evalsuite.metrics.colours import passing_range
 from evalsuite.metrics.gates import Evidence, Failed, gates_of
 from evalsuite.metrics.measurements import Ordered
 from evalsuite.metrics.tally import Tally
@@ -50,15 +51,14 @@ class Prospects:
             if (figure := metrics[slo.metric]).value is None or figure.n < slo.min_count:
                 continue
             low, high = self._reach(slo, figure, tally)
-            slack = TOLERANCE + slo.margin * (tally.rules.fail_on == "red")
-            is_short = slo.min is not None and high < slo.min - slack
-            if is_short or (slo.max is not None and low > slo.max + slack):
-                best = value_of(slo.metric, high if is_short else low)
+            least, most = passing_range(slo, tally.rules.fail_on)
+            if high < least or low > most:
+                best = value_of(slo.metric, high if high < least else low)
                 yield say("run.slo-lost", key=slo.key, best=best, limit=limit_of(slo))
 
     def _reach(self, slo: Slo, figure: Metric, tally: Tally) -> tuple[float, float]:
         """The lowest and the highest that the figure can end at."""
-        left, value, kind = self.trials - tally.trials, figure.value or 0, slo.metric.partition(".")[2]
+        left, value, kind = self.trials - tally.trials, figure.value or 0, slo.figure
         if slo.measure and tally.outcomes["error"]:
             return 0, math.inf  # asking again would change what was measured
         if slo.measure:

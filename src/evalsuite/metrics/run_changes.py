@@ -3,10 +3,10 @@
 import math
 
 from evalsuite.metrics import stats
-from evalsuite.metrics.labels import OVERALL, Shift, shifts
+from evalsuite.metrics.labels import Shift, shifts
 from evalsuite.records.baseline import Baseline
 from evalsuite.records.findings import Change, MetricChange
-from evalsuite.records.slo import TOLERANCE, Slo, Strictness
+from evalsuite.records.slo import OVER_ALL_LABELS, TOLERANCE, Slo, Strictness
 
 
 def result_of(change: float, p_value: float, strictness: Strictness) -> Change:
@@ -21,7 +21,7 @@ def label_shifts(before: Baseline, after: Baseline, slos: list[Slo], shared: lis
     for name, new in after.labels.items():
         old = before.labels.get(name, {})
         ids = [sample for sample in shared if sample in old and sample in new]
-        figures = list(dict.fromkeys([*OVERALL, *(slo.metric.partition(".")[2] for slo in slos if slo.of == name)]))
+        figures = list(dict.fromkeys([*OVER_ALL_LABELS, *(slo.figure for slo in slos if slo.of == name)]))
         moved = shifts([old[sample] for sample in ids], [new[sample] for sample in ids], figures)
         found |= {f"{name}.{figure}": (shift, len(ids)) for figure, shift in moved.items()}
     return found

@@ -15,7 +15,7 @@ from evalsuite.metrics.lapses import Lapses
 from evalsuite.metrics.measurements import BATCH, Measurements, Scratch
 from evalsuite.metrics.series import Series, figure_of, no_figure, rate
 from evalsuite.records.findings import Counts, Metric
-from evalsuite.records.results import CheckRecord, Status, TrialRecord, gravest
+from evalsuite.records.results import CheckRecord, Status, TrialRecord, across_turns, gravest
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, TOLERANCE, Role
 from evalsuite.records.transcript import SPENDING, Transcript
@@ -140,7 +140,7 @@ class Tally:
 
     def _add_across_turns(self, checks: list[CheckRecord], sample: int | None) -> None:
         for name, series in self._across_turns.items():
-            if turns := [c for c in checks if name in (c.name, c.turn_of) and c.status != "skipped"]:
+            if turns := across_turns(name, checks):
                 series.add(sample, gravest(turns).status, sum(turn.score or 0 for turn in turns) / len(turns))
 
     def _add_signals(self, transcript: Transcript, outcome: Status) -> None:
@@ -256,7 +256,7 @@ class Tally:
             if series.paired:
                 figures[f"checks.{name}.flip_rate"] = rate(series.flips, series.paired, series.errors)
         for name, labelled in self.labelled.items():
-            of_labels = labelled.figures(repeated, self.asked_of(name))
+            of_labels = labelled.figures(repeated, [slo.figure for slo in self.rules.slos if slo.of == name])
             figures |= {f"{name}.{figure}": metric for figure, metric in of_labels.items()}
         figures |= self.own_figures
         for tag in sorted(self.tags):
@@ -264,10 +264,6 @@ class Tally:
         figures |= self._streaks() if repeated else dict.fromkeys(("pass^1", "pass@1"), figures["pass_rate"])
         figures |= self._status_rates(also) | self._signal_figures(also)
         return figures | {name: no_figure() for name in also if name not in figures}
-
-    def asked_of(self, name: str) -> list[str]:
-        """The figures of an entry of `metrics` that SLOs name."""
-        return [slo.metric.partition(".")[2] for slo in self.rules.slos if slo.of == name]
 
     def _error_rate(self, repeated: bool) -> Metric:
         errors = self.outcomes["error"]
@@ -292,7 +288,7 @@ class Tally:
     def _status_rates(self, also: list[str]) -> dict[str, Metric]:
         seen: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        for status, times in sorted(self.statuses.items(), key=lambda item: -item[1]):
+        for status, times in Counter(self.statuses).most_common():
             seen[comparable(status)] += times
             spelling.setdefault(comparable(status), status.lower() if status.isupper() or status.istitle() else status)
         errors = self._unknown_status

@@ -7,14 +7,13 @@ import sys
 from contextlib import suppress
 
 from evalsuite.problems import describe_exception
+from evalsuite.processes.own_modules import private_pipes
 from evalsuite.state.context import Context
 
 
 def serve(language: str | None) -> None:
-    # Whatever a plugin prints or reads must stay out of the exchange.
-    orders, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    incoming, outgoing = private_pipes()
+    orders, replies = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
     sys.stdout = sys.stderr
     gc.set_threshold(200_000, 20, 100)
     with Context(language).entered(), suppress(EOFError, BrokenPipeError):

@@ -11,20 +11,16 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from evalsuite.i18n import say
+from evalsuite.processes.own_modules import start_module
 from evalsuite.state.context import current
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result", covariant=True)
-# -P keeps a file of the folder, such as yaml.py, from being imported in place of a library.
-_COMMAND = (sys.executable, "-P", "-m", "evalsuite.processes.worker")
 
 
 class WorkerLost(Exception):
@@ -69,14 +65,7 @@ class LocalWorkers:
         self._path = os.pathsep.join(folder for folder in sys.path if folder not in own_folders)
         self._own, self._lock = threading.local(), threading.Lock()
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._is_closed = self._is_used = False
-
-    @cached_property
-    def _threads(self) -> "ThreadPoolExecutor":
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._is_used = True
-        return ThreadPoolExecutor(self.size)
+        self._threads, self._is_closed = ThreadPoolExecutor(size), False
 
     def submit(self, function: Callable[..., _Item], *arguments: Any) -> Pending[_Item]:
         return self._threads.submit(self._call, pickle.dumps((function, arguments)), say("run.worker-died"))
@@ -84,14 +73,8 @@ class LocalWorkers:
     def _process(self) -> "subprocess.Popen[bytes]":
         with self._lock:
             if not (hasattr(self._own, "process") or self._is_closed):
-                # In a session of its own, Ctrl-C reaches only us, and we decide what is kept.
-                self._own.process = subprocess.Popen(
-                    [*_COMMAND, self._language or ""],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    env=os.environ | {"PYTHONPATH": self._path},
-                    start_new_session=True,
-                )
+                env = os.environ | {"PYTHONPATH": self._path}
+                self._own.process = start_module("evalsuite.processes.worker", self._language or "", env=env)
                 self._processes.append(self._own.process)
         process: subprocess.Popen[bytes] = self._own.process
         return process
@@ -114,8 +97,7 @@ class LocalWorkers:
             self._is_closed = True
         for process in self._processes:
             process.kill()
-        if self._is_used:
-            self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
         for process in self._processes:
             with suppress(OSError, ValueError):
                 process.communicate()

@@ -161,6 +161,11 @@ class Outline(Struct, frozen=True, gc=False):
     transcript: _Signals
 
 
+def across_turns(name: str, results: list[CheckRecord]) -> list[CheckRecord]:
+    """A check's results on each turn that it applied to."""
+    return [result for result in results if name in (result.name, result.turn_of) and result.status != "skipped"]
+
+
 def gravest(results: list[CheckRecord]) -> CheckRecord:
     """Of results that must all pass, the one that stands for them. A sure failure outranks an error."""
     return min(results, key=lambda result: (_GRAVITY.index(result.status), result.warning is None))

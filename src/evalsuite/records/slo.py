@@ -17,6 +17,7 @@ TAG_METRIC = re.compile(r"tags\.(.+)\.(pass_rate|score)", re.DOTALL)
 STATUS_METRIC = re.compile(r"status\.(.+)\.rate", re.DOTALL)
 LABEL_FIGURE = re.compile(r"(accuracy|kappa)|(precision|recall|f1)(?:\.(.+))?", re.DOTALL)
 """What follows the name of a `classification`."""
+OVER_ALL_LABELS = ("accuracy", "kappa", "precision", "recall", "f1")
 ABOUT_JUDGES = ("fallback_rate", "flip_rate")
 
 
@@ -48,6 +49,11 @@ class Slo:
         """The check whose results it limits."""
         match = CHECK_METRIC.fullmatch(self.metric) if self.on_check_results else None
         return self.of or (match[1] if match else None)
+
+    @property
+    def figure(self) -> str:
+        """What follows the name of its measure, or of its entry of `metrics`."""
+        return self.metric.partition(".")[2]
 
     @property
     def tag(self) -> str | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -89,15 +90,16 @@ def _gathered(run: Run, workers: Workers | None) -> Gathered:
     return _merged(run, (gather(run, stretch) for stretch in stretches))
 
 
-_by_run: WeakKeyDictionary[Run, Gathered] = WeakKeyDictionary()
+_by_run: WeakKeyDictionary[Run, Overview] = WeakKeyDictionary()
 
 
 def gather_ahead(run: Run, workers: Workers | None) -> None:
     """Every report of a run shares one pass over its results. A reporter has no workers to give it."""
     if run not in _by_run:
-        _by_run[run] = _gathered(run, workers)
+        # Of a copy, since an entry that held its own key would never be dropped.
+        _by_run[run] = Overview(copy(run), _gathered(run, workers))
 
 
 def overview_of(run: Run) -> Overview:
     gather_ahead(run, None)
-    return Overview(run, _by_run[run])
+    return _by_run[run]

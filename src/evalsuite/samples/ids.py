@@ -52,7 +52,7 @@ class Ids:
         self._names = Names()
 
     def assign(self, sample: Sample) -> str:
-        fields, stem = sample.fields, sample.id or _derived_id(sample.identifying_fields())
+        fields, stem = sample.fields, _stem_of(sample)
         if not self._origins or self._origins[-1] is not sample.origin:
             self._file_start = len(self._origins) * _MOST_LINES
             self._origins.append(sample.origin)
@@ -93,10 +93,14 @@ class PartIds(Ids):
 
     def assign(self, sample: Sample) -> str:
         stems = self.stems
-        stems.names.append(sample.id or _derived_id(sample.identifying_fields()))
+        stems.names.append(_stem_of(sample))
         stems.are_given.append(sample.id != "")
         stems.are_bare.append(_IDENTIFYING.isdisjoint(sample.fields))
         return (self._told or stems.names)[len(stems.names) - 1]
+
+
+def _stem_of(sample: Sample) -> str:
+    return sample.id or _derived_id(sample.identifying_fields())
 
 
 def _derived_id(fields: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ import msgspec
 
 from evalsuite.engine.exits import exit_at_once, exits_guarded
 from evalsuite.problems import SuiteError, describe_exception, mistake
+from evalsuite.processes.own_modules import private_pipes
 from evalsuite.processes.programs import kill_family
 from evalsuite.state.confinement import Confinement
 from evalsuite.state.context import Context
@@ -43,10 +44,8 @@ def _carry_out(order: Order, replies: IO[bytes]) -> None:
 
 
 def main() -> None:
-    # The user's code gets neither of the two pipes.
-    with open(os.dup(0), "rb") as orders, open(os.dup(1), "wb", buffering=0) as replies:
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+    incoming, outgoing = private_pipes()
+    with open(incoming, "rb") as orders, open(outgoing, "wb", buffering=0) as replies:
         if line := orders.readline():
             order = msgspec.json.decode(line, type=Order)
             unsaved = {Path(file).resolve(): content for file, content in order.unsaved.items()}

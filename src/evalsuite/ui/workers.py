@@ -1,7 +1,6 @@
 """Starts workers ahead of their orders, so that no one waits for Python to import evalsuite."""
 
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,19 +9,16 @@ from typing import Any
 import msgspec
 
 from evalsuite.problems import refuse
+from evalsuite.processes.own_modules import start_module
 from evalsuite.processes.programs import kill_family
 from evalsuite.ui.orders import Order, Progress, Refused, Reply
 
 SECONDS_TO_STOP = 5
-# -P keeps a file of the folder, such as yaml.py, from being imported in place of a library.
-_COMMAND = (sys.executable, "-P", "-m", "evalsuite.ui.worker")
 
 
 class Worker:
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-        )
+        self._process = start_module("evalsuite.ui.worker")
         self.was_stopped = False
 
     @property

@@ -99,12 +99,11 @@ class _Poll:
         totals, sizes = list(map(sum, self._scores.values())), list(map(len, self._scores.values()))
         win_rate, flips, errors = no_figure(), rate(self._flips, self._asked), len(self._errors)
         result: Change | None = None
+        summary = say("preference.nothing")
         if sizes:
             low, high = stats.mean_interval(totals, sizes)
             win_rate = figure_of(sum(totals) / sum(sizes), sum(sizes), errors, (low, high))
             result = "regressed" if high < 0.5 else None if errors else "improved" if low > 0.5 else "unchanged"
-        summary = say("preference.nothing")
-        if sizes:
             summary = say(
                 "preference.figures",
                 rate=value_of("rate", win_rate.value),
