@@ -130,6 +130,7 @@ class Project:
     def call(self, *arguments, stdin=b"", folder="", fresh=False, **options):
         """With `fresh`, or with settings that Python reads as it starts, it is a new interpreter and not a fork."""
         changed = {name for name, value in self.env.items() if os.environ.get(name) != value}
+        changed.discard("PYTHONDONTWRITEBYTECODE")
         if fresh or options or any(name.startswith(("PYTHON", "LC_", "LANG", "TZ")) for name in changed):
             with self.start(*arguments, **options) as process:
                 try:

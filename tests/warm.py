@@ -33,7 +33,7 @@ def serve():
         os.chdir(folder)
         os.environ.clear()
         os.environ.update(environment)
-        sys.argv[1:] = arguments
+        sys.argv[1:], sys.dont_write_bytecode = arguments, "PYTHONDONTWRITEBYTECODE" in environment
         main()
 
 
