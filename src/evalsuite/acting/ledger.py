@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from evalsuite.problems import describe_exception
@@ -17,8 +17,7 @@ from evalsuite.values.quoting import as_text
 active: ContextVar["Ledger"] = ContextVar("evalsuite_ledger")
 
 
-@dataclass
-class Entry:
+class Entry(Struct):
     call: ToolCall
     id: str | None = None
     was_asked: bool = False

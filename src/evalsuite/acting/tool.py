@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.problems import describe_exception
 from evalsuite.records.sample import Sample
@@ -19,8 +20,7 @@ class WrongArguments(Refusal):
     """The call does not fit the tool's parameters."""
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     name: str
     description: str
     parameters: Json

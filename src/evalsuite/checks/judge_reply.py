@@ -1,8 +1,9 @@
 """The one parser of judges' replies."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.i18n import say, say_in_english
 from evalsuite.text.lazy import lazy_pattern
@@ -41,8 +42,7 @@ _LABEL_END = lazy_pattern(r"[(（。]|\.(?:\s|$)| [-–—] (?!\d)|\*\*")
 _SCORE_END = lazy_pattern(rf"[,;](?!\d)|[，；]|{_LABEL_END.pattern}")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     value: float
     """On the judge's own scale."""
     label: str | None

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from evalsuite.config.environment import Environment
 from evalsuite.documents.node import Node
 from evalsuite.plugins.registry import Entry, Registry
@@ -107,8 +109,7 @@ class Check:
         return [candidate for candidate in candidates if isinstance(candidate, Template)]
 
 
-@dataclass(slots=True)
-class Step:
+class Step(Struct):
     """A check made ready for one sample. Without options it is skipped."""
 
     check: Check
@@ -121,8 +122,7 @@ class Step:
     """The function with its options filled in, where one step serves every sample."""
 
 
-@dataclass(slots=True)
-class Job:
+class Job(Struct):
     sample: Sample
     steps: list[Step]
     """Many jobs may share one list."""

@@ -1,8 +1,8 @@
 """One trial: ask the agent, and run the checks that need no model. This is the part that a cluster takes over."""
 
-from dataclasses import dataclass, field
 from typing import Protocol
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from evalsuite.checks.grading import run_steps, unchecked
@@ -19,8 +19,7 @@ from evalsuite.records.transcript import Transcript, as_read_today
 from evalsuite.values.quoting import shorten
 
 
-@dataclass(slots=True)
-class Attempt:
+class Attempt(Struct):
     transcript: Transcript
     turns: list[Transcript] | None = None
     error: str = ""
@@ -31,7 +30,7 @@ class Attempt:
     timed_out: bool = False
     unreported_usd: float = 0
     """What its calls that brought no answer probably cost."""
-    results: list[CheckRecord | None] = field(default_factory=list)
+    results: list[CheckRecord | None] = []
     """One for each step; None where a judge has yet to be asked."""
 
     @property
@@ -60,12 +59,14 @@ def trial_for(step: Step, job: Job, attempt: Attempt, whole: Trial) -> Trial:
 
 
 def check_locally(job: Job, number: int, attempt: Attempt) -> Attempt:
+    if not job.steps:
+        return attempt
     whole = Trial(job.sample, attempt.transcript, number, attempt.turns)
     if attempt.error:
         attempt.results = [_breach(step, whole) or unchecked(step, say("check.no-answer")) for step in job.steps]
     elif job.turns:
         attempt.results = [run_steps([step], trial_for(step, job, attempt, whole))[0] for step in job.steps]
-    elif job.steps:
+    else:
         attempt.results = run_steps(job.steps, whole)
     return attempt
 

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalsuite.checks.grading import run_waiting_step, unchecked
 from evalsuite.config.suite import Job
@@ -24,7 +25,7 @@ from evalsuite.store.format1 import as_record
 from evalsuite.values.batches import batches
 
 
-class Work(NamedTuple):
+class Work(Struct, frozen=True):
     """A trial that has yet to be run."""
 
     job: Job
@@ -86,14 +87,14 @@ class Engine:
             work = self._graded_at_once(work, sink)
 
         async def worker() -> None:
-            for job, number, answer in work:
+            for one in work:
                 if self._has_enough():
                     return
                 while self.budget.may_overspend():
                     await asyncio.sleep(0.01)
                 self.budget.in_flight += 1
-                attempt = await self._trial(executor, job, number, answer)
-                sink([record_of(prepared, job, number, attempt)], [job])
+                attempt = await self._trial(executor, one.job, one.number, one.known)
+                sink([record_of(prepared, one.job, one.number, attempt)], [one.job])
                 self.budget.in_flight -= 1
                 self.budget.finished += 1
                 if self.interrupted or self._has_enough():
@@ -124,14 +125,14 @@ class Engine:
     def _graded_at_once(self, work: Iterator[Work], sink: Sink) -> Iterator[Work]:
         """Known answers have nothing to wait for, pay for or cache. Yields the rare one with a check that waits."""
         for batch in batches(work):
-            checked = [(job, number, answer and check_locally(job, number, answer)) for job, number, answer in batch]
+            attempts = [one.known and check_locally(one.job, one.number, one.known) for one in batch]
             records, jobs = [], []
-            for job, number, attempt in checked:
+            for one, attempt in zip(batch, attempts, strict=True):
                 if attempt and all(attempt.results):
-                    records.append(record_of(self._prepared, job, number, attempt))
-                    jobs.append(job)
+                    records.append(record_of(self._prepared, one.job, one.number, attempt))
+                    jobs.append(one.job)
                 else:
-                    yield Work(job, number, attempt)
+                    yield Work(one.job, one.number, attempt)
             if records:
                 sink(records, jobs)
             if self.interrupted or self._has_enough():

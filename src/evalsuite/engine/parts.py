@@ -1,11 +1,13 @@
 """Grading one part of the recorded answers. A local worker or a cluster's does this."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
+
+from msgspec import Struct
 
 from evalsuite.config.loader import load_suite
 from evalsuite.config.source_reader import replaced_by
@@ -50,8 +52,7 @@ class Order(NamedTuple):
     ids: list[str] | None = None
 
 
-@dataclass
-class GradedPart:
+class GradedPart(Struct):
     tally: Tally
     stems: Stems
     warnings: Problems

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalsuite.i18n import say
 from evalsuite.metrics import stats
@@ -16,8 +17,7 @@ from evalsuite.records.findings import Metric
 from evalsuite.records.slo import REPEAT_METRIC, TOLERANCE, Role, Slo, Strictness
 
 
-@dataclass
-class _AfterZeros:
+class _AfterZeros(Struct):
     zeros: int
     values: Ordered
 
@@ -28,8 +28,7 @@ class _AfterZeros:
         return 0 if rank < self.zeros else self.values[rank - self.zeros]
 
 
-@dataclass
-class Prospects:
+class Prospects(Struct):
     trials: int
     most_samples: int
     """Both are of the whole run."""

@@ -4,8 +4,9 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.i18n import say
 from evalsuite.net.apis import APIS, build_request, read_reply
@@ -34,11 +35,10 @@ class BrokenOff(Unmeasurable):
         self.reply = reply
 
 
-@dataclass
-class Tab:
+class Tab(Struct):
     """Calls that are probably billed, though no answer came of them."""
 
-    unanswered: list[tuple[ModelConfig, list[Json]]] = field(default_factory=list)
+    unanswered: list[tuple[ModelConfig, list[Json]]] = []
     wasted: float = 0
 
     def estimate(self, usual_output: int) -> float:

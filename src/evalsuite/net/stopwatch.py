@@ -3,14 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from typing import TypeVar
+
+from msgspec import Struct, field
 
 _Value = TypeVar("_Value")
 
 
-@dataclass
-class Stopwatch:
+class Stopwatch(Struct):
     """A trial's time. Waiting to retry is neither the agent's latency nor part of its time limit."""
 
     deadline: asyncio.Timeout | None = None

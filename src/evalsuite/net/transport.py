@@ -5,10 +5,11 @@ import math
 import random
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from evalsuite.i18n import count, say
 from evalsuite.net.failures import ConnectionLost, Retryable, UnknownModel, failure
@@ -48,8 +49,7 @@ class _Host:
         self.closed_until = max(self.closed_until, time.monotonic() + seconds)
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     url: str
     body: Any
     headers: dict[str, str]

@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
 from typing import Any, Literal, TypeVar, overload
+
+from msgspec import Struct
 
 from evalsuite.i18n import say
 from evalsuite.plugins import signatures
@@ -17,8 +18,7 @@ Kind = Literal["check", "never", "metric", "target", "reporter"]
 _MARK = "_evalsuite_entries"
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
+class Entry(Struct, frozen=True, eq=False, dict=True):
     kind: Kind
     name: str
     function: Callable[..., Any]

@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from evalsuite.i18n import say
 from evalsuite.records.results import TrialRecord
@@ -24,8 +25,7 @@ class Example(NamedTuple):
     offset: int
 
 
-@dataclass
-class Cause:
+class Cause(Struct):
     """The trials that one check objected to, for one kind of reason."""
 
     group: str
@@ -36,7 +36,7 @@ class Cause:
     is_rest: bool
     """Whether it gathers the kinds that a check has beyond the limit."""
     count: int = 0
-    examples: list[Example] = field(default_factory=list)
+    examples: list[Example] = []
 
 
 class Causes:

@@ -1,9 +1,10 @@
 """A unique id for each sample."""
 
 import operator
-from dataclasses import dataclass, field
 from itertools import compress, repeat
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.problems import Problem, Problems, mistake
 from evalsuite.records.sample import Origin, Sample
@@ -67,13 +68,12 @@ class Ids:
         return name
 
 
-@dataclass
-class Stems:
+class Stems(Struct):
     """What the samples of one part of the input would be called, were each the only one."""
 
-    names: list[str] = field(default_factory=list)
-    are_given: bytearray = field(default_factory=bytearray)
-    are_bare: bytearray = field(default_factory=bytearray)
+    names: list[str] = []
+    are_given: bytearray = bytearray()
+    are_bare: bytearray = bytearray()
 
     def settled(self, so_far: Names, may_repeat: bool) -> list[str] | None:
         """Their ids, after those of the parts before. None if one is repeated that must not be."""

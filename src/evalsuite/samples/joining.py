@@ -25,8 +25,8 @@ def as_conversations(rows: Iterable[Read], column: str) -> Iterator[Read]:
         if name:
             groups.setdefault((name, trial), []).append(row)
         else:
-            yield row._replace(
-                faults=row.faults or [mistake("no-conversation", row.sample.place(column), column=column)]
+            yield replace(
+                row, faults=row.faults or [mistake("no-conversation", row.sample.place(column), column=column)]
             )
     for (name, _), group in groups.items():
         # A filter takes or leaves a conversation whole, since its topic often stands in the first row alone.

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.problems import Place, Problems, refuse
 from evalsuite.samples.fields import WORD_LISTS
@@ -26,15 +27,14 @@ _READY: dict[str, type] = {
 _MOST_KEPT = 1000
 
 
-@dataclass
-class Layout:
+class Layout(Struct):
     """What to do with each column."""
 
-    ours: list[tuple[str, str, Reader, type | None]] = field(default_factory=list)
-    nested: list[tuple[str, str, str]] = field(default_factory=list)
-    joined: list[tuple[str, str]] = field(default_factory=list)
+    ours: list[tuple[str, str, Reader, type | None]] = []
+    nested: list[tuple[str, str, str]] = []
+    joined: list[tuple[str, str]] = []
     """The columns of a list that may have several, such as 分类 beside 标签."""
-    others: list[str] = field(default_factory=list)
+    others: list[str] = []
 
 
 class Layouts:

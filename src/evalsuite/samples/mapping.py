@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.documents.sheets import unguarded
 from evalsuite.documents.typing_slips import too_deep
@@ -50,13 +52,12 @@ _LISTS = frozenset((*WORD_LISTS, *CALL_LISTS))
 _KEEP_THEIR_CELL = {"expected", "must_mention", "must_not_mention", "trial", *SIGNALS} - {"status", "timestamp"}
 
 
-@dataclass(slots=True)
-class _Row:
+class _Row(Struct):
     """What has been read of one row so far."""
 
-    fields: dict[str, Any] = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
-    first_read: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any] = {}
+    faults: list[Fault] = []
+    first_read: dict[str, Any] = {}
 
 
 def column_or_path(values: dict[str, Any], name: str) -> Any:
@@ -78,7 +79,7 @@ class RowMapper:
         self._readers = {
             name: kinds.READERS[schema["x-kind"]] for name, schema in SCHEMAS.items() if name not in unused
         }
-        self._readers["timestamp"] = partial(read_timestamp, dates=source.dates, zone=source.timezone)
+        self._readers["timestamp"] = lambda value: read_timestamp(value, source.dates, source.timezone)
         self._mapped = {name: origin for name, origin in source.fields.items() if origin is not None}
         # Each column, path or name that the suite asks for and that no row has shown yet, with where it was asked.
         self._unseen: dict[str, tuple[str, ...]] = {}

@@ -6,6 +6,8 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from evalsuite.documents.node import Node
 from evalsuite.problems import Place, Problem, mistake
 from evalsuite.records.previews import ColumnReading, TableReading
@@ -146,7 +148,7 @@ class Table(NamedTuple):
     """None for a sheet that is not read."""
 
 
-class Read(NamedTuple):
+class Read(Struct, frozen=True):
     """A row as a sample, before it is filtered and given its id."""
 
     sample: Sample

@@ -143,9 +143,10 @@ class SampleStream:
             if mapper.report_unseen(self._problems):
                 return
             mapped = as_conversations(turns, source.conversation)
-        for sample, found, is_wanted, _ in mapped:
-            if not is_wanted:
+        for read in mapped:
+            if not read.is_wanted:
                 continue
+            sample, found = read.sample, read.faults
             if source.since is not None:
                 if (moment := sample.fields.get("timestamp")) is None:
                     found = found or [mistake("no-timestamp", sample.place())]

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 _SHORTEST_HIDDEN = 4
 
@@ -14,14 +15,13 @@ def is_private(path: Path) -> bool:
     return any(name == ".git" or name.startswith(".env") for name in names) or path.suffix.lower() == ".env"
 
 
-@dataclass(frozen=True)
-class Confinement:
+class Confinement(Struct, frozen=True):
     folder: Path
     """With its links resolved."""
-    unsaved: Mapping[Path, bytes] = field(default_factory=dict)
+    unsaved: Mapping[Path, bytes] = {}
     """What is read in place of these files."""
     runs_code: bool = False
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = {}
     """Those of the suite's .env."""
 
     def without_values(self, message: str) -> str:

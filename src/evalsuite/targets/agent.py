@@ -4,11 +4,11 @@ import asyncio
 import copy
 import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from evalsuite import limits
@@ -41,8 +41,7 @@ def new_id() -> str:
     return os.urandom(16).hex()
 
 
-@dataclass
-class Conversation:
+class Conversation(Struct, dict=True):
     """One trial's state, across its turns."""
 
     sample: Sample
@@ -52,7 +51,7 @@ class Conversation:
     watch: Stopwatch
     stage: Stage
     id: str = field(default_factory=new_id)
-    history: list[Message] = field(default_factory=list)
+    history: list[Message] = []
     memory: Any = None
     """Whatever the agent needs to carry on, such as a framework's session."""
     partial: Transcript | None = None
@@ -64,7 +63,7 @@ class Conversation:
     """The agent has ended it, as by handing it to a person."""
     model_behind_harness: ModelConfig | None = None
     address_behind_harness: str | None = None
-    harness_replies: list[Reply] = field(default_factory=list)
+    harness_replies: list[Reply] = []
     """What `harness.llm` has been answered in this turn."""
 
     @cached_property
@@ -137,9 +136,9 @@ class Agent:
     """The model that it calls itself."""
     uses_http = False
     is_handed_tools = False
+    """Whether it acts through the environment's tools. Any other agent's calls are played on the state afterwards."""
     can_fetch_tools = False
     """Whether it runs in this process, where `current_harness()` gives it the state and the tools."""
-    """Whether it acts through the environment's tools. Any other agent's calls are played on the state afterwards."""
 
     def trial_numbers(self, job: Job, repeats: int) -> Sequence[int]:
         return range(repeats)
@@ -156,17 +155,16 @@ class Agent:
         yield from ()
 
 
-@dataclass
-class Setup:
+class Setup(Struct):
     """Helps a target's factory read its options, and notes what the target depends on."""
 
     suite: Suite
     config: TargetConfig
     world: World
-    templates: list[TargetTemplate] = field(default_factory=list)
-    files: dict[str, Path] = field(default_factory=dict)
+    templates: list[TargetTemplate] = []
+    files: dict[str, Path] = {}
     """The files that the suite names for it."""
-    further_files: set[Path] = field(default_factory=set)
+    further_files: set[Path] = set()
     """The rest of its own that can be seen, such as the modules that it imports."""
 
     @property

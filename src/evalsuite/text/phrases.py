@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
+
+from msgspec import Struct
 
 from evalsuite.text import digits
 from evalsuite.text.lazy import lazy_pattern
@@ -34,8 +35,7 @@ class Edges(Enum):
     """Not the rest of a longer number, nor of any word."""
 
 
-@dataclass(frozen=True, slots=True)
-class Phrase:
+class Phrase(Struct, frozen=True):
     exact: str
     """As it was typed, apart from its case."""
     even: str | None

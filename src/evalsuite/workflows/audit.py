@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -59,7 +58,7 @@ class _Grader:
 
     def grade(self, answers: list[tuple[Job, Attempt]]) -> list[_Graded]:
         """In order."""
-        jobs = [replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
+        jobs = [structs.replace(job, steps=[s for s in job.steps if self._runs(s)]) for job, _ in answers]
         records: dict[int, TrialRecord] = {}
         work = (Work(job, 0, attempt) for job, (_, attempt) in zip(jobs, answers, strict=True))
         run_each(self._prepared, work, lambda record, job: records.__setitem__(id(job), record))

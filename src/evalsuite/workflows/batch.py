@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec import Struct
 
 from evalsuite.config.suite import Suite
 from evalsuite.documents.files import write_file
@@ -44,8 +46,7 @@ class Watcher:
         """The runs of one suite's `targets` have been set side by side."""
 
 
-@dataclass
-class _Planned:
+class _Planned(Struct):
     source: SuiteSource
     label: str
     options: Options

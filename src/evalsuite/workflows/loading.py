@@ -3,9 +3,11 @@
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite import reports
 from evalsuite.config.loader import load_suite
@@ -32,8 +34,7 @@ def registry() -> Registry:
     return known
 
 
-@dataclass(frozen=True)
-class SuiteSource:
+class SuiteSource(Struct, frozen=True):
     """A suite as a command or a caller names it. It can be loaded more than once."""
 
     suite: Path | Mapping[str, Any]

@@ -1,8 +1,9 @@
 """A model's reply, whichever protocol carried it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.net.finishes import Finish, meaning_of
 from evalsuite.records.messages import Message, text_of
@@ -10,8 +11,7 @@ from evalsuite.records.messages import Message, text_of
 Json = dict[str, Any]
 
 
-@dataclass
-class Reply:
+class Reply(Struct):
     messages: list[Message]
     native: list[Json]
     """The reply as the vendor wants it back in the next request, reasoning and signatures included."""

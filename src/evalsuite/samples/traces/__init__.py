@@ -1,6 +1,6 @@
 """Trace exports as samples, one for each trace."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from evalsuite.problems import Problem, mistake
 from evalsuite.samples.source import Rows
@@ -8,11 +8,10 @@ from evalsuite.samples.traces.signs import is_export as is_export
 from evalsuite.samples.traces.span import Note, Span
 
 
-@dataclass
-class _Trace:
+class _Trace(Struct):
     line: int
-    spans: dict[str, Span] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
+    spans: dict[str, Span] = {}
+    notes: list[Note] = []
 
 
 def trace_rows(exports: Rows) -> Rows:

@@ -2,8 +2,9 @@
 
 import base64
 import re
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from evalsuite.samples.timestamps import read_timestamp
 
@@ -13,8 +14,7 @@ FINAL_OUTPUT = "output.is_final"
 _HEX = re.compile(r"[0-9a-fA-F]*")
 
 
-@dataclass(slots=True)
-class Span:
+class Span(Struct):
     trace_id: str
     id: str
     parent: str
@@ -24,12 +24,11 @@ class Span:
     attributes: Raw
     resource: Raw
     error: str | None
-    columns: Raw = field(default_factory=dict)
+    columns: Raw = {}
     """What a platform says of the whole trace, such as its user."""
 
 
-@dataclass(slots=True)
-class Note:
+class Note(Struct):
     """An event of a span, or a log record that names one. Either may hold messages."""
 
     trace_id: str
