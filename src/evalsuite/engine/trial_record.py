@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalsuite.checks.classification import with_labels
 from evalsuite.checks.grading import out_of_turns, score_trial, with_one_of_each_rule, with_turns_averaged
 from evalsuite.checks.review import with_marks
@@ -34,13 +36,12 @@ def _record(prepared: Prepared, job: Job, number: int, attempt: Attempt, results
     status: Status
     pass_score = prepared.suite.scorer.pass_score_of(job)
     status, score = ("error", 0.0) if attempt.error else score_trial(results, pass_score)
-    return TrialRecord(
+    record = TrialRecord(
         id=sample.id,
         trial=number,
         status=status,
         score=score,
         checks=results,
-        **{name: value for name, value in sample.fields.items() if name in _SHOWN_FIELDS},
         turn_inputs=[turn.input for turn in job.turns] if job.turns else None,
         scripted="mock_responses" in sample.fields and not (prepared.recorded or prepared.selection.no_mocks),
         transcript=attempt.transcript,
@@ -52,3 +53,6 @@ def _record(prepared: Prepared, job: Job, number: int, attempt: Attempt, results
         retries=attempt.retries,
         cached=attempt.cached,
     )
+    if _SHOWN_FIELDS.isdisjoint(fields := sample.fields):
+        return record
+    return replace(record, **{name: fields[name] for name in _SHOWN_FIELDS.intersection(fields)})

@@ -18,6 +18,7 @@ from evalsuite.values.kinds import read_milliseconds
 from evalsuite.values.quoting import as_text
 
 _TOOL_KEYS, _SIGNALS = {"messages", "tool_calls"}, frozenset(SIGNALS)
+_NOTHING = Transcript()
 
 
 @register("target", reads_samples=True)
@@ -42,7 +43,7 @@ class Recorded(Agent):
                 return replace(answer, transcript=self._world.played(job.sample, answer.transcript))
             return answer
         except Unmeasurable as error:
-            return Answer(_with_signals(Transcript(), job.sample), error=str(error))
+            return Answer(_with_signals(_NOTHING, job.sample), error=str(error))
 
 
 def _conversation_in(job: Job, parts: list[Sample]) -> Answer:
@@ -57,7 +58,7 @@ def _conversation_in(job: Job, parts: list[Sample]) -> Answer:
 def _transcript_in(sample: Sample) -> Transcript:
     fields = sample.fields
     if ANSWER_PARTS.isdisjoint(fields):
-        return _with_signals(Transcript(), sample)
+        return _with_signals(_NOTHING, sample)
     transcript = from_parts(
         fields | {"thinking": sample.columns["thinking"]} if "thinking" in sample.columns else fields
     )
@@ -86,4 +87,12 @@ def _with_signals(transcript: Transcript, sample: Sample) -> Transcript:
             transcript = replace(transcript, ttft_ms=read_milliseconds(sample.columns["ttft_ms"]))
     if _SIGNALS.isdisjoint(fields):
         return transcript
-    return replace(transcript, **{name: fields[name] for name in SIGNALS if name in fields})
+    return replace(
+        transcript,
+        status=fields.get("status", transcript.status),
+        latency_ms=fields.get("latency_ms", transcript.latency_ms),
+        cost_usd=fields.get("cost_usd", transcript.cost_usd),
+        input_tokens=fields.get("input_tokens", transcript.input_tokens),
+        output_tokens=fields.get("output_tokens", transcript.output_tokens),
+        timestamp=fields.get("timestamp", transcript.timestamp),
+    )

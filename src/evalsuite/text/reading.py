@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from evalsuite.text.lazy import lazy_pattern
 from evalsuite.text.looks import comparable, evened, with_plain_stops
@@ -17,8 +18,7 @@ _ARTICLE = lazy_pattern(r"\ba(?=\s+[*_`]*[a-z]{2})")
 """The a of "B, a prime" is not the choice A."""
 
 
-@dataclass(slots=True)
-class _View:
+class _View(Struct):
     """One spelling of the answer."""
 
     source: str
@@ -27,22 +27,28 @@ class _View:
     searched: str
     """`spelt`, with the Chinese comma and full stop made plain where looks do not count."""
     shown: Shown | None = None
+    _pieces: dict[str, str] = {}
+    """The spellings of those that positions were looked for in. A trial's reasons ask for many of the same."""
 
     def source_position(self, position: int) -> int:
         """Only a reason needs this, so it is worked out when asked and not kept for every character."""
         for part in _PART.finditer(self.source):
-            if position < (size := len(self.spell(part[0]))) or part.end() == len(self.source):
+            if part.end() == len(self.source) or position < (size := len(self._spelt(part[0]))):
                 cuts = range(len(part[0]) + 1)
                 return part.start() + bisect_right(cuts, position, key=partial(self._size, part[0])) - 1
             position -= size
         return 0
 
     def _size(self, text: str, cut: int) -> int:
-        return len(self.spell(text[:cut]).rstrip())
+        return len(self._spelt(text[:cut]).rstrip())
+
+    def _spelt(self, piece: str) -> str:
+        if piece not in self._pieces:
+            self._pieces[piece] = self.spell(piece)
+        return self._pieces[piece]
 
 
-@dataclass(slots=True)
-class Match:
+class Match(Struct):
     view: _View
     start: int
     end: int
@@ -111,10 +117,10 @@ class Reading:
         yield phrase.exact, _View(self.text, spell, self.exact, self.exact)
 
     def _even_views(self) -> Iterator[_View]:
-        if has_markup(self.text):
-            if self._shown is None:
-                shown = Shown(self.text)
-                self._shown = self._evened(shown.text, shown)
+        if not (self._shown or self._even) and has_markup(self.text):
+            shown = Shown(self.text)
+            self._shown = self._evened(shown.text, shown)
+        if self._shown:
             yield self._shown
         self._even = self._even or self._evened(self.text)
         yield self._even
