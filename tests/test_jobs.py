@@ -291,6 +291,16 @@ def test_a_limit_holds_for_all_the_parts_together(project):
     )
 
 
+def test_a_pattern_of_graphemes_is_timed(project):
+    samples = [{"output": "a" + "\u0301" * 60_000}]
+    assert (
+        "too long"
+        in project.run({"target": "recorded", "samples": samples, "checks": [{"regex": r"\X\d"}]}).records[0]["checks"][
+            0
+        ]["reason"]
+    )
+
+
 def test_a_plugin_sees_each_sample_once_and_under_its_own_id(project):
     code = "from evalsuite import check\n@check\ndef noted(trial):\n    with open('seen', 'a') as file:\n        file.write(trial.sample.id + '\\n')\n    return True"
     project.write("mine.py", code)
