@@ -5,12 +5,11 @@ from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
-_SIZE = 32
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = 32) -> Iterator[list[Item]]:
     stream = iter(items)
-    return iter(lambda: list(islice(stream, _SIZE)), [])
+    return iter(lambda: list(islice(stream, size)), [])
 
 
 def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
