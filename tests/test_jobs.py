@@ -111,12 +111,11 @@ def test_any_split_of_any_input_gives_the_run_of_one_process(tmp_path, monkeypat
 @given(st.lists(st.one_of(st.floats(0, 1e18), st.integers(0, 3).map(float)), min_size=1), st.floats(0, 100))
 def test_percentiles_stay_exact_on_disk(values, percent):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(measurements, "BATCH", 4)
+        patch.setattr(measurements, "_MOST_WAITING", 2)
         patch.setattr(measurements, "_SORTED_AT_ONCE", 3)
         kept = measurements.Measurements(measurements.Scratch())
         for number, value in enumerate(values, 1):
-            kept.recent.append(value)
-            kept.spill()
+            kept.add([value])
             assert kept.ordered().total == math.fsum(values[:number])
         ordered = kept.ordered()
     assert [ordered[rank] for rank in range(len(ordered))] == sorted(values) and ordered.total == math.fsum(values)
@@ -289,6 +288,13 @@ def test_a_limit_holds_for_all_the_parts_together(project):
     project.run(
         {"target": "recorded", "samples": "rows.jsonl", "metrics": {"m": "classification"}}, "--jobs", 2, code=2
     )
+
+
+def test_a_temporary_folder_that_cannot_be_used_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    monkeypatch.setattr(measurements, "_MOST_WAITING", 2)
+    with pytest.raises(OSError, match="TMPDIR"):
+        evalsuite.run(LOG | {"samples": [{"status": "success", "latency_ms": 1}] * 9}, out=tmp_path / "out")
 
 
 def test_a_pattern_of_graphemes_is_timed(project):

@@ -7,15 +7,16 @@ import random
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
+from evalsuite.engine.stored import tally_of
 from evalsuite.metrics.calibration import corrected_rate
 from evalsuite.metrics.comparison import Snapshot, compare
-from evalsuite.metrics.tally import Tally
 from evalsuite.records.results import CheckRecord, TrialRecord
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import Strictness
 from evalsuite.records.transcript import Transcript
 
 CHECKS = 5
+RULES, UNUSED = Rules([], "yellow", [], is_log=False), {"trial": 0, "transcript": Transcript(), "source": ""}
 
 
 def draw_samples(chance, count, pass_rate):
@@ -25,24 +26,14 @@ def draw_samples(chance, count, pass_rate):
 
 
 def one_run(chance, samples, repeats):
-    tally = Tally(Rules([], "yellow", [], is_log=False))
+    records = []
     for index, odds in enumerate(samples):
         for _ in range(repeats):
             passes = [chance.random() < p for p in odds]
             checks = [CheckRecord(str(n), "pass" if ok else "fail", float(ok), "") for n, ok in enumerate(passes)]
             status, score = "pass" if all(passes) else "fail", sum(passes) / CHECKS
-            tally.add(
-                TrialRecord(
-                    id=str(index),
-                    trial=0,
-                    status=status,
-                    score=score,
-                    checks=checks,
-                    transcript=Transcript(),
-                    source="",
-                )
-            )
-    return tally
+            records.append(TrialRecord(id=str(index), status=status, score=score, checks=checks, **UNUSED))
+    return tally_of(records, RULES)
 
 
 def coverage(count, repeats, pass_rate, runs):
@@ -89,15 +80,14 @@ def draw_labels(chance, count, accuracy):
 
 
 def labelled_run(chance, samples, repeats):
-    tally = Tally(Rules([], "yellow", [], is_log=False))
+    records = []
     for index, (actual, odds) in enumerate(samples):
         for _ in range(repeats):
             given = actual if chance.random() < odds else chance.choice([one for one in LABELS if one != actual])
             status, score = ("pass", 1.0) if given == actual else ("fail", 0.0)
             checks = [CheckRecord("intent", status, score, "", labels=(actual, given))]
-            parts = {"trial": 0, "transcript": Transcript(), "source": ""}
-            tally.add(TrialRecord(id=str(index), status=status, score=score, checks=checks, **parts))
-    return tally
+            records.append(TrialRecord(id=str(index), status=status, score=score, checks=checks, **UNUSED))
+    return tally_of(records, RULES)
 
 
 def true_label_figures(accuracy):

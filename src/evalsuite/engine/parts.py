@@ -91,8 +91,7 @@ def _graded(order: Order) -> GradedPart | None:
 
         def keep(records: list[TrialRecord], jobs: list[Job]) -> None:
             results.write(stored_lines(records))
-            for record in records:
-                tally.add(record)
+            tally.add(records)
 
         jobs = (job for job in planner.each_job() if not order.only_reads)
         (engine := Engine(prepared)).drive(work_on(prepared, jobs), keep)

@@ -164,8 +164,7 @@ class Runner:
         early_stop = self._early_stop
 
         def tally(records: list[TrialRecord], jobs: list[Job]) -> None:
-            for record in records:
-                self.tally.add(record)
+            self.tally.add(records)
             own_metrics.add(records, jobs)
             on_results(Finished.of(records))
             if early_stop:

@@ -12,6 +12,7 @@ from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
 from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import Run
+from evalsuite.values.batches import batches
 
 
 def question_of(record: TrialRecord) -> dict[str, Any]:
@@ -27,15 +28,15 @@ def question_of(record: TrialRecord) -> dict[str, Any]:
     return {"input": spoken[0]["content"] if asked[-1] == 0 else spoken[: asked[-1] + 1]}
 
 
-def tally_of(records: Iterable[TrialRecord], rules: Rules) -> Tally:
-    tally = Tally(rules, scratch=Scratch())
-    for record in records:
-        tally.add(record)
+def tally_of(records: Iterable[TrialRecord], rules: Rules, by_sample: bool = True) -> Tally:
+    tally = Tally(rules, by_sample, Scratch())
+    for batch in batches(records):
+        tally.add(batch)
     return tally
 
 
-def recount(run: Run) -> Tally:
-    tally, own = tally_of(run.records(), run.head.rules), run.head.rules.own_metrics
+def recount(run: Run, by_sample: bool = True) -> Tally:
+    tally, own = tally_of(run.records(), run.head.rules, by_sample), run.head.rules.own_metrics
     tally.own_figures = {name: figure for name, figure in run.findings.metrics.items() if name.partition(".")[0] in own}
     return tally
 

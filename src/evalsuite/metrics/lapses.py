@@ -1,7 +1,9 @@
 """Counts what the metrics do not show: failures that no tag's SLO sees, missing signals, and checks' warnings."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter, countOf
 
 from evalsuite import limits
 from evalsuite.i18n import say
@@ -10,6 +12,8 @@ from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
 
 _IDS_KEPT = 6
+_Cause = tuple[str, str, str | None]
+"""A warning's code, its check and its file."""
 
 
 class Lapses:
@@ -32,22 +36,23 @@ class Lapses:
         self.first_error = ""
         self.broken_metrics: list[str] = []
         """Why a plugin's metric gave no figure."""
-        self._warnings: dict[tuple[str, str, str | None], Problem] = {}
-        self._warned: Counter[tuple[str, str, str | None]] = Counter()
+        self._warnings: dict[_Cause, Problem] = {}
+        self._warned: Counter[_Cause] = Counter()
 
-    def add(self, record: TrialRecord) -> None:
-        transcript = record.transcript
-        if record.status == "fail" or record.score not in (1, None):
-            self._add_failures(record)
-        if record.status == "error" and not self.first_error:
-            self.first_error = record.error or next((c.reason for c in record.checks if c.status == "error"), "")
-        if self._measures and not (record.error or self._rules.logs_a_failure(record)):
-            self.successful += 1
+    def add(self, records: Sequence[TrialRecord]) -> None:
+        for record in records:
+            if record.status == "fail" or record.score not in (1, None):
+                self._add_failures(record)
+            if record.status == "error" and not self.first_error:
+                self.first_error = record.error or next((c.reason for c in record.checks if c.status == "error"), "")
+            if record.transcript.unknown_finish:
+                self.unknown_finishes[record.transcript.unknown_finish] += 1
+        if self._measures:
+            failed = self._rules.logged_failures(records)
+            successful = [one.transcript for one in records if not (one.error or one.transcript.status in failed)]
+            self.successful += len(successful)
             for measure in self._measures:
-                if getattr(transcript, measure) is None:
-                    self.lacking[measure] += 1
-        if transcript.unknown_finish:
-            self.unknown_finishes[transcript.unknown_finish] += 1
+                self.lacking[measure] += countOf(map(attrgetter(measure), successful), None)
 
     def _add_failures(self, record: TrialRecord) -> None:
         for breach in record.breaches:
@@ -62,11 +67,13 @@ class Lapses:
             self.low_scores += record.status == "fail" and not failed
 
     def add_warning(self, check: str, warning: WarningRecord) -> None:
-        cause = warning.code, check, warning.file
-        if cause in self._warnings or len(self._warnings) < limits.PROBLEMS_SHOWN:
+        if self._has_room_for(cause := (warning.code, check, warning.file)):
             self._warned[cause] += 1
             if cause not in self._warnings:
                 self._warnings[cause] = Problem.from_record(warning)
+
+    def _has_room_for(self, cause: _Cause) -> bool:
+        return cause in self._warnings or len(self._warnings) < limits.PROBLEMS_SHOWN
 
     def merge(self, other: "Lapses") -> None:
         self.breaches += other.breaches
@@ -79,9 +86,10 @@ class Lapses:
         self.lacking += other.lacking
         self.unknown_finishes += other.unknown_finishes
         self.first_error = self.first_error or other.first_error
-        self._warned += other._warned
         for cause, first in other._warnings.items():
-            self._warnings.setdefault(cause, first)
+            if self._has_room_for(cause):
+                self._warned[cause] += other._warned[cause]
+                self._warnings.setdefault(cause, first)
 
     def has_warning(self, code: str, check: str) -> bool:
         return any(cause[:2] == (code, check) for cause in self._warnings)

@@ -5,13 +5,16 @@ import tempfile
 import weakref
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import IO
 
-BATCH = 512
+from msgspec import Struct
+
+from evalsuite.values.spilling import on_disk
+
+_MOST_WAITING = 256
 """The most values that wait in memory, since a log has many windows, each with its own."""
 _SORTED_AT_ONCE = 100_000
 _WIDTH = array("d").itemsize
@@ -31,8 +34,10 @@ class Scratch:
 
     def put(self, values: "array[float]") -> int:
         """Gives the place of the first."""
-        self._file.seek((first := self._size) * _WIDTH)
-        self._file.write(values)
+        with on_disk():
+            self._file.seek((first := self._size) * _WIDTH)
+            self._file.write(values)
+            self._file.flush()
         self._size += len(values)
         return first
 
@@ -41,8 +46,7 @@ class Scratch:
         return array("d", self._file.read(count * _WIDTH))
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(Struct, frozen=True):
     """Sorted values in a file, which can be bisected as a list can."""
 
     scratch: Scratch
@@ -86,33 +90,32 @@ class Ordered:
 class Measurements:
     """Without a `scratch` it keeps everything in memory, and can be sent to another process."""
 
-    __slots__ = ("_ordered", "_scratch", "_spilled", "recent")
+    __slots__ = ("_ordered", "_recent", "_scratch", "_spilled")
 
     def __init__(self, scratch: Scratch | None = None) -> None:
-        self.recent = array("d")
-        """New values are appended here. `spill` must follow from time to time."""
+        self._recent = array("d")
         self._scratch = scratch
         self._spilled = array("Q")
         """The place and the size of each batch, in turn."""
         self._ordered: Ordered | None = None
 
     def __len__(self) -> int:
-        return len(self.recent) + sum(self._spilled[1::2])
+        return len(self._recent) + sum(self._spilled[1::2])
 
-    def spill(self) -> None:
-        if self._scratch and len(self.recent) >= BATCH // 2:
-            self._spilled.extend((self._scratch.put(self.recent), len(self.recent)))
-            del self.recent[:]
+    def add(self, values: Iterable[float]) -> None:
+        self._recent.extend(values)
+        if self._scratch and len(self._recent) >= _MOST_WAITING:
+            self._spilled.extend((self._scratch.put(self._recent), len(self._recent)))
+            del self._recent[:]
 
     def merge(self, other: "Measurements") -> None:
         for batch in other._batches():
-            self.recent.extend(batch)
-            self.spill()
+            self.add(batch)
 
     def _batches(self) -> "Iterator[array[float]]":
         if self._scratch:
             yield from map(self._scratch.get, self._spilled[::2], self._spilled[1::2])
-        yield self.recent
+        yield self._recent
 
     def ordered(self) -> Ordered:
         if self._ordered is None or len(self._ordered) != len(self):
@@ -121,12 +124,12 @@ class Measurements:
 
     def _runs(self) -> "Iterator[_Run | array[float]]":
         if not (self._scratch and self._spilled):
-            yield array("d", sorted(self.recent))
+            yield array("d", sorted(self._recent))
             return
         values: list[float] = []
         for batch in self._batches():
             values += batch
-            if len(values) >= _SORTED_AT_ONCE or batch is self.recent:
+            if len(values) >= _SORTED_AT_ONCE or batch is self._recent:
                 values.sort()
                 yield _Run(self._scratch, self._scratch.put(array("d", values)), len(values))
                 values.clear()

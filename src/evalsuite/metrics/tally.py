@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
@@ -12,10 +13,10 @@ from msgspec.structs import replace
 from evalsuite.metrics import stats
 from evalsuite.metrics.labels import Labelled
 from evalsuite.metrics.lapses import Lapses
-from evalsuite.metrics.measurements import BATCH, Measurements, Scratch
+from evalsuite.metrics.measurements import Measurements, Scratch
 from evalsuite.metrics.series import Series, figure_of, no_figure, rate
 from evalsuite.records.findings import Counts, Metric
-from evalsuite.records.results import CheckRecord, Status, TrialRecord, across_turns, gravest
+from evalsuite.records.results import CheckRecord, TrialRecord, across_turns, gravest
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import MEASURES, SIGNAL_METRIC, STATUS_METRIC, TOLERANCE, Role
 from evalsuite.records.transcript import SPENDING, Transcript
@@ -60,7 +61,7 @@ class Tally:
         self._checksum = 0
         self.ids: dict[str, int] = {}
         self.fingerprints: list[str] = []
-        self.outcomes = dict.fromkeys(("pass", "fail", "error", "skipped"), 0)
+        self.outcomes: Counter[str] = Counter()
         self.overall = Series()
         self.checks: dict[str, Series] = defaultdict(Series)
         self.labelled: dict[str, Labelled] = defaultdict(Labelled)
@@ -68,7 +69,7 @@ class Tally:
         """Those of plugins' metrics, which are worked out from whole trials and cannot be merged."""
         self.report_only: set[str] = set()
         self.tags: dict[str, Series] = defaultdict(Series)
-        self.statuses: dict[str, int] = defaultdict(int)
+        self.statuses: Counter[str] = Counter()
         self.signals = {name: Measurements(scratch) for name in MEASURES}
         self.notes: Counter[str] = Counter()
         self.judge_usage: Counter[str] = Counter()
@@ -81,37 +82,40 @@ class Tally:
     def samples(self) -> int:
         return len(self.ids) if self.by_sample else self.trials
 
-    def add(self, record: TrialRecord) -> None:
-        self.measure(record)
-        self.lapses.add(record)
-        if record.cached:
-            self.notes["cached"] += 1
-        if record.retries:
-            self.notes["retries"] += record.retries
+    def add(self, records: Sequence[TrialRecord]) -> None:
+        """It works through a column at a time, so many records at once cost far less than one after another."""
+        self.measure(records)
+        self.lapses.add(records)
+        self.notes["cached"] += sum([record.cached for record in records])
+        self.notes["retries"] += sum([record.retries for record in records])
 
-    def measure(self, record: TrialRecord) -> None:
+    def measure(self, records: Sequence[TrialRecord]) -> None:
         """Only as far as the metrics need."""
+        self.trials += len(records)
+        self.outcomes.update([record.status for record in records])
+        for record in records:
+            if record.status != "skipped" or record.checks or not self.rules.is_log:
+                self._add_result(record)
+        self._add_signals([record.transcript for record in records])
+
+    def _add_result(self, record: TrialRecord) -> None:
         status, sample = record.status, None
         if not self.by_sample:
             self._checksum += 0 if self.rules.is_log else _checksum(record.id + record.fingerprint)
         elif (sample := self.ids.setdefault(record.id, len(self.ids))) == len(self.fingerprints):
             self.fingerprints.append(record.fingerprint)
-        self.trials += 1
-        if not self.trials % BATCH:
-            for values in self.signals.values():
-                values.spill()
-        self.outcomes[status] += 1
         if status != "skipped":
             self.overall.add(sample, status, record.score)
             for tag in record.tags:
                 self.tags[tag].add(sample, status, record.score)
-            if status == "error" and sample is not None:
+        if status == "error":
+            self._unknown_status += record.transcript.status is None
+            if sample is not None:
                 self._errored.append(sample)
         for check in record.checks:
             self._add_check(check, sample)
         if self._across_turns:
             self._add_across_turns(record.checks, sample)
-        self._add_signals(record.transcript, status)
 
     def _add_check(self, check: CheckRecord, sample: int | None) -> None:
         series, role = self.checks[check.name], self.roles.get(check.name)
@@ -143,29 +147,19 @@ class Tally:
             if turns := across_turns(name, checks):
                 series.add(sample, gravest(turns).status, sum(turn.score or 0 for turn in turns) / len(turns))
 
-    def _add_signals(self, transcript: Transcript, outcome: Status) -> None:
-        if transcript.status is not None:
-            self.statuses[transcript.status] += 1
-        elif outcome == "error":
-            self._unknown_status += 1
-        if transcript.latency_ms is not None:
-            self.signals["latency_ms"].recent.append(transcript.latency_ms)
-        if transcript.ttft_ms is not None:
-            self.signals["ttft_ms"].recent.append(transcript.ttft_ms)
-        if transcript.cost_usd is not None:
-            self.signals["cost_usd"].recent.append(transcript.cost_usd)
-        if (tokens := transcript.tokens) is not None:
-            self.signals["tokens"].recent.append(tokens)
-        if (moment := transcript.timestamp) is not None:
-            if moment < self.earliest:
-                self.earliest = moment
-            if moment > self.latest:
-                self.latest = moment
-        if transcript.simulation:
-            for usage in transcript.simulation.usage:
+    def _add_signals(self, transcripts: list[Transcript]) -> None:
+        def reported(name: str) -> list[Any]:
+            return [value for value in map(attrgetter(name), transcripts) if value is not None]
+
+        self.statuses.update(reported("status"))
+        for name, values in self.signals.items():
+            values.add(reported(name))
+        if moments := reported("timestamp"):
+            self.earliest, self.latest = min(self.earliest, *moments), max(self.latest, *moments)
+        for simulation in reported("simulation"):
+            for usage in simulation.usage:
                 _count_call(usage, self.user_usage)
-        if transcript.cut_short:
-            self.notes[transcript.cut_short] += 1
+        self.notes.update(reported("cut_short"))
 
     def merge(self, other: "Tally") -> None:
         """Takes in what another tally of the same rules has counted, such as another shard's."""
@@ -193,8 +187,7 @@ class Tally:
             (self.judge_usage, other.judge_usage),
             (self.user_usage, other.user_usage),
         ):
-            for key, amount in more.items():
-                counted[key] += amount
+            counted.update(more)
         for measure, values in other.signals.items():
             self.signals[measure].merge(values)
         self.report_only |= other.report_only
@@ -288,7 +281,7 @@ class Tally:
     def _status_rates(self, also: list[str]) -> dict[str, Metric]:
         seen: Counter[str] = Counter()
         spelling: dict[str, str] = {}
-        for status, times in Counter(self.statuses).most_common():
+        for status, times in self.statuses.most_common():
             seen[comparable(status)] += times
             spelling.setdefault(comparable(status), status.lower() if status.isupper() or status.istitle() else status)
         errors = self._unknown_status

@@ -86,7 +86,7 @@ def _notes(tally: Tally) -> list[str]:
     ]
     notes += [say("note.never-applied", name=name) for name, series in tally.checks.items() if not series.size]
     kinds = ("truncated", "refused", "waiting", "unreviewed", "cached", "retries")
-    times = tally.notes + Counter(waiting=tally.statuses.get(WAITING, 0))
+    times = tally.notes + Counter(waiting=tally.statuses[WAITING])
     return notes + [say(f"note.{kind}", times=times[kind]) for kind in kinds if times[kind]]
 
 

@@ -1,7 +1,7 @@
 """SLOs over time, and when each breach began."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -65,12 +65,16 @@ class Windows:
         self._rules, self.width = rules, width
         self._tallies: dict[int, Tally] = defaultdict(partial(Tally, rules, by_sample, scratch))
 
-    def add(self, record: TrialRecord) -> float | None:
-        """Gives the start of its window."""
-        if (moment := record.transcript.timestamp) is None:
-            return None
-        self._tallies[index := int(moment // self.width)].measure(record)
-        return index * self.width
+    def add(self, records: Sequence[TrialRecord]) -> dict[float | None, list[int]]:
+        """Gives their places in the list, by the start of their window. One with no time has none."""
+        places, width = defaultdict[float | None, list[int]](list), self.width
+        for place, record in enumerate(records):
+            moment = record.transcript.timestamp
+            places[None if moment is None else moment // width * width].append(place)
+        for start, own in places.items():
+            if start is not None:
+                self._tallies[round(start / width)].measure([records[place] for place in own])
+        return places
 
     def merge(self, other: "Windows") -> None:
         for index, tally in other._tallies.items():

@@ -1,6 +1,7 @@
 """What a run is a run of, and how it was started. With its findings, this makes run.json."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -64,8 +65,12 @@ class Rules(Struct, frozen=True, omit_defaults=True, dict=True):
         return any(slo.metric == "error_rate" for slo in self.slos)
 
     def logs_a_failure(self, record: Outline | TrialRecord) -> bool:
-        status = record.transcript.status
-        return status is not None and status_key(status) not in self.successes
+        return bool(self.logged_failures([record]))
+
+    def logged_failures(self, records: Iterable[Outline | TrialRecord]) -> set[str]:
+        """Those of their statuses that are no success, as they are spelt."""
+        statuses = {record.transcript.status for record in records}
+        return {status for status in statuses if status is not None and status_key(status) not in self.successes}
 
 
 class TargetVersion(Struct, frozen=True):

@@ -1,20 +1,23 @@
 """One pass over a run's results, or over a stretch of them, for what the reports show beside its figures."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, not_
 
 from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.windows import Windows, fitting_width
-from evalsuite.records.results import WRONG, TrialRecord
+from evalsuite.records.results import WRONG, Outline, TrialRecord
 from evalsuite.reports.blame import blame_for
 from evalsuite.reports.causes import Causes, Example
 from evalsuite.reports.picks import Highest, Share
 from evalsuite.store.runs import Run
+from evalsuite.values.batches import batches
 
 MOST_TRIALS, WORST_OF_A_RUN = 10_000, 200
 MISSED = ("yellow", "red")
-_FIRST_FAILURES = 50
+_FIRST_FAILURES, _AT_ONCE = 50, 256
 
 
 class Gathered:
@@ -35,7 +38,7 @@ class Gathered:
         )
         self.slowest, self.dearest = Highest(WORST_OF_A_RUN), Highest(WORST_OF_A_RUN)
         self.over_a_limit = Highest(MOST_TRIALS)
-        self.blamed: dict[str, dict[float, Highest]] = {
+        self.blamed: dict[str, dict[float | None, Highest]] = {
             slo.key: defaultdict(partial(Highest, WORST_OF_A_RUN)) for slo in rules.slos
         }
         """By SLO and by the start of a window."""
@@ -59,34 +62,52 @@ class Gathered:
             self.windows.merge(later.windows)
 
 
+class _Pass:
+    """Fills a `Gathered`, a batch of trials at a time."""
+
+    def __init__(self, run: Run, found: Gathered) -> None:
+        self._rules, self._found, findings = run.head.rules, found, run.findings
+        self._newly = set(findings.comparison.newly_failing if findings.comparison else ())
+        self._flaky = set(findings.flaky)
+        self._blames = {slo.key: blame_for(slo, self._rules) for slo in self._rules.slos}
+        self._limits = [
+            (attrgetter(f"transcript.{slo.measure}"), slo.max)
+            for slo in self._rules.slos
+            if slo.measure and slo.max and not slo.metric.endswith(".total")
+        ]
+
+    def sort_out(self, offsets: Sequence[int], records: Sequence[Outline | TrialRecord]) -> None:
+        found, flaky, failed = self._found, self._flaky, self._rules.logged_failures(records)
+        in_trouble = [one.status in WRONG or one.transcript.status in failed or one.id in flaky for one in records]
+        found.troubled.add(list(compress(offsets, in_trouble)))
+        found.rest.add(list(compress(offsets, map(not_, in_trouble))))
+        found.slowest.add([record.transcript.latency_ms for record in records], offsets)
+        found.dearest.add([record.transcript.cost_usd for record in records], offsets)
+        for offset, record in compress(zip(offsets, records, strict=True), in_trouble):
+            if isinstance(record, TrialRecord) and record.went_wrong:
+                found.failures.add([offset])
+                found.causes.add(record, offset)
+                if record.id in self._newly:
+                    found.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))
+
+    def blame(self, offsets: Sequence[int], records: Sequence[TrialRecord]) -> None:
+        found = self._found
+        for value_in, limit in self._limits:
+            excess = [value / limit if value and value > limit else None for value in map(value_in, records)]
+            found.over_a_limit.add(excess, offsets)
+        by_window = found.windows.add(records) if found.windows else {None: list(range(len(records)))}
+        for start, places in by_window.items():
+            own, own_offsets = [records[place] for place in places], [offsets[place] for place in places]
+            for key, blame in self._blames.items():
+                found.blamed[key][start].add(blame.ranks(own), own_offsets)
+
+
 def gather(run: Run, stretch: range | None) -> Gathered:
-    rules, findings, found = run.head.rules, run.findings, Gathered(run, is_part=stretch is not None)
-    newly, flaky = set(findings.comparison.newly_failing if findings.comparison else ()), set(findings.flaky)
-    ranks = [(blame_for(slo, rules).rank, found.blamed[slo.key]) for slo in rules.slos]
-    limits = [
-        (attrgetter(f"transcript.{slo.measure}"), slo.max)
-        for slo in rules.slos
-        if slo.measure and slo.max and not slo.metric.endswith(".total")
-    ]
-    blames_any = bool(found.windows) or any(slo.status in MISSED for slo in findings.slos.values())
-    for offset, record in run.outlined(blames_any, stretch):
-        went_wrong = record.status in WRONG
-        (found.troubled if went_wrong or record.id in flaky or rules.logs_a_failure(record) else found.rest).add(offset)
-        found.slowest.add(record.transcript.latency_ms, offset)
-        found.dearest.add(record.transcript.cost_usd, offset)
-        if not isinstance(record, TrialRecord):
-            continue
-        if went_wrong:
-            found.failures.add(offset)
-            found.causes.add(record, offset)
-            if record.id in newly:
-                found.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))
+    work = _Pass(run, found := Gathered(run, is_part=stretch is not None))
+    blames_any = bool(found.windows) or any(slo.status in MISSED for slo in run.findings.slos.values())
+    for batch in batches(run.placed_records(stretch) if blames_any else run.outlined(stretch), _AT_ONCE):
+        offsets, records = zip(*batch, strict=True)
+        work.sort_out(offsets, records)
         if blames_any:
-            for value_in, limit in limits:
-                if (value := value_in(record) or 0) > limit:
-                    found.over_a_limit.add(value / limit, offset)
-            start = found.windows.add(record) if found.windows else None
-            for rank_of, by_window in ranks:
-                if (rank := rank_of(record)) is not None:
-                    by_window[-1 if start is None else start].add(rank, offset)
+            work.blame(offsets, records)
     return found

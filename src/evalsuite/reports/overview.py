@@ -13,7 +13,6 @@ from evalsuite.records.results import TrialRecord
 from evalsuite.reports.blame import blame_for
 from evalsuite.reports.gathering import MISSED, MOST_TRIALS, WORST_OF_A_RUN, Gathered, gather
 from evalsuite.reports.picks import Highest
-from evalsuite.store.format1 import read_trial
 from evalsuite.store.runs import Run
 
 _WORST_OF_A_WINDOW = 30
@@ -36,7 +35,7 @@ class Overview:
     @cached_property
     def failures(self) -> list[TrialRecord]:
         """The first ones."""
-        return list(map(read_trial, self._run.lines_at(self._found.failures.offsets)))
+        return list(self._run.records_at(self._found.failures.offsets).values())
 
     def picked(self, most: int = MOST_TRIALS) -> tuple[list[int], list[int]]:
         """For a page: the trials that a reader came for, the most telling first, and then others."""

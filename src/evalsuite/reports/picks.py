@@ -9,20 +9,20 @@ class Highest:
     """The trials that rank highest. Of equals, the earlier ones stay."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._floor = most, -math.inf
+        self._most = most
         self._heap: list[tuple[float, int]] = []
 
-    def add(self, rank: float | None, offset: int) -> None:
-        if rank is not None and rank > self._floor:
-            if len(self._heap) < self._most:
-                heapq.heappush(self._heap, (rank, -offset))
-            else:
-                heapq.heappushpop(self._heap, (rank, -offset))
-                self._floor = self._heap[0][0]
+    def add(self, ranks: Iterable[float | None], offsets: Iterable[int]) -> None:
+        floor = self._heap[0][0] if len(self._heap) == self._most else -math.inf
+        ranked = zip(ranks, offsets, strict=True)
+        self._take([(rank, -offset) for rank, offset in ranked if rank is not None and rank > floor])
 
     def merge(self, later: "Highest") -> None:
-        for rank, offset in sorted(later._heap, reverse=True):
-            self.add(rank, -offset)
+        self._take(later._heap)
+
+    def _take(self, entries: list[tuple[float, int]]) -> None:
+        for entry in entries:
+            (heapq.heappush if len(self._heap) < self._most else heapq.heappushpop)(self._heap, entry)
 
     @staticmethod
     def among(parts: Iterable["Highest"], most: int) -> list[int]:
@@ -33,14 +33,13 @@ class Share:
     """So many trials, taken at even steps. A `share` of 1 takes the first ones."""
 
     def __init__(self, most: int, share: float = 1) -> None:
-        self._most, self._share, self._due = most, share, 1.0
+        self._most, self._share, self._seen = most, share, 0
         self.offsets: list[int] = []
 
-    def add(self, offset: int) -> None:
-        if self._due >= 1 and len(self.offsets) < self._most:
-            self.offsets.append(offset)
-            self._due -= 1
-        self._due += self._share
+    def add(self, offsets: list[int]) -> None:
+        before, self._seen = self._seen, self._seen + len(offsets)
+        while len(self.offsets) < self._most and (due := math.ceil(len(self.offsets) / self._share)) < self._seen:
+            self.offsets.append(offsets[due - before])
 
     def merge(self, later: "Share") -> None:
         """A share may come to a few too many, since cutting those off would lose the end."""

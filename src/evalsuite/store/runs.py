@@ -109,19 +109,21 @@ class Run:
         with self._parsing():
             yield from map(read_trial, self.lines())
 
-    def placed_records(self) -> Iterator[tuple[int, TrialRecord]]:
+    def placed_records(self, stretch: range | None = None) -> Iterator[tuple[int, TrialRecord]]:
         """Each trial, after where its line starts."""
         with self._parsing():
-            for offset, line in self._placed_lines():
+            for offset, line in self._placed_lines(stretch):
                 yield offset, read_trial(line)
 
-    def outlined(
-        self, whole: bool = False, stretch: range | None = None
-    ) -> Iterator[tuple[int, Outline | TrialRecord]]:
-        """Each trial's outline, after where its line starts. One that went wrong comes whole, as `whole` has all do."""
+    def records_at(self, offsets: list[int]) -> dict[int, TrialRecord]:
+        with self._parsing():
+            return dict(zip(offsets, map(read_trial, self.lines_at(offsets)), strict=True))
+
+    def outlined(self, stretch: range | None = None) -> Iterator[tuple[int, Outline | TrialRecord]]:
+        """The same, with only the outline of a trial that did not go wrong."""
         with self._parsing():
             for offset, line in self._placed_lines(stretch):
-                yield offset, read_trial(line) if whole or (outline := read_outline(line)).status in WRONG else outline
+                yield offset, read_trial(line) if (outline := read_outline(line)).status in WRONG else outline
 
     @contextmanager
     def _parsing(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from msgspec import structs
 from evalsuite.config.suite import Job
 from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
-from evalsuite.metrics.tally import Tally
+from evalsuite.engine.stored import tally_of
 from evalsuite.metrics.windows import slo_states
 from evalsuite.problems import refuse
 from evalsuite.records.findings import SloState
@@ -79,9 +79,9 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
         cutoff = time.time() - width
         while recent and recent[0][0] < cutoff:
             recent.popleft()
-        tallies = {name: Tally(rules) for name in groups}
+        records: dict[str, list[TrialRecord]] = {name: [] for name in groups}
         for moment, group, record in recent:
             for name in {ALL, group} if moment >= cutoff else ():
-                tallies[name].add(record)
-        yield {name: slo_states(tally) for name, tally in tallies.items()}
+                records[name].append(record)
+        yield {name: slo_states(tally_of(own, rules)) for name, own in records.items()}
         time.sleep(interval)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from evalsuite.records.results import FORMAT, TrialRecord
 from evalsuite.state.context import current
 from evalsuite.store.runs import PLAN, SHARD_BASELINE, Run, read_stored, seen_from
 from evalsuite.store.writer import Writer
+from evalsuite.values.batches import batches
 from evalsuite.workflows.loading import prepare, registry
 from evalsuite.workflows.publishing import write_reports
 from evalsuite.workflows.review import suite_of
@@ -67,9 +69,11 @@ def _validate(shards: list[Run], out: Path) -> None:
 
 def _positioned(run: Run, tally: Tally) -> Iterator[tuple[tuple[int, int], TrialRecord]]:
     """Samples were dealt out in turn, so taking one from each shard in turn restores their order."""
-    for record in run.records():
-        tally.add(record)
-        yield (tally.ids.get(record.id, tally.trials - 1), _shard(run)[0]), record
+    shard, _ = _shard(run)
+    for records in batches(run.records()):
+        tally.add(records)
+        for place, record in enumerate(records, tally.trials - len(records)):
+            yield (tally.ids.get(record.id, place), shard), record
 
 
 def _work_out_own_metrics(shards: list[Run], suite: Path | None, tally: Tally) -> None:
@@ -98,8 +102,8 @@ def merge(folders: Iterable[Path], out: Path, suite: Path | None = None) -> Run:
     with closing(Writer(out)) as writer:
         writer.start_afresh()
         parts = {run: new_tally() for run in sorted(shards, key=_shard)}
-        for _, record in heapq.merge(*map(_positioned, parts, parts.values()), key=lambda item: item[0]):
-            writer.add([record])
+        for batch in batches(heapq.merge(*map(_positioned, parts, parts.values()), key=itemgetter(0))):
+            writer.add([record for _, record in batch])
         for part in parts.values():
             tally.merge(part)
         if first.rules.own_metrics:

@@ -1,5 +1,6 @@
 """`evalsuite monitor`: SLOs by time window and by a field."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from evalsuite.values.quoting import as_text, is_blank
 
 ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
 MOST_GROUPS = 200
-_MOST_MARKS = 20_000
+_MOST_MARKS, _COUNTED_AT_ONCE = 20_000, 256
 _OPENING = b'{\n  "format": %d,\n  "verdict"' % FORMAT
 
 
@@ -81,14 +82,24 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
     groups = {ALL: new_group()}
     columns: dict[str, None] = {}
 
+    waiting: dict[str, list[TrialRecord]] = defaultdict(list)
+
     def add(record: TrialRecord, job: Job) -> None:
         if not columns:
             columns.update(dict.fromkeys(job.sample.names()))
-        for name in (ALL, group_of(job.sample, by, groups)) if by else (ALL,):
-            if name not in groups:
+        waiting[ALL].append(record)
+        if by:
+            if (name := group_of(job.sample, by, groups)) not in groups:
                 groups[name] = new_group()
-            groups[name][0].add(record)
-            groups[name][1].add(record)
+            waiting[name].append(record)
+        if len(waiting[ALL]) == _COUNTED_AT_ONCE:
+            count_waiting()
+
+    def count_waiting() -> None:
+        for name, records in waiting.items():
+            for counter in groups[name]:
+                counter.add(records)
+        waiting.clear()
         whole = groups[ALL][0]
         if whole.latest - whole.earliest > width * MOST_WINDOWS:
             raise refuse(
@@ -99,6 +110,7 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
             )
 
     halted = run_each(prepared, work_on(prepared, prepared.jobs()), add)
+    count_waiting()
     if by and groups.keys() == {ALL, UNNAMED}:
         raise refuse("unknown-column.by", fix=suggest(by, columns), by=by)
     findings = decide(prepared.rules, groups[ALL][0], stopped=halted, known=prepared.suite.problems.warnings)
