@@ -21,10 +21,16 @@ from hypothesis import strategies as st
 
 import evalsuite
 from evalsuite.engine import runner, spreading
-from evalsuite.metrics import measurements, stats
+from evalsuite.engine.stored import recount
+from evalsuite.metrics import labels, measurements, stats
+from evalsuite.metrics.comparison import compare
+from evalsuite.metrics.pairing import Snapshot
+from evalsuite.records.slo import Strictness
 from evalsuite.reports import causes, overview
 from evalsuite.samples.ids import Names, Stems
+from evalsuite.store import matching
 from evalsuite.values import spilling
+from evalsuite.workflows.compare import _compared
 
 LOG = {"target": "recorded", "use": "observable"}
 CHECKED = {"target": "recorded", "checks": ["contains_expected", {"rouge": {"weight": 0}}]}
@@ -108,6 +114,40 @@ def test_any_split_of_any_input_gives_the_run_of_one_process(tmp_path, monkeypat
     assert sum(were_spread) > len(were_spread) / 2 > tries(50)
 
 
+def graded_rows(chance, samples, repeats):
+    skill, answered = chance.random(), chance.choice([1, 1, 0.9])
+    for name, trial in chance.sample([(n, t) for n in samples for t in range(repeats)], len(samples) * repeats):
+        row = {"id": f"s{name}天"[: 3 + name % 2], "trial": trial, "expected": "abcz"[name % 3 if name else 3]}
+        row |= {"input": "q" * (chance.random() < 0.95), "style": chance.random() < 0.7}
+        said = row["expected"] if chance.random() < skill else chance.choice("abcz")
+        yield row | ({"output": said} if chance.random() < answered else {})
+
+
+def test_runs_compared_in_parts_give_the_comparison_of_the_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("evalsuite.workflows.batch.write_reports", lambda *arguments: None)
+    monkeypatch.setattr(labels, "_SHUFFLES", 20)
+    results = set()
+    for seed in range(tries(30)):
+        chance, runs = random.Random(seed), []
+        more = chance.choice([{}, {"slos": {"error_rate": {"max": 0.5}}}, {"metrics": {"label": "classification"}}])
+        for side in "ab":
+            rows = graded_rows(chance, chance.sample(range(24), 20), chance.choice([1, 1, 2]))
+            (path := tmp_path / f"{side}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+            checks = ["equals", {"non_empty": {"when": "{{ style }}"}}, {"rouge": {"weight": 0}}][
+                : chance.randint(1, 3)
+            ]
+            runs.append(
+                evalsuite.run(
+                    {"target": "recorded", "samples": str(path), "checks": checks} | more, out=tmp_path / side
+                )
+            )
+        monkeypatch.setattr(matching, "_SAMPLES_AT_ONCE", chance.randint(1, 7))
+        whole = compare(*(Snapshot.of(recount(run)) for run in runs), Strictness())
+        assert _compared(*runs, Strictness()) == whole, seed
+        results.add(whole.result)
+    assert results >= {"regressed", "improved", "unchanged", "no_data"}
+
+
 @given(st.lists(st.one_of(st.floats(0, 1e18), st.integers(0, 3).map(float)), min_size=1), st.floats(0, 100))
 def test_percentiles_stay_exact_on_disk(values, percent):
     with pytest.MonkeyPatch.context() as patch:
@@ -187,6 +227,9 @@ def test_a_dead_worker_makes_the_run_incomplete(project):
     with_plugin(project, "die")
     outcome = project.run(None, "--jobs", 2, code=3)
     assert "worker" in outcome.json["reasons"][0] and len(outcome.records) == outcome.json["counts"]["trials"] < 40
+    with_plugin(project)
+    project.run(code=0)
+    assert project.call("compare", "out2", "out1", "--format", "json").json["removed"] == []
 
 
 def test_ctrl_c_stops_the_workers_and_the_run_can_be_resumed(project):
@@ -288,6 +331,13 @@ def test_a_limit_holds_for_all_the_parts_together(project):
     project.run(
         {"target": "recorded", "samples": "rows.jsonl", "metrics": {"m": "classification"}}, "--jobs", 2, code=2
     )
+
+
+def test_a_target_that_was_stopped_early_is_not_called_unchanged(project):
+    suite = asking(project, "y" * 20) | {"targets": {"wrong": {"echo": "n"}, "right": {"echo": "y"}}}
+    del suite["target"]
+    _, right = project.run(suite, "--stop-early", code=1).json["runs"]
+    assert right["comparison"]["result"] == "no_data" and "stopped early" in right["comparison"]["summary"]
 
 
 def test_a_temporary_folder_that_cannot_be_used_is_named(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec import to_builtins
 
 from evalsuite.engine.stored import tally_of
-from evalsuite.metrics.comparison import Snapshot
+from evalsuite.metrics.pairing import Snapshot
 from evalsuite.metrics.verdict import decide
 from evalsuite.records.messages import ToolCall
 from evalsuite.records.results import CheckRecord, TrialRecord

@@ -49,7 +49,7 @@ def test_mcnemar(worse, better):
 def test_the_paired_test_is_t_with_the_sign_tests_floor(changes):
     moved = sum(change != 0 for change in changes)
     assume(len(set(changes)) > 1 and moved > 1)
-    assert stats.paired_test(changes) == pytest.approx(
+    assert stats.paired_test(Counter(changes)) == pytest.approx(
         max(scipy_stats.ttest_1samp(changes, 0).pvalue, 2 * 0.5**moved), rel=1e-6
     )
 

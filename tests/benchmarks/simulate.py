@@ -9,7 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from evalsuite.engine.stored import tally_of
 from evalsuite.metrics.calibration import corrected_rate
-from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.comparison import compare
+from evalsuite.metrics.pairing import Snapshot
 from evalsuite.records.results import CheckRecord, TrialRecord
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import Strictness

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from evalsuite.config.suite import BaselineConfig, Suite
 from evalsuite.documents.files import refuse_outside
 from evalsuite.i18n import say
-from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.comparison import compare
+from evalsuite.metrics.pairing import Snapshot
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import SuiteError, os_reason, shown_path
 from evalsuite.records.findings import Comparison, Findings

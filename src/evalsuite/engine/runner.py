@@ -17,10 +17,11 @@ from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_p
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.spreading import InParts, files_to_spread
-from evalsuite.engine.stored import tally_of
+from evalsuite.engine.stored import snapshot_of, tally_of
 from evalsuite.i18n import count, say
-from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.comparison import compare
 from evalsuite.metrics.measurements import Scratch
+from evalsuite.metrics.pairing import Snapshot
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
 from evalsuite.metrics.wording import format_time
@@ -132,7 +133,8 @@ class Runner:
                 head, findings = self._conclude(ending, began, folder)
                 if against:
                     # Variants are for choosing between, so this comparison informs and gates nothing.
-                    beside = compare(against.snapshot, Snapshot.of(self.tally), Strictness())
+                    own = snapshot_of(self.tally, head, findings, folder)
+                    beside = compare(against.snapshot, own, Strictness(), partial=bool(own.stopped))
                     self.beside_first = replace(beside, fails=False)
                     head = replace(head, first_target=seen_from(folder, against.folder))
                     findings = replace(findings, comparison=findings.comparison or self.beside_first)

@@ -6,10 +6,12 @@ from typing import Any
 
 from evalsuite.i18n import say
 from evalsuite.metrics.measurements import Scratch
+from evalsuite.metrics.pairing import Snapshot
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide, known_before
+from evalsuite.records.findings import Findings
 from evalsuite.records.results import TrialRecord
-from evalsuite.records.run_head import Rules
+from evalsuite.records.run_head import Rules, RunHead
 from evalsuite.store.format1 import summary_of
 from evalsuite.store.runs import Run
 from evalsuite.values.batches import batches
@@ -39,6 +41,12 @@ def recount(run: Run, by_sample: bool = True) -> Tally:
     tally, own = tally_of(run.records(), run.head.rules, by_sample), run.head.rules.own_metrics
     tally.own_figures = {name: figure for name, figure in run.findings.metrics.items() if name.partition(".")[0] in own}
     return tally
+
+
+def snapshot_of(tally: Tally, head: RunHead, findings: Findings, folder: Path) -> Snapshot:
+    """Of a run that may not have finished."""
+    why = say("change.stopped-early", folder=folder) if findings.saved_trials else findings.reasons[0]
+    return Snapshot.of(tally, "" if head.state == "finished" else why)
 
 
 def open_run(path: Path) -> Run:

@@ -1,17 +1,18 @@
 """What must hold for a run to pass, and what is not gated. `validate` prints this list, and the verdict follows it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from evalsuite.i18n import count, say
 from evalsuite.metrics.colours import describe_slo, fails
+from evalsuite.metrics.comparison import lost_grading, skipped_check_warnings
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.wording import limit_of
 from evalsuite.problems import Problem, caution
 from evalsuite.records.findings import Comparison, Counts, GateRecord, SloState
-from evalsuite.records.results import LACKS_FIELD
 from evalsuite.records.run_head import Rules
 from evalsuite.records.slo import ABOUT_JUDGES, Role, Slo
 from evalsuite.samples.stream import UNREADABLE_RECORD
@@ -30,8 +31,7 @@ Objections = Iterator[Failed | Unmeasured | Problem]
 """A Problem here is a warning."""
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     tally: Tally
     counts: Counts
     slos: dict[str, SloState]
@@ -39,8 +39,7 @@ class Evidence:
     known: list[Problem]
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Struct, frozen=True):
     rule: str
     """In plain words."""
     judge: Callable[[Evidence], Objections]
@@ -189,10 +188,7 @@ def _failures_outside(names: list[str], evidence: Evidence) -> Objections:
 def _baseline_gates(lifting: list[Slo], checks: Mapping[str, Role]) -> list[Gate]:
     gates = [
         Gate(say("gate.no-worse"), _no_worse),
-        Gate(
-            say("gate.still-graded"),
-            _still_graded,
-        ),
+        Gate(say("gate.still-graded"), _still_graded),
     ]
     if not lifting:
         gates.append(Gate(say("gate.new-samples"), partial(_new_samples, True)))
@@ -216,23 +212,10 @@ def _no_worse(evidence: Evidence) -> Objections:
 def _still_graded(evidence: Evidence) -> Objections:
     if not (comparison := evidence.comparison):
         return
-    if comparison.mostly_skipped and comparison.result != "no_data":
-        yield Unmeasured(say("run.mostly-skipped"))
+    yield from map(Unmeasured, lost_grading(comparison))
     if skipped := comparison.skipped:
         yield caution("skipped-since-baseline", samples=count(len(skipped), "sample"), names=first_few(skipped))
-    for name, samples in comparison.checks_skipped.items():
-        yield caution(
-            "skipped-since-baseline.check",
-            fix=say("skipped-since-baseline.fix"),
-            name=name,
-            samples=count(len(samples), "sample"),
-            names=first_few(samples),
-        )
-        still_graded = comparison.metrics.get(f"checks.{name}.pass_rate")
-        if len(samples) > (still_graded.n if still_graded else 0) and evidence.tally.lapses.has_warning(
-            LACKS_FIELD, name
-        ):
-            yield Unmeasured(say("run.mostly-lacking", name=name))
+    yield from skipped_check_warnings(comparison)
 
 
 def _new_samples(must_pass: bool, evidence: Evidence) -> Objections:

@@ -117,8 +117,9 @@ class Labelled:
         """All predictions that are no actual label are one wrong answer."""
         return pair if pair[1] in self._spellings else (pair[0], "")
 
-    def by_sample(self) -> dict[int, Pairs]:
-        known, grouped = list(map(self._known, self._numbers)), defaultdict(list)
+    def by_sample(self, whole: "Labelled") -> dict[int, Pairs]:
+        """Only the `whole` run knows all the actual labels."""
+        known, grouped = list(map(whole._known, self._numbers)), defaultdict(list)
         for sample, pair in zip(self._samples, self._pairs, strict=True):
             grouped[sample].append(known[pair])
         return {sample: tuple(sorted(pairs)) for sample, pairs in grouped.items()}
@@ -137,7 +138,7 @@ class Labelled:
         return Matrix([self._spellings[label] for label in labels], counts)
 
     def figures(self, repeated: bool, asked: Iterable[str]) -> dict[str, Metric]:
-        samples = Counter(self.by_sample().values() if repeated else {(p,): n for p, n in self._cells().items()})
+        samples = Counter(self.by_sample(self).values() if repeated else {(p,): n for p, n in self._cells().items()})
         margins, trials = Margins(samples), self._times.total()
         if not margins.labels:
             return {}
@@ -184,14 +185,14 @@ class Shift(NamedTuple):
     """The standard deviation of the change, were the two runs alike."""
 
 
-def shifts(before: list[Pairs], after: list[Pairs], names: list[str]) -> dict[str, Shift]:
+def shifts(samples: Counter[tuple[Pairs, Pairs]], names: list[str]) -> dict[str, Shift]:
     """A paired permutation test: were the two runs alike, any sample's two results could change places."""
-    old, new = Margins(Counter(before)), Margins(Counter(after))
+    old, new = (Margins(Counter(pair[side] for pair in samples.elements())) for side in (0, 1))
     old.labels = new.labels = sorted({*old.labels, *new.labels})
     if not old.labels:
         return {}
     seen = {name: (old.value(name), new.value(name)) for name in names}
-    moved = sorted(Counter(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1]).items())
+    moved = sorted((pair, times) for pair, times in samples.items() if pair[0] != pair[1])
     chance, swapped, changes = random.Random(0), [0] * len(moved), defaultdict(list)
     for _ in range(_SHUFFLES if moved else 1):
         for at, ((was, now), times) in enumerate(moved):

@@ -91,8 +91,8 @@ class Lapses:
                 self._warned[cause] += other._warned[cause]
                 self._warnings.setdefault(cause, first)
 
-    def has_warning(self, code: str, check: str) -> bool:
-        return any(cause[:2] == (code, check) for cause in self._warnings)
+    def checks_warned_of(self, code: str) -> set[str]:
+        return {check for its_code, check, _ in self._warnings if its_code == code}
 
     def warnings(self) -> list[Problem]:
         """The first of each cause, with how often it came."""

@@ -4,7 +4,7 @@ import math
 
 from evalsuite.metrics import stats
 from evalsuite.metrics.labels import Shift, shifts
-from evalsuite.records.baseline import Baseline
+from evalsuite.metrics.pairing import Pairing, Snapshot
 from evalsuite.records.findings import Change, MetricChange
 from evalsuite.records.slo import OVER_ALL_LABELS, TOLERANCE, Slo, Strictness
 
@@ -15,15 +15,12 @@ def result_of(change: float, p_value: float, strictness: Strictness) -> Change:
     return "unclear" if change < -strictness.max_drop - TOLERANCE else "unchanged"
 
 
-def label_shifts(before: Baseline, after: Baseline, slos: list[Slo], shared: list[str]) -> dict[str, tuple[Shift, int]]:
+def label_shifts(pairing: Pairing, slos: list[Slo]) -> dict[str, tuple[Shift, int]]:
     """Each with its number of samples. A single label's figure is tested only where an SLO names it."""
     found: dict[str, tuple[Shift, int]] = {}
-    for name, new in after.labels.items():
-        old = before.labels.get(name, {})
-        ids = [sample for sample in shared if sample in old and sample in new]
+    for name, pairs in pairing.labels.items():
         figures = list(dict.fromkeys([*OVER_ALL_LABELS, *(slo.figure for slo in slos if slo.of == name)]))
-        moved = shifts([old[sample] for sample in ids], [new[sample] for sample in ids], figures)
-        found |= {f"{name}.{figure}": (shift, len(ids)) for figure, shift in moved.items()}
+        found |= {f"{name}.{figure}": (shift, pairs.total()) for figure, shift in shifts(pairs, figures).items()}
     return found
 
 
@@ -46,19 +43,17 @@ def label_change(shift: Shift, n: int, p_adjusted: float, strictness: Strictness
     )
 
 
-def figure_changes(
-    before: Baseline, after: Baseline, slos: list[Slo], strictness: Strictness
-) -> dict[str, MetricChange]:
+def figure_changes(before: Snapshot, after: Snapshot, samples: int, strictness: Strictness) -> dict[str, MetricChange]:
     """Of plugins' metrics. Higher is better, unless an SLO gives one only a `max`."""
     changes = {}
     for name in (name for name in after.figures if name in before.figures):
         old, new = before.figures[name], after.figures[name]
-        sign = -1 if any(slo.metric == name and slo.min is None for slo in slos) else 1
+        sign = -1 if any(slo.metric == name and slo.min is None for slo in after.slos) else 1
         changes[name] = MetricChange(
             before=old,
             after=new,
             change=new - old,
-            n=len(after.fingerprints),
+            n=samples,
             test="none",
             worse=[],
             better=[],

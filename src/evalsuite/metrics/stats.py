@@ -1,6 +1,7 @@
 """Intervals and tests. docs/statistics.md gives the methods and their measured behaviour."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
@@ -84,17 +85,21 @@ def mcnemar(worse: int, better: int) -> float:
     return min(1.0, 2 * _incomplete_beta(0.5, more, fewer + 1)) if more > fewer else 1.0
 
 
-def paired_test(changes: Sequence[float]) -> float:
+def mean(values: Counter[float]) -> float:
+    return math.fsum(values.elements()) / values.total()
+
+
+def paired_test(changes: Counter[float]) -> float:
     """The two-sided p-value of the paired t-test, but never below the exact sign test's for the same samples.
 
     Three samples that all drop by the same amount have no spread, and the t-test alone would call that certain.
     """
-    n, moved = len(changes), sum(abs(change) > 1e-12 for change in changes)
+    n, moved = changes.total(), sum(times for change, times in changes.items() if abs(change) > 1e-12)
     if moved < 2:
         return 1.0
-    mean = math.fsum(changes) / n
-    squares = math.fsum((change - mean) ** 2 for change in changes)
-    return max(_incomplete_beta(squares / (squares + n * mean * mean), (n - 1) / 2, 0.5), 0.5 ** (moved - 1))
+    centre = mean(changes)
+    squares = math.fsum((change - centre) ** 2 for change in changes.elements())
+    return max(_incomplete_beta(squares / (squares + n * centre * centre), (n - 1) / 2, 0.5), 0.5 ** (moved - 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -128,9 +133,9 @@ def detectable_drop(samples: int, noise: float, alpha: float) -> float | None:
     return min(1.0, max(drop, flips / samples))
 
 
-def samples_to_settle(changes: Sequence[float], alpha: float) -> int:
+def samples_to_settle(changes: Counter[float], alpha: float) -> int:
     """About how many samples in all would make a change like this one significant, four times in five."""
-    mean, moved = math.fsum(changes) / len(changes), sum(change != 0 for change in changes)
-    variance = math.fsum(change * change for change in changes) / len(changes) - mean * mean
-    by_spread, by_flips = sigmas(alpha) ** 2 * variance / mean**2, fewest_flips(alpha) * len(changes) / moved
-    return max(len(changes) + 1, math.ceil(max(by_spread, by_flips)))
+    n, centre = changes.total(), mean(changes)
+    variance = math.fsum(change * change for change in changes.elements()) / n - centre * centre
+    by_spread, by_flips = sigmas(alpha) ** 2 * variance / centre**2, fewest_flips(alpha) * n / (n - changes[0])
+    return max(n + 1, math.ceil(max(by_spread, by_flips)))

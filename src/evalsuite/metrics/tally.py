@@ -212,14 +212,14 @@ class Tally:
         named = map(str.__add__, self.ids, self.fingerprints)
         return f"{self._checksum + sum(map(_checksum, named)):x}"
 
-    def unmeasured(self) -> set[str]:
-        """The samples with an error, unless an SLO allows that many errors. It then counts them as not passed."""
-        if not (self._errored and self.by_sample):
-            return set()
-        limits = [slo.max for slo in self.rules.slos if slo.metric == "error_rate"]
-        if limits and all(limit is None or len(self._errored) / self.trials <= limit + TOLERANCE for limit in limits):
-            return set()
-        return self.errored_samples()
+    @property
+    def has_allowed_errors(self) -> bool:
+        """Whether an SLO allows as many as it has. A comparison then counts them as not passed."""
+        limits, share = (
+            [slo.max for slo in self.rules.slos if slo.metric == "error_rate"],
+            self.outcomes["error"] / self.trials,
+        )
+        return bool(limits) and all(limit is None or share <= limit + TOLERANCE for limit in limits)
 
     def errored_samples(self) -> set[str]:
         ids = list(self.ids)

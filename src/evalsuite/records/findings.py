@@ -100,6 +100,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Samples that were graded before, and that no check applies to now."""
     mostly_skipped: bool = False
     checks_skipped: dict[str, list[str]] = {}
+    mostly_lacking: list[str] = []
+    """Checks that now skip most of their samples, because answers lack what their `when` reads."""
     unmeasured: list[str] = []
     """Samples that are left out, because one of the runs has an error for them."""
     new_failures: list[str]

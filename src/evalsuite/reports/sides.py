@@ -1,5 +1,6 @@
 """Runs side by side, for `compare` and `targets`."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +8,14 @@ from typing import Literal, NamedTuple, get_args
 from urllib.parse import quote
 
 from evalsuite.i18n import say
+from evalsuite.metrics.comparison import lost_grading
 from evalsuite.records.findings import Comparison, Metric
+from evalsuite.records.results import TrialRecord
 from evalsuite.reports.figures import breakdown
 from evalsuite.reports.gathering import MOST_TRIALS
 from evalsuite.reports.packing import pack
 from evalsuite.reports.pages import SHOWN_WITHOUT_SCRIPT, page
+from evalsuite.store.matching import Placed, matched_trials
 from evalsuite.store.runs import Run, seen_from
 from evalsuite.values.jsonio import digest, dumps, loads
 
@@ -44,28 +48,50 @@ def _column(side: Side, with_first: Comparison, has_baseline: bool, folder: Path
     return _Column(side.name, side.comparison, metrics, side.run, link)
 
 
-class _Answers(NamedTuple):
-    """Of one run, by sample."""
+class _Moved(NamedTuple):
+    """A sample that is not the same on every side. Each list has an item for each side."""
 
-    offsets: dict[str, list[int]]
-    digests: dict[str, set[str]]
+    name: str
+    moves: list[Move | None]
+    offsets: list[list[int]]
 
-
-def _answers(run: Run | None) -> _Answers:
-    found = _Answers(defaultdict(list), defaultdict(set))
-    for offset, record in run.placed_records() if run and not run.head.rules.is_log else ():
-        calls = [(call.name, call.arguments) for call in record.transcript.tool_calls or ()]
-        found.offsets[record.id].append(offset)
-        found.digests[record.id].add(digest([record.transcript.output, calls, [c.status for c in record.checks]]))
-    return found
+    def rank(self) -> tuple[int, int, list[int]]:
+        return min((_MOVES.index(move), side, self.offsets[side]) for side, move in enumerate(self.moves) if move)
 
 
-def _moves(comparison: Comparison, first: _Answers, own: _Answers) -> dict[str, Move]:
-    edited = set(comparison.edited)
-    shared = (name for name in own.digests if name in first.digests and name not in edited)
-    moves: dict[str, Move] = {name: "changed" for name in shared if own.digests[name] != first.digests[name]}
+def _by_sample(trials: Placed) -> dict[str, Placed]:
+    samples: dict[str, Placed] = defaultdict(dict)
+    for offset, record in trials.items():
+        samples[record.id][offset] = record
+    return samples
+
+
+def _answer(record: TrialRecord) -> str:
+    calls = [(call.name, call.arguments) for call in record.transcript.tool_calls or ()]
+    return digest([record.transcript.output, calls, [check.status for check in record.checks]])
+
+
+def _moved(sides: list[Side]) -> Iterator[_Moved]:
+    named = [_moves(side.comparison) if side.comparison else {} for side in sides]
+    edited = [set(side.comparison.edited if side.comparison else ()) for side in sides]
+    without_trials = {name for own in named for name in own}
+    for part in matched_trials([side.run for side in sides]):
+        samples = list(map(_by_sample, part))
+        for name in sorted({name for own in samples for name in own}):
+            without_trials.discard(name)
+            first, *_ = answers = [set(map(_answer, own[name].values())) for own in samples]
+            moves: list[Move | None] = [
+                graded.get(name) or ("changed" if first and own and own != first and name not in skip else None)
+                for graded, own, skip in zip(named, answers, edited, strict=True)
+            ]
+            if any(moves):
+                yield _Moved(name, moves, [list(own[name]) for own in samples])
+    yield from (_Moved(name, [own.get(name) for own in named], [[] for _ in sides]) for name in sorted(without_trials))
+
+
+def _moves(comparison: Comparison) -> dict[str, Move]:
     # A sample that failed already can still lose or gain a check. Its pass or fail has the last word.
-    moves |= {name: "better" for figure in comparison.metrics.values() for name in figure.better}
+    moves: dict[str, Move] = {name: "better" for figure in comparison.metrics.values() for name in figure.better}
     moves |= {name: "worse" for figure in comparison.metrics.values() for name in figure.worse}
     for move, names in zip(
         _MOVES,
@@ -78,7 +104,7 @@ def _moves(comparison: Comparison, first: _Answers, own: _Answers) -> dict[str, 
 
 def could_not_measure(sides: list[Side]) -> bool:
     return any(side.run.verdict == "incomplete" for side in sides if side.run) or any(
-        side.comparison.result == "no_data" or side.comparison.mostly_skipped for side in sides if side.comparison
+        side.comparison.result == "no_data" or lost_grading(side.comparison) for side in sides if side.comparison
     )
 
 
@@ -92,19 +118,23 @@ def sides_page(sides: list[Side], folder: Path) -> str:
         *_FIGURES,
     ]
     rows = [name for name in rows if any(name in column.metrics and column.metrics[name].n for column in columns)]
-    answers = [_answers(side.run) for side in sides]
-    moves = [
-        _moves(s.comparison, answers[0], own) if s.comparison else {} for s, own in zip(sides, answers, strict=True)
-    ]
-    samples = list(dict.fromkeys(name for move in _MOVES for own in moves for name in own if own[name] == move))
+    totals = [Counter[Move | None]() for _ in sides]
+
+    def counted() -> Iterator[_Moved]:
+        for sample in _moved(sides):
+            for total, move in zip(totals, sample.moves, strict=True):
+                total[move] += 1
+            yield sample
+
+    shown = heapq.nsmallest(MOST_TRIALS, counted(), key=_Moved.rank)
 
     def lines() -> Iterator[bytes]:
-        for name in samples[:MOST_TRIALS]:
+        for name, moves, offsets in shown:
             trials = [
-                list(map(loads, side.run.lines_at(own.offsets.get(name, ())))) if side.run else []
-                for side, own in zip(sides, answers, strict=True)
+                list(map(loads, side.run.lines_at(own))) if side.run else []
+                for side, own in zip(sides, offsets, strict=True)
             ]
-            yield dumps({"id": name, "moves": [own.get(name) for own in moves], "sides": trials}) + b"\n"
+            yield dumps({"id": name, "moves": moves, "sides": trials}) + b"\n"
 
     return page(
         "sides",
@@ -120,11 +150,9 @@ def sides_page(sides: list[Side], folder: Path) -> str:
         ],
         moves=_MOVES,
         rows=rows,
-        totals=[Counter(own.values()) for own in moves],
-        moved=len(samples),
-        first_moved=[
-            (name, next(own[name] for own in moves if name in own)) for name in samples[:SHOWN_WITHOUT_SCRIPT]
-        ],
+        totals=totals,
+        moved=totals[0].total(),
+        first_moved=[(one.name, next(filter(None, one.moves))) for one in shown[:SHOWN_WITHOUT_SCRIPT]],
         names={
             kind: list(dict.fromkeys(row.name for s in sides if s.run for row in breakdown(s.run.findings, kind)))
             for kind in ("checks", "tags")

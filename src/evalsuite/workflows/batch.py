@@ -13,7 +13,7 @@ from evalsuite.documents.files import write_file
 from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like, with_failures_of
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import FirstTarget, Runner
-from evalsuite.metrics.comparison import Snapshot
+from evalsuite.engine.stored import snapshot_of
 from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.processes.workers import Workers
 from evalsuite.records.previews import Estimate
@@ -190,7 +190,8 @@ class Batch:
             run = runner.run(on_results, report, against=self._firsts.get(suite.path) if label else None)
         if label:
             if suite.path not in self._firsts:
-                self._firsts[suite.path] = FirstTarget(Snapshot.of(runner.tally), run.folder)
+                snapshot = snapshot_of(runner.tally, run.head, run.findings, run.folder)
+                self._firsts[suite.path] = FirstTarget(snapshot, run.folder)
             self._sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
         self._spent += runner.spent
         self._watcher.finished(run, suite)

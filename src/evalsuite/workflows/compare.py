@@ -6,14 +6,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from evalsuite.documents.files import write_file
-from evalsuite.engine.stored import open_run, recount
+from evalsuite.engine.stored import open_run, recount, snapshot_of, tally_of
 from evalsuite.i18n import say
-from evalsuite.metrics.comparison import Snapshot, compare
+from evalsuite.metrics.comparison import compare, lost_grading, skipped_check_warnings
+from evalsuite.metrics.pairing import Snapshot
+from evalsuite.metrics.tally import Tally
 from evalsuite.problems import refuse
 from evalsuite.records.findings import Comparison
 from evalsuite.records.slo import Strictness
 from evalsuite.reports.sides import Side, could_not_measure, sides_page
 from evalsuite.store.baselines import load_baseline
+from evalsuite.store.matching import Placed, matched_trials
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
 
 
@@ -23,12 +26,28 @@ class Compared(NamedTuple):
     sides: list[Side]
 
 
-def _opened(path: Path) -> tuple[Snapshot, Run | None]:
-    if path.is_file() and path.name not in (SUMMARY, RESULTS):
-        return Snapshot.stored(load_baseline(path)), None
-    run = open_run(path)
-    gap = say("change.stopped-early", folder=run.folder) if run.findings.saved_trials else run.findings.reasons[0]
-    return Snapshot.of(recount(run), "" if run.head.state == "finished" else gap), run
+def _opened(path: Path) -> Run | Snapshot:
+    is_baseline = path.is_file() and path.name not in (SUMMARY, RESULTS)
+    return Snapshot.stored(load_baseline(path)) if is_baseline else open_run(path)
+
+
+def _snapshot(run: Run, tally: Tally) -> Snapshot:
+    return snapshot_of(tally, run.head, run.findings, run.folder)
+
+
+def _part(trials: Placed, whole: Tally) -> Snapshot:
+    return Snapshot.of(tally_of(trials.values(), whole.rules), whole=whole)
+
+
+def _compared(old: Run | Snapshot, new: Run | Snapshot, strictness: Strictness) -> Comparison:
+    """A baseline is read whole. Two runs need not fit in memory."""
+    partial = isinstance(new, Run) and new.head.state != "finished"
+    if not (isinstance(old, Run) and isinstance(new, Run)):
+        before, after = (_snapshot(side, recount(side)) if isinstance(side, Run) else side for side in (old, new))
+        return compare(before, after, strictness, partial)
+    earlier, later = recount(old, by_sample=False), recount(new, by_sample=False)
+    parts = ((_part(was, earlier), _part(now, later)) for was, now in matched_trials([old, new]))
+    return compare(_snapshot(old, earlier), _snapshot(new, later), strictness, partial, parts)
 
 
 def _with_preference(
@@ -54,12 +73,16 @@ def compare_stored(
     criterion: str | None = None,
     suite: Path | None = None,
 ) -> Compared:
-    (old, old_run), (new, new_run) = _opened(before), _opened(after)
-    found = compare(old, new, strictness, partial=bool(new_run and new_run.findings.saved_trials))
+    found = _compared(old := _opened(before), new := _opened(after), strictness)
+    old_run, new_run = (side if isinstance(side, Run) else None for side in (old, new))
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]
     advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
-    broken = new_run.findings.never_broken if new_run else {}
+    advice += [warning.message for warning in skipped_check_warnings(found)]
     found = replace(found, advice=[*found.advice, *advice])
+    if lost := lost_grading(found):
+        result = found.result if found.fails else "no_data"
+        found = replace(found, result=result, summary=" ".join(lost), advice=[found.summary, *found.advice])
+    broken = new_run.findings.never_broken if new_run else {}
     if broken:  # no statistics can excuse that
         breaches = " ".join(say("change.breach", after=after, name=name) for name in broken)
         found = replace(found, summary=breaches, advice=[found.summary, *found.advice], fails=True)
