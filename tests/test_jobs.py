@@ -1,6 +1,7 @@
 """--jobs, --stop-early and bounded memory."""
 
 import csv
+import gzip
 import io
 import json
 import math
@@ -49,6 +50,22 @@ def random_rows(chance):
         yield row | ({"latency_ms": "slow"} if chance.random() < 0.04 else {})
 
 
+def with_oddities(chance, rows):
+    """What only some rows have, and so only some parts."""
+    oddities = [
+        {"tier": "gold"},
+        {"tags": "rare"},
+        {"checks": "[{non_empty: {when: '{{ tier }}'}}]"},
+        {"contexts": "a"},
+        {"contexts": "a", "context": "a"},
+    ]
+    for oddity in chance.sample(oddities, chance.choice([0, 0, 1, 2, 3])):
+        start = chance.randrange(len(rows))
+        for row in rows[start : start + chance.choice([1, 5, 60])]:
+            row |= oddity
+    return rows
+
+
 def as_file(chance, rows):
     ending = chance.choice(["\n", "\r\n"])
     if chance.random() < 0.5:
@@ -58,7 +75,9 @@ def as_file(chance, rows):
         return "jsonl", ending.join(lines) + chance.choice(["", ending])
     text = io.StringIO()
     table = csv.writer(text, delimiter=chance.choice(",;\t"), lineterminator=ending)
-    table.writerows([*[["Exported today"], []] * chance.randint(0, 1), rows[0], *(row.values() for row in rows)])
+    header = list(dict.fromkeys(column for row in rows for column in row))
+    table.writerows([*[["Exported today"], []] * chance.randint(0, 1), header])
+    table.writerows(map(row.get, header) for row in rows)
     return "csv", text.getvalue().replace("failed", 'a 5" disk', chance.randint(0, 1))
 
 
@@ -93,19 +112,24 @@ def test_any_split_of_any_input_gives_the_run_of_one_process(tmp_path, monkeypat
     monkeypatch.setattr("evalsuite.workflows.batch.write_reports", lambda *arguments: None)
     monkeypatch.setattr(causes, "_CAUSES_OF_A_CHECK", 1)
     were_spread, grade = [], spreading.InParts.grade
-    monkeypatch.setattr(spreading.InParts, "grade", lambda *args: were_spread.append(done := grade(*args)) or done)
+    monkeypatch.setattr(
+        spreading.InParts, "grade", lambda *args: were_spread.append(bool(done := grade(*args))) or done
+    )
     for seed in range(tries(200)):
         chance, folder = random.Random(seed), tmp_path / str(seed)
         folder.mkdir()
-        names, rows = [], list(random_rows(chance))
+        names, rows, is_log = [], list(random_rows(chance)), chance.random() < 0.4
+        rows = rows if is_log else with_oddities(chance, rows)
         for part in filter(None, (rows[: (cut := chance.choice([0, len(rows) // 2]))], rows[cut:])):
             kind, text = as_file(chance, part)
             names.append({"file": f"{len(names)}.{kind}", "encoding": chance.choice(["utf-8", "utf-8-sig", "gbk"])})
             (folder / names[-1]["file"]).write_bytes(text.encode(names[-1]["encoding"]))
             names[-1] |= chance.choice([{}, {}, {"where": {"status": "success"}}, {"since": "2026-03-01T00:10:00Z"}])
         more = [{}, {"slos": {"tags.y.pass_rate": {"min": 0.3}}}, {"metrics": {"label": "classification"}}]
+        more += [{"slos": {"tags.rare.pass_rate": {"min": 0.3}}}, {"scorer": {"required": ["non_empty"]}}]
+        more += [{"checks": ["equals", {"non_empty": {"when": "{{ tier }}"}}]}]
         (folder / "suite.yaml").write_text(
-            json.dumps(chance.choice([LOG, CHECKED | chance.choice(more)]) | {"samples": names})
+            json.dumps((LOG if is_log else CHECKED | chance.choice(more)) | {"samples": names})
         )
         monkeypatch.setattr(overview, "_STRETCH_BYTES", 10**9)
         whole = outcome_of(folder, 1)
@@ -211,6 +235,27 @@ def test_plugins_run_on_workers_only_when_asked(project):
     assert len(processes(outcome)) == 2 and outcome.json["counts"]["passed"] == 40
     assert [record["source"] for record in outcome.records] == [f"rows.jsonl:{n}" for n in range(1, 41)]
     assert not list(outcome.folder.glob(".parts*"))
+
+
+@pytest.mark.parametrize(
+    ("more", "flags", "cause"),
+    [
+        ({}, [], None),
+        ({}, ["--limit", 1], "--limit"),
+        ({"samples": "rows.jsonl.gz"}, [], "compressed"),
+        ({"samples": "trials.jsonl"}, [], "`trial`"),
+        ({"samples": [{"input": "a", "expected": "a"}], "target": {"python": "agent.py:echo"}}, [], "--concurrency"),
+    ],
+)
+def test_jobs_that_go_unused_are_explained(project, more, flags, cause):
+    rows = project.write("rows.jsonl", [{"id": "s", "output": "a", "expected": "a"}])
+    rows.with_suffix(".jsonl.gz").write_bytes(gzip.compress(rows.read_bytes()))
+    project.write("trials.jsonl", [{"id": "s", "trial": n, "output": "a", "expected": "a"} for n in range(2)])
+    project.write("agent.py", "def echo(text):\n    return text\n")
+    suite = CHECKED | {"samples": "rows.jsonl"} | more
+    told = project.run(suite, *flags, "--jobs", 2, code=0).err
+    assert ("one process" in told and cause in told) if cause else "one process" not in told
+    assert "one process" not in project.run(suite, *flags, code=0).err
 
 
 def test_a_script_is_not_run_again_whatever_its_start_method(project):
@@ -333,6 +378,43 @@ def test_a_limit_holds_for_all_the_parts_together(project):
     )
 
 
+def test_old_rows_do_not_hide_a_mistake_in_the_suite(project):
+    project.write("rows.jsonl", [{"id": n, "output": "leak", "timestamp": 1772323200 + n} for n in range(100)])
+    samples = {"file": "rows.jsonl", "since": "2026-03-01T00:01:00Z"}
+    checks = ["non_empty", {"must_not_mention": {"name": "no_leak", "keywords": ["leak"], "weight": 0}}]
+    suite = {"target": "recorded", "samples": [samples], "checks": checks, "scorer": {"required": ["no_leek"]}}
+    assert "Did you mean `no_leak`" in project.run(suite, "--jobs", 2, code=2).err
+
+
+def test_a_slow_pattern_is_given_up_as_in_one_process(project):
+    project.write("rows.jsonl", [{"id": n, "output": "a" * 200 + "!" if n in (1, 2, 3) else "a"} for n in range(600)])
+    suite = {"target": "recorded", "samples": "rows.jsonl", "checks": [{"regex": "^(a|aa)+$"}]}
+    outcome = project.run(suite, "--jobs", 2, code=3)
+    assert outcome.json["counts"]["errored"] == 599
+    assert ["was not tried" in record["checks"][0]["reason"] for record in outcome.records[3:5]] == [False, True]
+
+
+def test_python_tools_take_one_process_unless_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(spreading, "_WORTH_SPREADING", 1)
+    monkeypatch.setattr(runner, "cores", lambda: 2)
+    code = "import itertools\nNUMBERS = itertools.count()\ndef order(state):\n    state['number'] = next(NUMBERS)"
+    (tmp_path / "shop.py").write_text(code)
+    rows = [{"id": n, "tool_calls": [{"name": "order"}], "expected_state": {"number": n}} for n in range(60)]
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    suite = {"target": "recorded", "samples": "rows.jsonl", "environment": {"state": {}, "tools": "shop.py"}}
+    (tmp_path / "suite.yaml").write_text(json.dumps(suite))
+    assert evalsuite.run(tmp_path / "suite.yaml", out=tmp_path / "out").verdict == "pass"
+
+
+def test_the_workers_share_the_concurrency(project):
+    code = "import asyncio\nfrom evalsuite import Result, check\nWAITING = []\n@check\nasync def waits(trial):\n"
+    code += "    WAITING.append(1)\n    await asyncio.sleep(0.01)\n    at_once = len(WAITING)\n    WAITING.pop()\n"
+    project.write("mine.py", code + "    return Result(True, reason=str(at_once))")
+    project.write("rows.jsonl", [{"id": n, "output": "a"} for n in range(120)])
+    suite = {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["waits"]}
+    assert max(processes(project.run(suite, "--jobs", 2, "--concurrency", 4, code=0))) == "2"
+
+
 def test_a_target_that_was_stopped_early_is_not_called_unchanged(project):
     suite = asking(project, "y" * 20) | {"targets": {"wrong": {"echo": "n"}, "right": {"echo": "y"}}}
     del suite["target"]
@@ -360,9 +442,10 @@ def test_a_pattern_of_graphemes_is_timed(project):
 def test_a_plugin_sees_each_sample_once_and_under_its_own_id(project):
     code = "from evalsuite import check\n@check\ndef noted(trial):\n    with open('seen', 'a') as file:\n        file.write(trial.sample.id + '\\n')\n    return True"
     project.write("mine.py", code)
-    project.write("rows.jsonl", [{"output": "a"}] * 20)
+    project.write("rows.jsonl", [{"output": "a", "tags": tag} for tag in "x" * 10 + "y" * 10])
+    slos = {f"tags.{tag}.pass_rate": {"min": 1} for tag in "xy"}
     outcome = project.run(
-        {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["noted"]},
+        {"plugins": ["mine.py"], "target": "recorded", "samples": "rows.jsonl", "checks": ["noted"], "slos": slos},
         "--jobs",
         2,
         code=0,

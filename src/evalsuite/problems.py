@@ -189,6 +189,11 @@ class Problems:
             if len(alike) <= _PLACES_SHOWN + 1:
                 alike.setdefault(warning.place, warning)
 
+    @property
+    def causes(self) -> set[tuple[str, Hashable]]:
+        """Of the warnings."""
+        return set(self._warnings)
+
     def note_new_causes(self, other: "Problems") -> None:
         """Takes the warnings of a later part of the same input. Those that both have are told once."""
         for cause, alike in other._warnings.items():

@@ -26,6 +26,9 @@ class Screen(Watcher):
         if self._format not in ("text", "json"):
             find_reporter(suite.registry, self._format)
 
+    def advised(self, advice: str) -> None:
+        console.complain(advice)
+
     def during(self, prepared: Prepared) -> AbstractContextManager[console.Progress]:
         console.show_warnings(warnings := prepared.suite.problems.warnings)
         self._told = [warning.to_record() for warning in warnings]

@@ -1,4 +1,4 @@
-"""Runs trials on Dask workers. Results, the cache and the judges stay with the process that started the run."""
+"""Trials, or parts of a log, on Dask workers. The cache and the judges stay with the process that started the run."""
 
 import asyncio
 import logging

@@ -2,17 +2,30 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from evalsuite.engine.baseline import HeldToBaseline
 from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import count, say
 from evalsuite.metrics.prospects import Prospects
 from evalsuite.metrics.tally import Tally
+from evalsuite.records.findings import Findings
 
 
 class SavedTrials(NamedTuple):
     trials: int
     reasons: list[str]
     """Why the run must fail without them."""
+
+    @property
+    def words(self) -> str:
+        return say("run.stopped-early", trials=count(self.trials, "trial"))
+
+    def as_failure(self, findings: Findings) -> Findings:
+        # The statistics of a part would seem to doubt what is certain.
+        comparison = findings.comparison and replace(findings.comparison, advice=[])
+        reasons = [*self.reasons, self.words]
+        return replace(findings, verdict="fail", reasons=reasons, comparison=comparison, saved_trials=self.trials)
 
 
 class EarlyStop:

@@ -41,6 +41,8 @@ class Order(NamedTuple):
     grading: str
     rules: Rules
     by_sample: bool
+    concurrency: int
+    """This worker's share of the run's."""
     source: int
     since: float | None
     """As the run worked it out, because "24h" means something else each second."""
@@ -48,7 +50,7 @@ class Order(NamedTuple):
     results: Path
     """Where its lines go."""
     only_reads: bool
-    """For its ids, where a plugin must not be shown a sample twice."""
+    """For its ids, where users' code must not be shown a sample twice."""
     ids: list[str] | None = None
 
 
@@ -58,8 +60,8 @@ class GradedPart(Struct):
     warnings: Problems
     tables: list[FileOrigin]
     too_old: int
-    lacks_nothing: bool
-    """Whether these samples alone have every name, column and tag that the suite asks for."""
+    lacks_something: bool
+    """Whether these samples alone would be refused, for a name, a column or a tag that none of them has."""
 
 
 @lru_cache(maxsize=1)
@@ -80,7 +82,7 @@ def grade_part(order: Order) -> GradedPart | None:
 def _graded(order: Order) -> GradedPart | None:
     whole = _loaded(order.suite, current())
     source = replace(whole.sources[order.source], part=order.part, since=order.since)
-    suite = replace(whole, sources=[source], problems=Problems())
+    suite = replace(whole, sources=[source], problems=Problems(), concurrency=order.concurrency)
     config = next(target for target in suite.targets if target.label == order.label)
     ids = PartIds(suite.problems, order.ids)
     prepared = Prepared(suite, config, Selection(), signals_only=order.rules.is_log, ids=ids)
@@ -97,10 +99,11 @@ def _graded(order: Order) -> GradedPart | None:
         (engine := Engine(prepared)).drive(work_on(prepared, jobs), keep)
     if engine.interrupted:
         raise KeyboardInterrupt
-    if suite.problems.errors or planner.has_numbered_trials:
+    # A pattern is given up after its first few time-outs, which are counted over the whole run.
+    if suite.problems.errors or planner.has_numbered_trials or current().pattern_timeouts:
         return None
     with suppress(SuiteError):
         planner.validate_as_a_whole()
     stream = planner.stream
-    lacks_nothing = not (suite.problems.errors or stream.lacking.errors)
-    return GradedPart(tally, ids.stems, suite.problems, stream.tables, stream.too_old, lacks_nothing)
+    lacks_something = bool(suite.problems.errors or stream.lacking.errors)
+    return GradedPart(tally, ids.stems, suite.problems, stream.tables, stream.too_old, lacks_something)

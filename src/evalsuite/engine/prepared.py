@@ -99,13 +99,14 @@ class Prepared:
 
     @property
     def may_spend(self) -> bool:
-        """Whether anything but evalsuite's own code will run: an agent, a judge, or a plugin."""
-        return not self.recorded or self.suite.calls_judges or self.has_plugins
+        """Whether anything but evalsuite's own code will run: an agent, a judge, or users' code."""
+        return not self.recorded or self.suite.calls_judges or self.runs_users_code
 
     @property
-    def has_plugins(self) -> bool:
+    def runs_users_code(self) -> bool:
+        """Apart from the agent's: a plugin, or an environment's."""
         is_built_in = all(check.entry.is_built_in for check in self.suite.checks)
-        return bool(self.suite.root["plugins"].value or self.suite.own_metrics) or not is_built_in
+        return bool(self.suite.root["plugins"].value or self.suite.own_metrics or self.world.files) or not is_built_in
 
     def validate(self) -> list[tuple[Place, ModelConfig]]:
         """Read every sample once, before any call. Gives the models that the run will need, and where each is named."""

@@ -16,7 +16,7 @@ from evalsuite.engine.early_stop import EarlyStop, SavedTrials
 from evalsuite.engine.options import Options, carrying_on, refuse_rescoring_in_place
 from evalsuite.engine.own_metrics import OwnMetrics
 from evalsuite.engine.prepared import Prepared
-from evalsuite.engine.spreading import InParts, files_to_spread
+from evalsuite.engine.spreading import InParts, Joined, files_to_spread
 from evalsuite.engine.stored import snapshot_of, tally_of
 from evalsuite.i18n import count, say
 from evalsuite.metrics.comparison import compare
@@ -126,7 +126,7 @@ class Runner:
             folder, is_new = (folder, False) if folder else (new_folder(prepared.suite.name), True)
         except OSError as error:
             raise refuse("cannot-write.here", why=os_reason(error)) from None
-        jobs = options.jobs or (1 if prepared.has_plugins or current().confinement else cores())
+        jobs = options.jobs or (1 if prepared.runs_users_code or current().confinement else cores())
         with closing(Writer(folder, is_new)) as writer, closing(LocalWorkers(jobs)) as workers:
             try:
                 ending = self._in_parts(writer, workers, on_results) or self._in_one_process(writer, on_results, began)
@@ -156,10 +156,21 @@ class Runner:
                 from evalsuite.engine.cluster import ClusterWorkers
 
                 workers = stack.enter_context(closing(ClusterWorkers(address)))
-            if (spread := InParts(self.prepared, workers, writer, self.tally)).grade(files, on_results):
-                return _Ending(spread.interrupted, spread.halted)
-        self.tally = self._new_tally()
-        return None
+            joined = InParts(self.prepared, workers, writer, self.tally).grade(files, on_results)
+        if joined is None:
+            self.tally = self._new_tally()
+            return None
+        if self.prepared.plan is None:
+            self._settle_reading(joined)
+        return _Ending(joined.interrupted, joined.halted)
+
+    def _settle_reading(self, joined: Joined) -> None:
+        """For samples that were not validated before the run."""
+        if joined.is_in_doubt and not (joined.interrupted or joined.halted):
+            self.prepared.validate()
+        else:
+            self.prepared.suite.problems.note_new_causes(joined.warnings)
+            self.prepared.planner.stream.take_over(joined.tables, joined.too_old)
 
     def _in_one_process(self, writer: Writer, on_results: Callable[[Finished], None], began: float) -> _Ending:
         options, prepared, own_metrics = self._options, self.prepared, OwnMetrics(self.prepared.suite)
@@ -261,19 +272,14 @@ class Runner:
         elif ending.halted:
             head, stopped = replace(head, state="stopped"), say("run.stopped", why=ending.halted)
         elif saved:
-            head, stopped = (
-                replace(head, state="stopped"),
-                say("run.stopped-early", trials=count(saved.trials, "trial")),
-            )
+            head, stopped = replace(head, state="stopped"), saved.words
         head, comparison = replace(head, samples_version=self.tally.samples_version()), None
         if held_to:
             comparison = held_to.compare(self.tally, prepared.selection.filters, stopped)
             head = replace(head, baseline=held_to.strictness, held_to_baseline=held_to.digest)
         findings, notes = self._decide(stopped, comparison), list[str]()
         if saved:
-            # The statistics of a part would seem to doubt what is certain.
-            findings = replace(findings, comparison=comparison and replace(comparison, advice=[]))
-            findings = replace(findings, verdict="fail", reasons=[*saved.reasons, stopped], saved_trials=saved.trials)
+            findings = saved.as_failure(findings)
         if too_old := prepared.planner.stream.too_old:
             notes.append(say("run.too-old", too_old=too_old))
         if replace(prepared.selection, shard=None).filters:

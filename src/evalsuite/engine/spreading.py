@@ -1,13 +1,13 @@
 """Grades recorded answers in parts, side by side, with the figures and lines that one process would give.
 
 Each part is graded as if nothing came before it. Where the whole turns out to need more than a merge, such as a
-mistake to report, the attempt is dropped and one process does the run. Nothing that costs money is done here.
+faulty sample to report, the attempt is dropped and one process does the run. No agent or judge is called here.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 from evalsuite import limits
@@ -15,32 +15,52 @@ from evalsuite.engine.options import Options
 from evalsuite.engine.parts import GradedPart, Order, SuiteOrder, grade_part
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.stopping import stopping
+from evalsuite.i18n import say
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import Problems
 from evalsuite.processes.workers import Pending, WorkerLost, Workers, ahead
 from evalsuite.records.results import Finished
 from evalsuite.samples.ids import Names
 from evalsuite.samples.parts import LARGEST_PART, InputFile, input_files
-from evalsuite.samples.source import FileOrigin
+from evalsuite.samples.source import FileOrigin, Part
 from evalsuite.samples.stream import unreadable_warnings
 from evalsuite.store.format1 import with_id_suffix
 from evalsuite.store.writer import Writer
 
 _WORTH_SPREADING = 4_000_000
 """Bytes of samples. A worker takes about as long to start as to grade half of that."""
-_PARTS_FOR_A_WORKER = 4
+_PARTS_FOR_A_WORKER = 12
+"""Many, so that one worker does not wait long for the last part of another."""
 
 
 def files_to_spread(prepared: Prepared, options: Options, jobs: int) -> list[InputFile] | None:
     """None for a run that takes one process."""
-    suite = prepared.suite
-    needs_one = suite.calls_judges or suite.own_metrics or suite.reviews or prepared.planner.has_numbered_trials
-    is_ordered = prepared.selection.filters or options.rescore or options.stop_early
-    if not (prepared.recorded and suite.is_as_on_disk and (jobs > 1 or options.cluster)) or needs_one or is_ordered:
+    if not (prepared.suite.is_as_on_disk and (jobs > 1 or options.cluster)) or _obstacle(prepared, options):
         return None
-    files = input_files(suite.sources)
+    files = input_files(prepared.suite.sources)
     is_asked_for = options.jobs or options.cluster
     return files if files and (is_asked_for or sum(file.size for file in files) >= _WORTH_SPREADING) else None
+
+
+def why_jobs_are_unused(prepared: Prepared, options: Options) -> str:
+    """Empty unless several were asked for, and the run takes one process all the same."""
+    if options.cluster or (options.jobs or 1) == 1:
+        return ""
+    if obstacle := _obstacle(prepared, options):
+        return say("one-process", why=say(obstacle))
+    files = input_files(prepared.suite.sources) or []
+    has_parts = len(files) > 1 or any(file.line_format for file in files)
+    return "" if has_parts else say("one-process", why=say("one-process.files"))
+
+
+def _obstacle(prepared: Prepared, options: Options) -> str:
+    """The key of the words for what keeps a run in one process, whatever its files are like."""
+    suite = prepared.suite
+    if suite.calls_judges or not (prepared.recorded or options.rescore):
+        return "one-process.calls"
+    if prepared.selection.filters or options.rescore or options.stop_early:
+        return "one-process.flags"
+    return "one-process.whole" if suite.own_metrics or suite.reviews or prepared.planner.has_numbered_trials else ""
 
 
 class _NeedsOneProcess(Exception):
@@ -49,14 +69,6 @@ class _NeedsOneProcess(Exception):
 
 class _Interrupted(Exception):
     pass
-
-
-@dataclass
-class _Seen:
-    """Of one file."""
-
-    tables: list[FileOrigin] = field(default_factory=list)
-    lacks_nothing: bool = False
 
 
 class _Settled(NamedTuple):
@@ -69,49 +81,69 @@ class _Settled(NamedTuple):
     regraded: Pending[GradedPart | None] | None
 
 
+class Joined(NamedTuple):
+    """What the parts came to, beside their lines and their tally."""
+
+    interrupted: bool
+    halted: str
+    """Why a part was not graded."""
+    is_in_doubt: bool
+    """Whether only reading all the samples can tell what mistakes and warnings there are."""
+    warnings: Problems
+    tables: list[FileOrigin]
+    too_old: int
+
+
 class InParts:
     def __init__(self, prepared: Prepared, workers: Workers, writer: Writer, tally: Tally) -> None:
         self._prepared, self._workers, self._writer, self._tally = prepared, workers, writer, tally
         self._warnings, self._too_old = Problems(), 0
-        self._seen: dict[InputFile, _Seen] = {}
-        self.interrupted = False
-        self.halted = ""
-        """Why a part was not graded."""
+        self._tables: dict[InputFile, list[FileOrigin]] = {}
+        self._is_interrupted = self._is_in_doubt = False
 
-    def grade(self, files: list[InputFile], on_results: Callable[[Finished], None]) -> bool:
-        """False if one process must start again, with a new tally and an empty draft."""
+    def grade(self, files: list[InputFile], on_results: Callable[[Finished], None]) -> Joined | None:
+        """None if one process must start again, with a new tally and an empty draft."""
 
         def stop() -> None:
-            self.interrupted = True
+            self._is_interrupted = True
 
+        halted = ""
         try:
             with stopping(stop), suppress(_Interrupted):
                 for part in ahead(self._settled(files), self._workers):
                     on_results(self._take(part))
         except WorkerLost as why:
-            self.halted = str(why)
+            halted = str(why)
         except _NeedsOneProcess:
-            return False
-        if not (self.interrupted or self.halted or all(seen.lacks_nothing for seen in self._seen.values())):
-            return False
-        tables = [table for seen in self._seen.values() for table in seen.tables]
+            return None
+        tables = [table for of_a_file in self._tables.values() for table in of_a_file]
         for table in tables:
             self._warnings.extend(unreadable_warnings(table.unreadable))
-        self._prepared.suite.problems.note_new_causes(self._warnings)
-        self._prepared.planner.stream.take_over(tables, self._too_old)
-        return True
+        return Joined(self._is_interrupted, halted, self._is_in_doubt, self._warnings, tables, self._too_old)
 
     def _orders(self, files: list[InputFile]) -> Iterator[tuple[InputFile, Order]]:
-        prepared, suite, tally, numbers = self._prepared, self._prepared.suite, self._tally, count()
-        path = suite.path if self._workers.share_our_folder else suite.path.absolute()
-        named = SuiteOrder(path, tuple(suite.environment.used.items()), suite.samples_given)
-        shared = named, prepared.config.label, prepared.grading, tally.rules, tally.by_sample
+        numbers = count()
         size = min(LARGEST_PART, sum(file.size for file in files) // (_PARTS_FOR_A_WORKER * self._workers.size))
         for file in files:
             for part in file.parts(size):
-                results = self._writer.file_for_part(next(numbers))
-                since = suite.sources[file.source].since
-                yield file, Order(*shared, file.source, since, part, results, only_reads=prepared.has_plugins)
+                yield file, self._order(file.source, part, self._writer.file_for_part(next(numbers)))
+
+    def _order(self, source: int, part: Part, results: Path) -> Order:
+        prepared, suite = self._prepared, self._prepared.suite
+        path = suite.path if self._workers.share_our_folder else suite.path.absolute()
+        return Order(
+            suite=SuiteOrder(path, tuple(suite.environment.used.items()), suite.samples_given),
+            label=prepared.config.label,
+            grading=prepared.grading,
+            rules=self._tally.rules,
+            by_sample=self._tally.by_sample,
+            concurrency=max(1, suite.concurrency // self._workers.size),
+            source=source,
+            since=suite.sources[source].since,
+            part=part,
+            results=results,
+            only_reads=prepared.runs_users_code,
+        )
 
     def _settled(self, files: list[InputFile]) -> Iterator[_Settled]:
         names, is_log = Names(), self._tally.rules.is_log
@@ -126,7 +158,7 @@ class InParts:
             yield _Settled(file, order, graded, ids, again)
 
     def _awaited(self, pending: Pending[GradedPart | None]) -> GradedPart:
-        while not self.interrupted:
+        while not self._is_interrupted:
             with suppress(TimeoutError):
                 if (graded := pending.result(timeout=0.1)) is None:
                     raise _NeedsOneProcess
@@ -145,11 +177,18 @@ class InParts:
         self._tally.merge(graded.tally)
         if any(labelled.label_count > limits.LABELS for labelled in self._tally.labelled.values()):
             raise _NeedsOneProcess
-        self._warnings.note_new_causes(graded.warnings)
-        self._too_old += graded.too_old
-        seen = self._seen.setdefault(part.file, _Seen(graded.tables))
-        seen.lacks_nothing |= graded.lacks_nothing
-        for first, later in zip(seen.tables, graded.tables, strict=True) if seen.tables is not graded.tables else ():
-            first.take_in(later)
+        self._note_reading(part.file, graded)
         counts = graded.tally.counts()
         return Finished(counts.trials, counts.failed + counts.errored, [])
+
+    def _note_reading(self, file: InputFile, graded: GradedPart) -> None:
+        # What one part lacks, another may have. And a column draws a warning only if its first row gives cause.
+        has_new_warning = bool(self._tables) and not graded.warnings.causes <= self._warnings.causes
+        self._is_in_doubt |= graded.lacks_something or has_new_warning
+        self._warnings.note_new_causes(graded.warnings)
+        self._too_old += graded.too_old
+        if file not in self._tables:
+            self._tables[file] = graded.tables
+            return
+        for first, later in zip(self._tables[file], graded.tables, strict=True):
+            first.take_in(later)

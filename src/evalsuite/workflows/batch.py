@@ -13,6 +13,7 @@ from evalsuite.documents.files import write_file
 from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like, with_failures_of
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import FirstTarget, Runner
+from evalsuite.engine.spreading import why_jobs_are_unused
 from evalsuite.engine.stored import snapshot_of
 from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.processes.workers import Workers
@@ -34,6 +35,9 @@ class Watcher:
 
     def loaded(self, suite: Suite) -> None:
         """It may add to the suite's problems."""
+
+    def advised(self, advice: str) -> None:
+        """About the command, and not about the suite or its results, so no run stores it."""
 
     def during(self, prepared: Prepared) -> AbstractContextManager[Callable[[Finished], None]]:
         """Stays open while one run's trials do, and gives what to call with those that finish."""
@@ -195,6 +199,9 @@ class Batch:
             self._sides.setdefault(suite.path, []).append(Side(label, run, secrets.hide_within(runner.beside_first)))
         self._spent += runner.spent
         self._watcher.finished(run, suite)
+        # Only now, since a `trial` column shows only as it is read.
+        if advice := why_jobs_are_unused(runner.prepared, self._options):
+            self._watcher.advised(advice)
         return run
 
 
