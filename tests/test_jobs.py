@@ -439,6 +439,16 @@ def test_a_pattern_of_graphemes_is_timed(project):
     )
 
 
+def test_shards_must_be_held_to_one_baseline(project):
+    for number, answer in ((1, "y"), (2, "n")):
+        suite = CHECKED | {"samples": [{"id": n, "expected": "y", "output": answer} for n in range(20)]}
+        project.run(suite, "--save-baseline", "--baseline", f"{number}.json", code=0)
+    for number in (1, 2):
+        project.call("run", "suite.yaml", "--shard", f"{number}/2", "--baseline", f"{number}.json", "--out", number)
+    outcome = project.call("merge", 2, 1, "--out", "whole")
+    assert outcome.code == 2 and "baseline" in outcome.err
+
+
 def test_a_plugin_sees_each_sample_once_and_under_its_own_id(project):
     code = "from evalsuite import check\n@check\ndef noted(trial):\n    with open('seen', 'a') as file:\n        file.write(trial.sample.id + '\\n')\n    return True"
     project.write("mine.py", code)

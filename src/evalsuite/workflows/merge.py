@@ -36,6 +36,8 @@ def _compared(run: Run, key: str) -> Any:
     head = run.head
     if key == "target":
         return head.target, sorted(head.target_version.files.values()) if head.target_version else []
+    if key == "baseline":
+        return head.baseline, head.held_to_baseline
     return getattr(head, key)
 
 
