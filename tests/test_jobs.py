@@ -422,6 +422,14 @@ def test_a_target_that_was_stopped_early_is_not_called_unchanged(project):
     assert right["comparison"]["result"] == "no_data" and "stopped early" in right["comparison"]["summary"]
 
 
+def test_a_reader_that_has_had_enough_is_not_told_of_a_crash(project):
+    project.write("rows.jsonl", [{"id": n, "output": "a " * 500, "expected": "a"} for n in range(300)])
+    project.run(CHECKED | {"samples": "rows.jsonl"}, code=0)
+    with project.start("report", "out1", "--format", "csv") as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait(60)) == (b"", 3)
+
+
 def test_a_temporary_folder_that_cannot_be_used_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
     monkeypatch.setattr(measurements, "_MOST_WAITING", 2)

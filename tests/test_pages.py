@@ -606,4 +606,6 @@ def test_monitor_keeps_its_result_as_a_page_and_as_json(project, page):
         project.call("monitor", "suite.yaml", "--out", "log.json").code == 2
         and len(log.read_bytes().splitlines()) == 24
     )
-    assert [project.call("monitor", "suite.yaml", "--out", name).code for name in ("kept", "t.xlsx")] == [1, 2]
+    project.write("printed.json", outcome.out)
+    outs = ("kept", "printed.json", "t.xlsx")
+    assert [project.call("monitor", "suite.yaml", "--out", name).code for name in outs] == [1, 1, 2]

@@ -22,6 +22,10 @@ def parrot(prefix: str):
 @reporter
 def tally(run):
     return f"{run.summary['suite']}: {len(list(run.trials()))}"
+
+@reporter
+def counts(run):
+    return run.summary["counts"]
 '''
 
 
@@ -34,6 +38,9 @@ def test_checks_targets_and_reporters(project):
     assert outcome.statuses == {"a": "pass", "b": "error", "c": "error", "d": "error"}
     assert outcome.trials["a"]["score"] == 0.85
     assert project.call("report", "out1", "--suite", "suite.yaml", "--format", "tally").out == "suite: 4"
+    assert "not text or bytes" in project.call("report", "out1", "--suite", "suite.yaml", "--format", "counts").err
+    exported = project.call("report", "out1", "--suite", "suite.yaml", "--format", "tally", "--out", "out1/run.json")
+    assert exported.code == 2 and "would write over" in exported.err
     assert "What a ticket starts with." in project.call("checks", "cites", "--suite", "suite.yaml").out
     assert '"cites"' in project.call("schema", "suite.yaml").out
 

@@ -6,6 +6,10 @@ import json
 from xml.etree import ElementTree
 
 import openpyxl
+import pytest
+
+import evalsuite
+from evalsuite.reports import spreadsheet
 
 NASTY = "=1+1 </script><img src=x onerror=alert(1)> | `a` [b](c) @all \x1b[31m ]]> 晴 שלום"
 
@@ -84,3 +88,10 @@ def test_a_users_own_template(project):
     assert (project.folder / "out2/mine.html").read_text("utf-8").startswith("2 =1+1 &lt;/script&gt;")
     project.write("broken.txt", "fine\n{{ run.nothing }}")
     assert "broken.txt:2" in project.call("report", "out1", "--template", "broken.txt").err
+
+
+def test_a_run_that_excel_cannot_hold_is_sent_to_csv(project, monkeypatch):
+    project.run({"target": "recorded", "samples": [{"output": "a"}, {"output": "b"}], "checks": ["non_empty"]}, code=0)
+    monkeypatch.setattr("evalsuite.limits.EXPORTED_ROWS", 1)
+    with pytest.raises(evalsuite.SuiteError, match=r"\.csv"):
+        spreadsheet.xlsx(evalsuite.open_run(project.folder / "out1"))

@@ -190,6 +190,16 @@ def test_a_chat_gets_its_own_form_and_a_refusal_is_sent_again(project, server, p
     assert (body["content"]["text"] if "code" in refusal else body["text"]["content"]).startswith("＜at＞: green → red")
 
 
+@pytest.mark.parametrize("command", ["report out1 --format csv", "compare out1 out1", "audit suite.yaml"])
+def test_no_page_or_export_replaces_a_suite_its_samples_or_a_run(project, command):
+    project.write("rows.jsonl", [{"output": "a", "expected": "a"}])
+    project.run({"target": "recorded", "samples": "rows.jsonl", "checks": ["equals"]}, code=0)
+    for name in ("rows.jsonl", "suite.yaml", "out1/results.jsonl"):
+        before = (project.folder / name).read_bytes()
+        assert "would write over" in project.call(*command.split(), "--out", name).err
+        assert (project.folder / name).read_bytes() == before
+
+
 def test_an_export_replaces_only_an_export(project):
     before = project.write("a.xlsx", workbook(TOPICS)).read_bytes()
     project.run({"target": "recorded", "samples": "a.xlsx"})

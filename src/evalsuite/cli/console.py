@@ -33,6 +33,10 @@ suite_option = click.option("--suite", type=PATH, metavar="FILE", help="The run'
 page_option = click.option("--out", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
 
+class ReaderGone(Exception):
+    """Whatever read our output, such as `head`, has had enough. That needs no message."""
+
+
 def reserve_stdout() -> None:
     """From here on, anything else written to standard output, even by a child process, goes to standard error."""
     global _result
@@ -46,13 +50,20 @@ def result_stream() -> IO[str]:
     return _result
 
 
+def _echo(content: str | bytes, *, ends_line: bool) -> None:
+    try:
+        click.echo(content, _result, nl=ends_line, color=False if os.environ.get("NO_COLOR") else None)
+    except BrokenPipeError:
+        raise ReaderGone from None
+
+
 def put(text: str) -> None:
     """Secrets are masked in the findings that the text was made from, so that our own words stay whole."""
-    click.echo(text, _result, color=False if os.environ.get("NO_COLOR") else None)
+    _echo(text, ends_line=True)
 
 
 def put_bytes(content: bytes) -> None:
-    click.echo(content, _result, nl=False)
+    _echo(content, ends_line=False)
 
 
 def complain(text: str) -> None:

@@ -26,6 +26,8 @@ def _exit_code() -> int:
     except click.UsageError as error:
         console.complain(str(usage.as_problem(error)))
         return 2
+    except console.ReaderGone:
+        return 3
     except (KeyboardInterrupt, click.Abort):
         console.complain(say("screen.interrupted"))
         return 130

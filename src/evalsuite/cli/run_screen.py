@@ -39,7 +39,8 @@ class Screen(Watcher):
         if self._format == "text":
             console.put("\n".join(terminal.run_lines(run)))
         elif self._format != "json":
-            console.put_bytes(make_report(run, find_reporter(suite.registry, self._format)))
+            for piece in make_report(run, find_reporter(suite.registry, self._format)):
+                console.put_bytes(piece)
         if self._format != "text" and run.verdict == "incomplete":
             console.complain("\n".join(map(terminal.line_of, run.findings.reasons)))
         _tell_github(run)

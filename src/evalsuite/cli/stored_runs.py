@@ -1,5 +1,6 @@
 """`report`, `compare` and `merge`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -47,9 +48,11 @@ def report(
     if name == "xlsx" and not out:
         out = run.folder / "results.xlsx"
     elif out and not template and name in _BY_SUFFIX.values():
-        publishing.refuse_replacing_a_table(out)
+        publishing.refuse_replacing_work(out)
+    elif out:  # a plugin or a template may write any kind of file
+        publishing.refuse_replacing_a_run(out)
     if template and (out or output_format == "text"):
-        content = render_own(template, run).encode(errors="replace")
+        content: Iterable[bytes] = [render_own(template, run).encode(errors="replace")]
     elif name:
         content = publishing.make_report(run, publishing.find_reporter(registry, name))
     else:
@@ -63,7 +66,8 @@ def report(
         write_file(out, content)
         console.show(output_format, run.summary, lambda _: [say("screen.wrote", path=out)])
     else:
-        console.put_bytes(content)
+        for piece in content:
+            console.put_bytes(piece)
 
 
 @cli.command()

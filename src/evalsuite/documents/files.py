@@ -122,7 +122,7 @@ def writing(path: Path) -> Iterator[None]:
         raise refuse("cannot-write", path=path, why=os_reason(error)) from None
 
 
-def write_file(path: Path, content: str | bytes | Iterable[str]) -> None:
+def write_file(path: Path, content: str | bytes | Iterable[str | bytes]) -> None:
     with writing(path), replacing(path) as file:
         for part in [content] if isinstance(content, str | bytes) else content:
             file.write(part if isinstance(part, bytes) else part.encode(errors="replace"))

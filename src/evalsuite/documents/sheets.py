@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from evalsuite.i18n import say
 from evalsuite.problems import refuse
 from evalsuite.text.structures import is_number
+from evalsuite.values.batches import batches
 from evalsuite.values.quoting import as_text, printable, shorten
 
 _LONGEST_CELL = 32_767  # Excel's limit
@@ -43,6 +44,12 @@ def _csv_text(rows: Iterable[list[Any]], delimiter: str = ",", line_end: str = "
     return buffer.getvalue()
 
 
+def csv_pieces(header: list[str], rows: Iterable[list[Any]]) -> Iterator[bytes]:
+    # Without the mark, Excel reads Chinese as nonsense.
+    yield _csv_text([header]).encode("utf-8-sig")
+    yield from (_csv_text(some).encode() for some in batches(rows))
+
+
 def _put(cell: Any, value: Any) -> Any:
     if value is None or is_number(value):
         cell.value = value
@@ -62,8 +69,7 @@ def write_sheet(
 ) -> bytes:
     """A workbook with `choices` is one to fill in: those columns offer them, and long texts can be read whole."""
     if suffix.lower() != ".xlsx":
-        # Without the mark, Excel reads Chinese as nonsense.
-        return (_csv_text([header]) + _csv_text(rows)).encode("utf-8-sig")
+        return b"".join(csv_pieces(header, rows))
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalsuite.documents.sheets import write_sheet
+from evalsuite import limits
+from evalsuite.documents.sheets import csv_pieces, write_sheet
 from evalsuite.i18n import has_wording, say
 from evalsuite.plugins.registry import reporter
+from evalsuite.problems import refuse
 from evalsuite.reports.figures import breakdown, complaints, status_word
 from evalsuite.samples.headers import names_to_write
 from evalsuite.state.context import current
@@ -14,7 +16,8 @@ from evalsuite.store.runs import Run
 _SIGNALS = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
 
 
-def _sheet(run: Run, suffix: str) -> bytes:
+def _table(run: Run) -> tuple[list[str], Iterator[list[Any]]]:
+    """Its header and its rows."""
     checks = [row.name for row in breakdown(run.findings, "checks")]
 
     def rows() -> Iterator[list[Any]]:
@@ -37,16 +40,18 @@ def _sheet(run: Run, suffix: str) -> bytes:
 
     header = named("id", "trial", "result", "score", "input", "expected", "output", "reasons")
     header += [*(say("header.of-check", name=name) for name in checks), *named("tags", *_SIGNALS, "source")]
-    return write_sheet(suffix, header, rows())
+    return header, rows()
 
 
 @reporter
-def csv(run: Run) -> bytes:
+def csv(run: Run) -> Iterator[bytes]:
     """A table that Excel opens with its Chinese intact."""
-    return _sheet(run, ".csv")
+    return csv_pieces(*_table(run))
 
 
 @reporter
 def xlsx(run: Run) -> bytes:
     """An Excel workbook."""
-    return _sheet(run, ".xlsx")
+    if (trials := run.findings.counts.trials) > limits.EXPORTED_ROWS:
+        raise refuse("too-many-rows", trials=trials, most=limits.EXPORTED_ROWS)
+    return write_sheet(".xlsx", *_table(run))

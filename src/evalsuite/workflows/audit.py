@@ -33,6 +33,7 @@ from evalsuite.values.jsonio import digest
 from evalsuite.values.quoting import as_text
 from evalsuite.workflows import loading
 from evalsuite.workflows.damage import damaged
+from evalsuite.workflows.publishing import refuse_replacing_work
 
 _MOST_DAMAGED = 2000
 _USELESS: dict[str, list[Callable[[str], str]]] = {
@@ -140,6 +141,7 @@ def _conflicts(samples: list[Sample]) -> Iterator[str]:
 
 
 def audit(suite: Path, run: Path | None, with_judges: bool, page: Path | None = None) -> Audit:
+    refuse_replacing_work(page)
     prepared = loading.prepare(suite, calls_agent=False)
     found: Audit = secrets.hide_within(_audit(prepared, Run.open(run) if run else None, with_judges))
     if page:

@@ -21,6 +21,7 @@ from evalsuite.reports import pages
 from evalsuite.samples.mark_files import read_marks
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import as_text, first_few, shorten
+from evalsuite.workflows.publishing import refuse_replacing_work
 from evalsuite.workflows.review import marks_in, owner_of, question_text, reviews_file, suite_of
 
 
@@ -77,6 +78,7 @@ def _reviews_of(run: Run, suite: Path | None, problems: Problems, is_needed: boo
 def against_labels(
     folder: Path, name: str, paths: list[Path], suite: Path | None = None, page: Path | None = None
 ) -> Calibration:
+    refuse_replacing_work(page)
     _validate_check(run := open_run(folder), name)
     problems = Problems()
     if not ((reviews := _reviews_of(run, suite, problems, is_needed=not paths)) or paths):

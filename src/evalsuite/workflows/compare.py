@@ -18,6 +18,7 @@ from evalsuite.reports.sides import Side, could_not_measure, sides_page
 from evalsuite.store.baselines import load_baseline
 from evalsuite.store.matching import Placed, matched_trials
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
+from evalsuite.workflows.publishing import refuse_replacing_work
 
 
 class Compared(NamedTuple):
@@ -73,6 +74,7 @@ def compare_stored(
     criterion: str | None = None,
     suite: Path | None = None,
 ) -> Compared:
+    refuse_replacing_work(page)
     found = _compared(old := _opened(before), new := _opened(after), strictness)
     old_run, new_run = (side if isinstance(side, Run) else None for side in (old, new))
     incomplete = [run for run in (old_run, new_run) if run and run.findings.verdict == "incomplete"]

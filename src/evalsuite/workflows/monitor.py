@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from evalsuite.config.suite import Job
@@ -32,7 +33,6 @@ from evalsuite.values.quoting import as_text, is_blank
 ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
 MOST_GROUPS = 200
 _MOST_MARKS, _COUNTED_AT_ONCE = 20_000, 256
-_OPENING = b'{\n  "format": %d,\n  "verdict"' % FORMAT
 
 
 def validate_suite(prepared: Prepared) -> None:
@@ -140,8 +140,15 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
     )
 
 
+class _Kept(msgspec.Struct):
+    """What tells the JSON of `monitor` from any other."""
+
+    verdict: str
+    window_seconds: float
+
+
 def files_for(out: Path) -> list[Path]:
-    """A page, JSON, or a folder with both. They may replace only what `monitor` could have written."""
+    """A page, JSON, or a folder with both. The JSON may replace only what `monitor` gave before."""
     if out.suffix.lower() in (".html", ".htm", ".json"):
         paths = [out]
     elif out.is_file() or out.suffix.lower() in (".csv", ".xlsx", ".md", ".txt", ".pdf"):
@@ -149,9 +156,11 @@ def files_for(out: Path) -> list[Path]:
     else:
         paths = [out / "monitor.json", out / "monitor.html"]
     for path in (path for path in paths if path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size):
-        with reading(path), path.open("rb") as file:
-            if file.read(len(_OPENING)) != _OPENING:
-                raise refuse("would-overwrite.input", path=path)
+        try:
+            with reading(path):
+                msgspec.json.decode(path.read_bytes(), type=_Kept)
+        except ValueError:
+            raise refuse("would-overwrite.input", path=path) from None
     return paths
 
 

@@ -1,9 +1,10 @@
 """Calling reporters."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from evalsuite.documents.files import write_file
+from evalsuite.documents.files import reading, write_file
 from evalsuite.i18n import say_in
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
@@ -13,6 +14,8 @@ from evalsuite.reports.rendering import render_own
 from evalsuite.state.language import LANGUAGES
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
+_KINDS_OF_WORK = (".csv", ".xlsx", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".py")
+
 
 def find_reporter(registry: Registry, name: str) -> Entry:
     if not (entry := registry.reporters.get("markdown" if name == "md" else name)):
@@ -20,10 +23,15 @@ def find_reporter(registry: Registry, name: str) -> Entry:
     return entry
 
 
-def make_report(run: Run, reporter: Entry) -> bytes:
+def make_report(run: Run, reporter: Entry) -> Iterator[bytes]:
+    """In pieces, since one with a line for each trial may not fit in memory."""
     try:
         content: Any = reporter.function(run)
-        return content if isinstance(content, bytes) else "".join(content).encode(errors="replace")
+        has_pieces = isinstance(content, Iterable) and not isinstance(content, str | bytes | Mapping)
+        for piece in content if has_pieces else [content]:
+            if not isinstance(piece, str | bytes):
+                raise refuse("reporter-failed.no-text", name=reporter.name, kind=type(piece).__name__)
+            yield piece if isinstance(piece, bytes) else piece.encode(errors="replace")
     except SuiteError:
         raise
     except (Exception, SystemExit) as error:
@@ -40,10 +48,20 @@ def write_reports(run: Run, registry: Registry, template: Path | None = None, wo
         write_file(run.folder / (f"own-{name}" if taken else name), render_own(template, run))
 
 
-def refuse_replacing_a_table(path: Path) -> None:
-    """An export may replace an earlier one, but never a workbook of samples or a sheet of people's marks."""
-    if path.suffix.lower() not in (".csv", ".xlsx") or not path.is_file() or not path.stat().st_size:
+def refuse_replacing_a_run(path: Path) -> None:
+    if path.name in (SUMMARY, RESULTS, PLAN) and path.is_file() and path.with_name(SUMMARY).is_file():
+        raise refuse("would-overwrite.input", path=path)
+
+
+def refuse_replacing_work(path: Path | None) -> None:
+    """A page or an export may replace an earlier one, but never a suite, its samples, a run or people's marks."""
+    if not (path and path.suffix.lower() in _KINDS_OF_WORK and path.is_file() and path.stat().st_size):
         return
+    with reading(path), path.open("rb") as file:
+        if file.read(1) == b"<":  # an earlier page under this name
+            return
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise refuse("would-overwrite.input", path=path)
     from evalsuite.samples.mark_files import headers_in
 
     ours = [[say_in(language, f"header.{name}") for name in ("trial", "result", "score")] for language in LANGUAGES]
