@@ -17,7 +17,7 @@ from evalsuite.i18n import say
 from evalsuite.problems import SuiteError
 from evalsuite.samples.formats import files_of
 from evalsuite.workflows import loading
-from evalsuite.workflows.languages import suite_file
+from evalsuite.workflows.suite_files import suite_file
 
 _BESIDE = (".py", ".yaml", ".yml", ".csv", ".xlsx", ".md", ".txt", ".js")
 

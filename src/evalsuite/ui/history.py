@@ -15,7 +15,7 @@ from evalsuite.records.run_head import State
 from evalsuite.reports.figures import caveats, verdict_word
 from evalsuite.reports.trend import main_rate, why_apart
 from evalsuite.store.runs import RUNS, SUMMARY, Run
-from evalsuite.workflows.review import suite_of
+from evalsuite.workflows.suite_files import suite_of
 
 _MOST_LOOKED_AT = 1000
 

@@ -20,7 +20,7 @@ from evalsuite.store.runs import Run
 from evalsuite.ui.editor import Editor, inside
 from evalsuite.ui.guard import NOTHING_ELSE
 from evalsuite.workflows.compare import compare_stored
-from evalsuite.workflows.review import suite_of
+from evalsuite.workflows.suite_files import suite_of
 
 PACKAGE = Path(__file__).parents[1]
 # A report's own policy, which is in the page, narrows its scripts down to one hash.

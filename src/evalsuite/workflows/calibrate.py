@@ -22,7 +22,8 @@ from evalsuite.samples.mark_files import read_marks
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import as_text, first_few, shorten
 from evalsuite.workflows.publishing import refuse_replacing_work
-from evalsuite.workflows.review import marks_in, owner_of, question_text, reviews_file, suite_of
+from evalsuite.workflows.review import marks_in, owner_of, question_text, reviews_file
+from evalsuite.workflows.suite_files import suite_of
 
 
 def _validate_check(run: Run, name: str) -> None:

@@ -11,14 +11,10 @@ from evalsuite.documents.files import as_text_stream
 from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.problems import Problems, SuiteError
 from evalsuite.state.language import language_called
-from evalsuite.store.runs import Run
+from evalsuite.store.runs import RESULTS, SUMMARY, Run
+from evalsuite.workflows.suite_files import suite_file
 
 _LANGUAGE_LINE = re.compile(r"^(?:language|语言)\W+(\w+)", re.MULTILINE)
-
-
-def suite_file(path: Path) -> Path:
-    """A folder stands for the suite.yaml in it."""
-    return path / "suite.yaml" if os.path.isfile(path / "suite.yaml") else path
 
 
 def language_of(subjects: Iterable[object]) -> str | None:
@@ -30,10 +26,13 @@ def _language_of(subject: object) -> str | None:
     if isinstance(subject, Mapping):
         return language_called(subject.get("language"))
     if isinstance(subject, str | os.PathLike):
+        path = Path(subject)
+        # To word why a suite is no run would read the whole catalogue of problems.
+        if path.name in (SUMMARY, RESULTS, "latest") or os.path.isfile(path / SUMMARY):
+            with suppress(SuiteError, OSError):
+                return Run.open(path).head.language
         with suppress(SuiteError, OSError):
-            return Run.open(Path(subject)).head.language
-        with suppress(SuiteError, OSError):
-            return _written_in(suite_file(Path(subject)))
+            return _written_in(suite_file(path))
     return None
 
 

@@ -15,14 +15,16 @@ from evalsuite.config.source_reader import replaced_by
 from evalsuite.config.suite import Suite
 from evalsuite.config.user_code import load_plugins
 from evalsuite.documents.node import Node
+from evalsuite.documents.yaml_reader import load_yaml
 from evalsuite.engine.prepared import Prepared, built_ins, targets_of
 from evalsuite.plugins.registry import Registry
-from evalsuite.problems import BadValue, Place, SuiteError, refuse, suggest
+from evalsuite.problems import BadValue, Place, Problems, SuiteError, refuse, suggest
 from evalsuite.records.run_head import Selection
 from evalsuite.state.context import current
 from evalsuite.targets.given import given_target
 from evalsuite.values.jsonio import plain
-from evalsuite.workflows.languages import language_of, suite_file
+from evalsuite.workflows.languages import language_of
+from evalsuite.workflows.suite_files import suite_file
 
 _UNNAMED = "suite"
 
@@ -79,11 +81,8 @@ def load(path: Path, samples: str | None = None) -> Suite:
 
 def registry_with_plugins(suite: Path | None) -> Registry:
     """The installed plugins, and those of a suite. Its other problems do not matter here."""
-    from evalsuite.documents.yaml_reader import load_yaml
-    from evalsuite.problems import Problems
-
     known, problems = registry(), Problems()
-    root = load_yaml(suite, Problems()) if suite else None
+    root = load_yaml(suite_file(suite), Problems()) if suite else None
     load_plugins(known, root["plugins"].items() if root else [], problems)
     problems.raise_if_any()
     return known

@@ -26,7 +26,7 @@ from evalsuite.store.writer import Writer
 from evalsuite.values.batches import batches
 from evalsuite.workflows.loading import prepare, registry
 from evalsuite.workflows.publishing import write_reports
-from evalsuite.workflows.review import suite_of
+from evalsuite.workflows.suite_files import suite_of
 
 _MUST_AGREE = ("suite", "target", "grading", "rules", "all_samples", "repeats", "baseline")
 

@@ -29,7 +29,7 @@ from evalsuite.store.runs import Earlier, Run
 from evalsuite.values.jsonio import digest
 from evalsuite.values.quoting import as_text
 from evalsuite.workflows import loading
-from evalsuite.workflows.review import suite_of
+from evalsuite.workflows.suite_files import suite_of
 
 
 def _with_judge(run: Run, named: Path | None) -> Suite:

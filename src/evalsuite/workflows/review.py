@@ -1,6 +1,5 @@
 """`evalsuite review`: answers out to people, and their marks back into the reviews file."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +22,7 @@ from evalsuite.samples.mark_files import COLUMNS, column_names, read_marks
 from evalsuite.samples.source import Source
 from evalsuite.store.runs import Run
 from evalsuite.values.quoting import as_text, header_key
-from evalsuite.workflows.languages import suite_file
+from evalsuite.workflows.suite_files import suite_of
 
 _LOCK_SECONDS = 30
 _SHEET = ("id", "check", "question", "output", "verdict", "note", "reviewer", "reference", "criterion")
@@ -40,15 +39,6 @@ class Imported(Struct, frozen=True):
     added: int
     already_there: int
     warnings: list[WarningRecord]
-
-
-def suite_of(run: Run, named: Path | None) -> Path | None:
-    if named:
-        return suite_file(named)
-    # A run from before `suite_file` was stored names its suite as seen from a folder that is most likely above its own.
-    own = [run.folder.resolve() / run.head.suite_file] if run.head.suite_file else []
-    guesses = [start / run.head.file for start in run.folder.resolve().parents]
-    return next((Path(os.path.normpath(path)) for path in own or guesses if path.is_file()), None)
 
 
 def reviews_file(suite: Path | None) -> Path | None:

@@ -23,7 +23,7 @@ from evalsuite.samples.source import FileOrigin
 from evalsuite.targets.agent import Agent, Conversation
 from evalsuite.targets.streams.advice import sessions_in
 from evalsuite.workflows import loading
-from evalsuite.workflows.languages import suite_file
+from evalsuite.workflows.suite_files import suite_file
 
 _NOT_NEEDED = ("checks", "scorer", "slos", "never", "baseline", "judges")
 
