@@ -4,12 +4,11 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from evalsuite.checks.expected import acceptable
-from evalsuite.checks.options import NEEDS_A_LIMIT, Filled, validate_order, within
+from evalsuite.checks.options import NEEDS_A_LIMIT, Filled, rounding, validate_order, within
 from evalsuite.i18n import say
 from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial, examined
 from evalsuite.problems import BadValue, Unmeasurable
-from evalsuite.records.slo import TOLERANCE
 from evalsuite.text.cells import Cell
 from evalsuite.text.numbers import Number, last_number
 from evalsuite.text.structures import is_number
@@ -92,7 +91,9 @@ def number(
             bounded.reason + (say("number.written", written=quote(found.written)) if is_rate else _read_from(found)),
         )
     options = [read for option in acceptable(value, trial.output) if (read := _number_in(option, decimal))]
-    passed = any(abs(n - w.value) <= tolerance + TOLERANCE for w in options for n in _in_units_of(w, found))
+    passed = any(
+        abs(n - w.value) <= tolerance + rounding(float(w.value)) for w in options for n in _in_units_of(w, found)
+    )
     wanted = say("word.or").join(_as_read(option) + _read_from(option) for option in options)
     margin = f" ± {tolerance:g}" if tolerance else ""
     return Result(

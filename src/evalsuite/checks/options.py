@@ -46,8 +46,13 @@ def validate_pattern(options: dict[str, Any], negate: bool) -> None:
         raise BadValue("cannot-fail.pattern")
 
 
+def rounding(wanted: float) -> float:
+    """What arithmetic may be off by. It shrinks with a tiny number, or 0 would agree with 6.6e-34."""
+    return min(TOLERANCE, abs(wanted) / 10**6) or TOLERANCE
+
+
 def within(found: float, low: float | None, high: float | None, unit: str = "") -> Result:
     """`unit` is in the spoken language already."""
-    passed = (low is None or found >= low - TOLERANCE) and (high is None or found <= high + TOLERANCE)
+    passed = (low is None or found >= low - rounding(low)) and (high is None or found <= high + rounding(high))
     wanted = between(*(None if limit is None else f"{limit:,.10g}" for limit in (low, high)))
     return Result(passed, None, say("check.bounds", wanted=wanted, unit=unit, found=found))

@@ -13,9 +13,10 @@ from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Result, Trial
 from evalsuite.problems import Hopeless, Unmeasurable
 from evalsuite.records.slo import TOLERANCE
+from evalsuite.templating.sandbox import Absent
 from evalsuite.text.overlap import edits_between, f_measure, words_of
 from evalsuite.values import kinds
-from evalsuite.values.quoting import quote
+from evalsuite.values.quoting import quote, quote_all
 
 
 @register("check", from_sample=("value", "expected"), reads_answer=True, gives_way=True)
@@ -50,10 +51,13 @@ def edit_distance(
     value: The text. Default: the sample's `expected`. Example: Oslo
     max: The most characters that may have to be added, removed or changed. Example: 2
     """
-    edits = edits_between(str(value), trial.output, max)
-    return Result(
-        edits <= max, None, say("overlap.near" if edits <= max else "overlap.far", value=quote(value), max=max)
-    )
+    texts = acceptable_texts(value, trial.output) if isinstance(value, list) else [value]
+    for text in texts:
+        if edits_between(str(text), trial.output, max) <= max:
+            if not trial.output.strip():  # it is near to every short text, and must pass neither way round
+                raise Absent("output", say("overlap.blank"))
+            return Result(True, None, say("overlap.near", value=quote(text), max=max))
+    return Result(False, None, say("overlap.far", value=quote_all(texts), max=max))
 
 
 def _cosine(one: list[float], other: list[float]) -> float:

@@ -9,6 +9,7 @@ from evalsuite.plugins.registry import register
 from evalsuite.plugins.trial import Doubted, Result, Trial
 from evalsuite.problems import Unmeasurable, caution
 from evalsuite.records.slo import TOLERANCE
+from evalsuite.records.transcript import from_parts
 from evalsuite.templating.sandbox import Absent
 from evalsuite.text.lists import split_list
 from evalsuite.text.structures import is_number
@@ -62,9 +63,9 @@ def score_of(measure: Measure, ranked: list[str], gains: dict[str, float], k: in
 
 
 def _is_recorded(trial: Trial) -> bool:
-    given, transcript = trial._sample.fields.get("output"), trial._transcript
-    is_its_data = given is not None and given == transcript.data
-    return is_its_data or given == (transcript.reply or transcript.output) or "messages" in trial._sample.fields
+    """Whether the answer is the one that the sample holds, and so belongs with the sample's other columns."""
+    held, given = from_parts(trial._sample.fields), trial._transcript
+    return held.output == given.output if held.data is None else held.data == given.data
 
 
 def _retrieved_in(trial: Trial) -> Any:

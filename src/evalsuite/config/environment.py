@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from evalsuite.documents.files import explaining_failures, refuse_outside
 from evalsuite.documents.node import Node
@@ -99,6 +99,15 @@ class Environment:
 def check_address(address: str) -> None:
     if "${" not in address and not re.match(WEB_ADDRESS, address):
         raise BadValue("bad-address", address=address)
+    if "${" not in address and "{{" not in address and _split(address) is None:
+        raise BadValue("bad-address.characters")
+
+
+def _split(address: str) -> SplitResult | None:
+    try:
+        return urlsplit(address)
+    except ValueError:
+        return None
 
 
 def secrets_in(value: Any, key: str = "") -> Iterator[str]:
@@ -109,7 +118,6 @@ def secrets_in(value: Any, key: str = "") -> Iterator[str]:
             yield from secrets_in(item, "api_key" if key == "headers" and name.lower() not in PLAIN_HEADERS else name)
     elif key == "api_key" and not re.search(r"\$\{|\{\{", str(value)):
         yield str(value)
-    elif key in ("url", "base_url") and isinstance(value, str) and "[" not in value:
-        address = urlsplit(value)
+    elif key in ("url", "base_url") and isinstance(value, str) and (address := _split(value)):
         for secret in (address.password or "", *(v for k, v in parse_qsl(address.query) if SECRET_NAME.search(k))):
             yield from (secret, unquote(secret))

@@ -135,7 +135,7 @@ def _add_checks(nodes: list[Node], suite: Suite) -> None:
         else:
             suite.checks[index] = check
             # The weight that a fragment's scorer gave belonged to the check that is now gone.
-            if "weight" in (check.node[check.entry.name].value or ()):
+            if "weight" in dict(check.node[check.entry.name].entries()):
                 suite.scorer.weights.pop(check.name, None)
 
 
@@ -173,7 +173,7 @@ def _add_scorer(node: Node, suite: Suite) -> None:
 
 
 def _add_slos(node: Node, suite: Suite) -> None:
-    inherited = {slo.metric.lower(): slo for slo in suite.slos}
+    inherited = {slo_reader.metric_of(slo.key).lower(): slo for slo in suite.slos}
     for key, given in node.entries():
         replaced = inherited.pop(slo_reader.metric_of(key).lower(), None)
         if replaced:

@@ -1,6 +1,7 @@
 """Reads `samples`: which files, and how their columns map to our fields."""
 
 import codecs
+import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -99,13 +100,12 @@ def _read_option(node: Node, text: str | None, read: Callable[[str], Value], pro
 
 
 def read_since(text: str, zone: tzinfo | None) -> float:
-    if text.replace(".", "").isdecimal() and float(text) < 1e8:
+    if text.replace(".", "", 1).isdecimal() and float(text) < 1e8:
         raise BadValue("since-without-unit", text=text)
-    return (
-        read_timestamp(text, zone=zone)
-        if text[:4].isdecimal() and text[4:5] in "-/0123456789"
-        else time.time() - kinds.read_duration(text)
-    )
+    has_a_unit = re.fullmatch(r"[\d.]+\s*[^\W\d]+", text)
+    if text[:4].isdecimal() and not has_a_unit:
+        return read_timestamp(text, zone=zone)
+    return time.time() - kinds.read_duration(text)
 
 
 def replaced_by(pattern: str, sources: list[Source]) -> list[Source]:

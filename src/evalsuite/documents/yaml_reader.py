@@ -45,6 +45,12 @@ def unquoted_value(text: str) -> Any:
     return text
 
 
+def _mappings_in(value: Any) -> list[Any] | None:
+    """What `<<` can merge."""
+    items = value if isinstance(value, list) else [value]
+    return items if all(isinstance(item, dict) for item in items) else None
+
+
 class _Builder:
     def __init__(self, text: str, document: Document, problems: Problems) -> None:
         self._next: Callable[[], Any] = Parser(text).get_event
@@ -137,16 +143,15 @@ class _Builder:
                 continue
             key = event.value
             value = self._value(self._next(), depth, key)
-            if key == "<<" and not event.style:
-                inherited += value if isinstance(value, list) else [value]
+            if key == "<<" and not event.style and (parents := _mappings_in(value)) is not None:
+                inherited += parents
             elif key in entries:
                 self._problems.add("repeated-key", self._place(event), key=key, line=lines[key])
             else:
                 entries[key], lines[key] = value, line
         for parent in inherited:
             if not isinstance(parent, dict):
-                # Already reported, or reported by whoever wanted a mapping here.
-                return parent
+                return parent  # it stands in for unquoted braces, which have been reported
             entries, lines = parent | entries, self._document.lines[id(parent)] | lines
         self._document.remember(entries, lines)
         return entries

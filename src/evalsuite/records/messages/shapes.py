@@ -137,7 +137,8 @@ def _langchain(message: Raw, out: MessageBuilder) -> None:
     if calls and isinstance(content, list):
         # Providers' own blocks repeat the calls that LangChain has already gathered.
         content = [p for p in content if not (isinstance(p, dict) and p.get("type") in _CALL_PARTS)]
-    kept = {key: body.get(key) for key in ("tool_call_id", "status")} | {key: extras.get(key) for key in THINKING_KEYS}
+    kept = {key: body.get(key) for key in ("tool_call_id", "status")}
+    kept |= {key: extras.get(key) for key in ("function_call", *THINKING_KEYS)}
     _chat({**kept, "role": body.get("role") or role, "content": content, "tool_calls": calls}, out)
 
 
