@@ -27,6 +27,8 @@ def function_hook(function: Callable[..., Any], loop: AgentLoop) -> Hook:
         harnesses.active.set(harness)
         call = partial(function, harness) if takes_harness else function
         value, error, _ = await (loop.run(call) if inspect.iscoroutinefunction(function) else in_thread(call))
+        if inspect.isawaitable(value):  # an async function behind a plain decorator
+            value, error, _ = await loop.run(lambda: value)
         if error:
             raise Unmeasurable(describe_exception(error))
         return value

@@ -1,6 +1,7 @@
 """What all trials share: the starting state, the tools and the hooks. Nothing here changes during a run."""
 
 import importlib
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -92,6 +93,9 @@ class World:
         self.files |= files
         if not callable(function):
             raise BadValue("bad-hook")
+        # Calling a function that yields would run none of it.
+        if inspect.isgeneratorfunction(inner := inspect.unwrap(function)) or inspect.isasyncgenfunction(inner):
+            raise BadValue("bad-hook.yields")
         return function_hook(function, self.loop)
 
     @property

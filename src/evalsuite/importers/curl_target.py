@@ -289,7 +289,7 @@ def target_for(command: Command) -> Imported:
         address = address._replace(netloc=host)
     if command.method not in ("GET", "POST", "PUT", "PATCH"):
         raise BadValue("bad-curl.no-question")
-    body = structure_or_text(command.body)
+    body = structure_or_text(command.body or None)
     if isinstance(body, str) and body.lstrip().startswith("{"):
         # Documentation often has a comma before a closing bracket.
         body = structure_or_text(re.sub(r",(\s*[}\]])", r"\1", body))

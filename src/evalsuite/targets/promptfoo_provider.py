@@ -13,6 +13,7 @@ from evalsuite.processes.programs import located, run_program
 from evalsuite.records.sample import Sample
 from evalsuite.records.transcript import Transcript, from_answer
 from evalsuite.targets.agent import Agent, Conversation, Setup
+from evalsuite.targets.own_files import with_imports
 from evalsuite.templating.templates import Template
 from evalsuite.values.jsonio import dumps, loads
 from evalsuite.values.quoting import as_text, quote
@@ -56,6 +57,7 @@ def promptfoo_provider(
     if not (path := _setup.folder / stem).is_file():
         raise missing_file(path, _setup.place("promptfoo_provider"))
     _setup.files[stem] = path
+    _setup.further_files |= with_imports([path], []) - {path.resolve()}
     is_python = path.suffix == ".py"
     words = [sys.executable, "-c", _IN_PYTHON] if is_python else ["node", "--input-type=module", "-e", _IN_JAVASCRIPT]
     task = {"file": str(path.resolve()), "name": name, "options": {"config": config or {}}}

@@ -1,11 +1,10 @@
 """A config's tests, from wherever they are kept, one for each combination of their variables."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice, product, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,9 @@ from evalsuite.i18n import say
 from evalsuite.importers.moved import CannotMove, Json, Moved
 from evalsuite.importers.promptfoo.config import FILE, Files, is_code, listed, with_references
 from evalsuite.importers.promptfoo.nunjucks import filled_in
-from evalsuite.problems import refuse
+from evalsuite.problems import Problem, refuse
+from evalsuite.samples.headers import Headers
+from evalsuite.samples.tables import delimited_cells, delimiter_of
 from evalsuite.values.jsonio import dumps
 
 _MOST_CASES = 100_000
@@ -63,9 +64,9 @@ def _from_a_cell(text: str) -> Json:
 
 
 def _from_a_row(row: dict[str, str]) -> Json:
-    cells = {key.strip(): value or "" for key, value in row.items() if key}
+    cells = {key.strip(): value for key, value in row.items() if key}
     filled = {key: value.strip() for key, value in cells.items() if value.strip()}
-    assertions = [_from_a_cell(text) for key, text in filled.items() if key.startswith("__expected")]
+    assertions = [_from_a_cell(text) for key, text in filled.items() if key.lower().startswith("__expected")]
     for key, text in filled.items():
         if place := re.fullmatch(r"__config:__expected(\d*):threshold", key):
             for assertion in assertions[int(place[1] or 1) - 1 :][:1]:
@@ -123,8 +124,7 @@ class Cases:
 
     def _tests_in(self, path: Path) -> Iterator[tuple[Json, str]]:
         if path.suffix.lower() == ".csv":
-            rows = csv.DictReader(io.StringIO(self._files.text(path)))
-            yield from ((_from_a_row(row), f"{path.name}:{rows.line_num}") for row in rows)
+            yield from self._tests_in_table(path)
             return
         data = self._files.data(path)
         for number, test in enumerate(listed(with_references(data, data, Files(path.parent)))):
@@ -134,6 +134,26 @@ class Cases:
                 yield test if is_a_test else {"vars": test}, f"{path.name}[{number}]"
             elif test is not None:
                 self._moved.lose(str(test), f"{path.name}[{number}]", say("moved.not-a-test"))
+
+    def _tests_in_table(self, path: Path) -> Iterator[tuple[Json, str]]:
+        lines = list(io.StringIO(self._files.text(path)))
+        filled = [number for number, line in enumerate(lines) if line.strip()]
+        start = next((number for number in filled if "__expected" in lines[number].lower()), min(filled, default=0))
+        try:
+            delimiter = delimiter_of(lines[start : start + 1], Headers(), ",")
+        except UnicodeError:
+            raise CannotMove(say("moved.not-text", file=path.name)) from None
+        header: list[str] = []
+        for cells, line, _ in delimited_cells(lines[start:], delimiter, path.name, start + 1):
+            where = f"{path.name}:{line}"
+            if isinstance(cells, Problem):
+                self._moved.lose("row", where, cells.message)
+            elif not header:
+                header = cells
+            elif any(map(str.strip, cells[len(header) :])):
+                self._moved.lose("row", where, say("too-many-cells", cells=len(cells), width=len(header)))
+            elif any(map(str.strip, cells)):
+                yield _from_a_row(dict(zip_longest(header, cells, fillvalue=""))), where
 
     def _assertions(self, test: Json, where: str) -> Iterator[Assertion]:
         for number, written in enumerate(listed(test.get("assert"))):

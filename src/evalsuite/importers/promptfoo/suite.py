@@ -123,7 +123,7 @@ def _asked_with_input(targets: Json) -> tuple[Json, list[str]]:
     }, names
 
 
-def _sample(case: Case, names: list[str], taken: set[str], prompt: Any) -> Json:
+def _sample(case: Case, names: list[str], taken: set[str], prompt: Any, pass_mark: str) -> Json:
     variables = {name: case.options[name] for name in _AROUND if name in case.options} | case.variables
     asked = {name: "" if variables.get(name) is None else variables[name] for name in names}
     taken.add(
@@ -140,7 +140,7 @@ def _sample(case: Case, names: list[str], taken: set[str], prompt: Any) -> Json:
     notes = (case.written.get("metadata") or {}).items()
     if tags := [f"{key}={as_text(one)}" for key, value in notes for one in listed(value) if len(as_text(one)) < 40]:
         sample["tags"] = tags
-    return sample | ({} if (threshold := threshold_of(case)) is None else {"vars": {"threshold": threshold}})
+    return sample | ({} if (threshold := threshold_of(case)) is None else {"vars": {pass_mark: threshold}})
 
 
 def _note_the_rest(config: Json, cases: list[Case], default: Json, moved: Moved) -> None:
@@ -194,15 +194,18 @@ def from_promptfoo(config: Json, path: Path, out: Path, objection_to: Callable[[
             moved.lose("prompts", "prompts", say("moved.no-target"))
     for case in recorded if len(recorded) < len(cases) else ():
         moved.lose("providerOutput", case.where, say("moved.some-recorded"))
-    taken = set[str]()
-    moved.samples = [_sample(case, names, taken, prompts[0].source if prompts else "") for case in cases]
+    taken, given = set[str](), {name for case in cases for name in case.variables}
+    for name in (name for name in names if cases and name not in {*given, *affixes}):
+        moved.lose(name, "prompts", say("moved.variable-never-given"))
+    pass_mark = unique("threshold", given).replace("-", "_")
+    moved.samples = [_sample(case, names, taken, prompts[0].source if prompts else "", pass_mark) for case in cases]
     checks = Checks(files, moved, targets.tools, objection_to)
     if cases:
         _add_checks(cases, checks, moved)
     elif usual := [check for _, check in checks.of(reader.of_defaults())[0]]:
         settings["checks"] = usual  # for the samples that its author will add
     if any("vars" in sample for sample in moved.samples):
-        settings["scorer"] = {"pass_score_in": "threshold"}
+        settings["scorer"] = {"pass_score_in": pass_mark}
     if any("promptfoo_provider" in target for target in by_label.values()):  # its code may read any of them
         for sample, case in zip(moved.samples, cases, strict=True):
             sample["vars"] = case.variables | sample.get("vars", {})
