@@ -219,9 +219,9 @@ def test_a_list_that_is_shown_as_json_must_stay_json():
 
 def test_a_suites_own_samples_are_a_grid_beside_its_files():
     text = "samples: more.csv  # the rest\n"
-    table = YamlGrid(text, Path("suite.yaml"))
+    table = YamlGrid(text, Path("suite.yaml"), is_suite=True)
     text = table.changed(GridChange(["input", "must_mention"], [(0, 0, "Hi"), (0, 1, "a; b")]))
     assert text == "samples:  # the rest\n  - more.csv\n  - input: Hi\n    must_mention: [a, b]\n"
-    table = YamlGrid(text, Path("suite.yaml"))
+    table = YamlGrid(text, Path("suite.yaml"), is_suite=True)
     assert (table.grid.rows, table.grid.lines) == ([["Hi", "a; b"]], [3])
     assert table.changed(GridChange(removed=[0])) == "samples:  # the rest\n  - more.csv\n"

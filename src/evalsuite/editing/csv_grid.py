@@ -3,7 +3,9 @@
 import re
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 
+from evalsuite.documents.files import explaining_failures
 from evalsuite.documents.sheets import guarded
 from evalsuite.editing.grids import Grid, GridChange
 from evalsuite.editing.text_files import line_end_of, lines_of
@@ -17,7 +19,8 @@ from evalsuite.text.numbers import whole_number
 class CsvGrid:
     def __init__(self, text: str, name: str, usual_delimiter: str, headers: Headers) -> None:
         lines = lines_of(text)
-        records = list(csv_cells(lines, headers, usual_delimiter, name))
+        with explaining_failures(Path(name)):
+            records = list(csv_cells(lines, headers, usual_delimiter, name))
         self._delimiter = delimiter_of(lines[:HEADER_SEARCH_ROWS], headers, usual_delimiter)
         self._line_end = line_end_of(text)
         self._cell = re.compile(rf' *"(?:[^"]|"")*"|[^{re.escape(self._delimiter)}]*')

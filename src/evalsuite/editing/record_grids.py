@@ -11,8 +11,9 @@ from evalsuite.editing.grids import Grid, GridChange
 from evalsuite.editing.text_files import line_end_of, lines_of
 from evalsuite.editing.typed import text_of, typed_over
 from evalsuite.editing.yaml_edits import content_of, rewritten
-from evalsuite.problems import BadValue
+from evalsuite.problems import BadValue, refuse
 from evalsuite.samples.fields import WORD_LISTS
+from evalsuite.samples.json_rows import jsonl_rows
 from evalsuite.text.lists import split_list
 from evalsuite.text.structures import structure_or_text
 from evalsuite.values.jsonio import dumps
@@ -66,13 +67,14 @@ def _changed(records: list[Record], change: GridChange) -> dict[int, Record | No
 
 
 class YamlGrid:
-    """A list of samples, or those that a suite has under `samples`."""
+    """A list of samples, alone or under `samples`."""
 
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, *, is_suite: bool) -> None:
         self._text, root = text, content_of(text, path)
-        self._root, self._is_suite = root.value, isinstance(root.value, dict)
-        self._items = (root["samples"] if self._is_suite else root).items()
-        self._rows = [at for at, item in enumerate(self._items) if is_a_sample(item.value)]
+        self._root, self._is_wrapped = root.value, isinstance(root.value, dict)
+        self._items = (root["samples"] if self._is_wrapped else root).items()
+        is_a_row = is_a_sample if is_suite else lambda item: isinstance(item, dict)
+        self._rows = [at for at, item in enumerate(self._items) if is_a_row(item.value)]
         self._records = [self._items[at].value for at in self._rows]
         self.grid = _grid(self._records, [self._items[at].line for at in self._rows])
 
@@ -85,21 +87,24 @@ class YamlGrid:
                 items[self._rows[row] if row < len(self._rows) else len(self._items) + row] = record
         samples = list(items.values())
         return rewritten(
-            self._text, self._root, self._root | {"samples": samples or None} if self._is_suite else samples
+            self._text, self._root, self._root | {"samples": samples or None} if self._is_wrapped else samples
         )
 
 
 def is_a_sample(item: Any) -> bool:
+    """Of the items under a suite's `samples`, the others name files."""
     return isinstance(item, dict) and "file" not in item
 
 
 class JsonLinesGrid:
-    """Lines that are not JSON are left as they are, and are not shown."""
+    """Lines that a run cannot read are left as they are, and are not shown."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, name: str = "") -> None:
         self._lines, self._line_end = lines_of(text), line_end_of(text)
-        parsed = enumerate(map(structure_or_text, self._lines))
-        self._records = {at: record for at, record in parsed if isinstance(record, dict)}
+        read = list(jsonl_rows(self._lines))
+        self._records = {line - 1: record for record, line, _ in read if isinstance(record, dict)}
+        if read and not self._records:  # such as one JSON list, or CSV in a .txt file, which a new line would spoil
+            raise refuse("cannot-edit.shape", path=name)
         self.grid = _grid(list(self._records.values()), [at + 1 for at in self._records])
 
     def changed(self, change: GridChange) -> str:
@@ -131,9 +136,7 @@ def _members(line: str) -> list[str]:
 
 def _with_members(line: str, old: Record, new: Record) -> str:
     """The other members keep their numbers' digits and their escapes."""
-    if len(members := _members(line)) != len(old):  # a key is there twice
-        raise BadValue("cannot-edit")
-    written, space = dict(zip(old, members, strict=True)), "" if re.match(r'\s*\{"[^"]*":\S', line) else " "
+    written, space = dict(zip(old, _members(line), strict=True)), "" if re.match(r'\s*\{"[^"]*":\S', line) else " "
 
     def member(key: str) -> str:
         if key in old and old[key] is new[key]:

@@ -110,7 +110,12 @@ def _table(editor: Editor, view: View, text: str) -> CsvGrid | YamlGrid | JsonLi
     if (kind := format_of(path := Path(view.file))) in ("csv", "tsv"):
         source = _source(editor, view)
         return CsvGrid(text, view.file, "\t" if kind == "tsv" else ",", Headers.of(source) if source else Headers())
-    return YamlGrid(text, path) if kind == "yaml" else JsonLinesGrid(text)
+    if kind != "yaml":
+        return JsonLinesGrid(text, view.file)
+    content, is_suite = content_of(text, path).value, view.file == view.suite
+    if not is_suite and isinstance(content, dict) and "samples" not in content:
+        raise refuse("cannot-edit.shape", path=view.file)  # it is one sample, and a new row would hide it from runs
+    return YamlGrid(text, path, is_suite=is_suite)
 
 
 def _workbook(path: Path) -> list[Grid]:
