@@ -100,6 +100,18 @@ def test_the_tutorial_from_an_empty_folder_to_a_commit(visit, project):
     assert project.call("run", "evals", "--format", "json").json["comparison"]["compared"] == 6
 
 
+def test_an_edit_counts_as_unsaved_before_the_next_pulse(visit, project):
+    project.write("suite.yaml", "target: recorded\nsamples: [{output: a}]\nchecks: [non_empty]\n")
+    page = visit("suite=suite.yaml&tab=files")
+    page.get_by_role("textbox", name="suite.yaml").click()
+    page.route("**/calls/pulse", lambda route: None)
+    with page.expect_response("**/calls/inspect_suite"), page.expect_response("**/calls/edit_text"):
+        page.keyboard.press("Control+End")
+        page.keyboard.type("#")
+    press(page, "▶ Run")
+    expect(page.get_by_role("button", name="Save and start", exact=True)).to_be_visible()
+
+
 def test_a_grid_of_10000_rows_takes_a_paste_and_follows_the_disk(visit, project):
     lines = ["id,input,output", *(f"r{n},问题 {n},{MARKUP}" for n in range(10_000))]
     table = project.write("cases.csv", "\r\n".join(lines).encode("utf-8-sig"))

@@ -40,6 +40,12 @@ class Pulse extends EventTarget {
   #timer;
   #beats = 0;
 
+  /** What a reply says of its own file need not wait for the next beat. */
+  note(file, isUnsaved) {
+    if (this.unsaved.includes(file) === isUnsaved) return;
+    this.unsaved = isUnsaved ? [...this.unsaved, file] : this.unsaved.filter((other) => other !== file);
+  }
+
   async beat() {
     const number = ++this.#beats;
     clearTimeout(this.#timer);

@@ -64,6 +64,7 @@ export class Suite extends EventTarget {
     const draft = new Draft({ suite: this.file, file, shape }, signal);
     this.#opened.add(file);
     draft.addEventListener("change", () => {
+      pulse.note(file, draft.state.is_unsaved);
       this.#noteStamps({ [file]: draft.state.stamp });
       this.dispatchEvent(new Event("edit"));
     });
