@@ -1,4 +1,4 @@
-"""`validate`, `init`, `checks` and `schema`."""
+"""`validate`, `init`, `checks`, `schema` and `import`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -67,10 +67,8 @@ def init(
     from evalsuite.workflows.from_curl import Pasted, init_from_curl
     from evalsuite.workflows.init import starter_files, write_starter
 
-    suite, services = (
-        folder / "suite.yaml",
-        list(dict.fromkeys([*ci, *["github"] * github, *["pre-commit"] * pre_commit])),
-    )
+    suite = folder / "suite.yaml"
+    services = list(dict.fromkeys([*ci, *["github"] * github, *["pre-commit"] * pre_commit]))
     if table:
         _init_from_table(table, folder, curl, services, output_format)
         return
@@ -88,7 +86,8 @@ def _wrote(files: list[Path]) -> list[str]:
 
 
 def _init_from_table(table: Path, folder: Path, curl: Path | None, services: list[str], output_format: str) -> None:
-    from evalsuite.reports.terminal import line_of, reading_lines
+    from evalsuite.reports.lines import line_of
+    from evalsuite.reports.terminal import reading_lines
     from evalsuite.workflows.from_curl import Pasted
     from evalsuite.workflows.from_table import init_from_table
 
@@ -115,7 +114,7 @@ def checks(name: str | None, suite: Path | None, output_format: str) -> None:
     from evalsuite.config.as_typed import with_help_translated
     from evalsuite.config.keys import COMMON_OPTIONS
     from evalsuite.config.schema import example_of
-    from evalsuite.reports.terminal import table
+    from evalsuite.reports.lines import table
     from evalsuite.workflows import loading
 
     registry = loading.registry_with_plugins(suite)

@@ -53,7 +53,7 @@ def replay(
 ) -> int:
     """Run one past input through today's target, and show which checks dropped."""
     from evalsuite.records.findings import EXIT_CODES
-    from evalsuite.reports.terminal import replay_lines
+    from evalsuite.reports.inspected import replay_lines
     from evalsuite.workflows import replay as replaying
 
     found = replaying.replay(suite, sample_id, source, trial, label, no_mocks)
@@ -71,7 +71,7 @@ def replay(
 def audit(suite: Path, folder: Path | None, judges: bool, out: Path | None, output_format: str) -> int:
     """Find the samples that a silent, echoing or refusing agent would pass."""
     from evalsuite.records.findings import EXIT_CODES
-    from evalsuite.reports.terminal import audit_lines
+    from evalsuite.reports.inspected import audit_lines
     from evalsuite.workflows import audit as auditing
 
     found = auditing.audit(suite, folder, judges, out)

@@ -119,7 +119,7 @@ def monitor(
 def _announce(
     suite: str, readings: "Iterator[States]", prometheus: Path | None, webhook: "Webhook | None", output_format: str
 ) -> NoReturn:
-    from evalsuite.reports.terminal import line_of, marked
+    from evalsuite.reports.lines import line_of, marked
     from evalsuite.workflows import alerts
 
     changes, unsent = alerts.Changes(suite), deque[str](maxlen=1000)

@@ -81,7 +81,7 @@ def calibrate(
     output_format: str,
 ) -> None:
     """Measure a judge against people's labels, and the marks in the suite's reviews file. It gates nothing."""
-    from evalsuite.reports.terminal import calibration_lines
+    from evalsuite.reports.inspected import calibration_lines
     from evalsuite.workflows.calibrate import against_labels, labelling_sheet
 
     labels += more_labels

@@ -10,6 +10,7 @@ from evalsuite.engine.prepared import Prepared
 from evalsuite.i18n import say
 from evalsuite.problems import WarningRecord, as_problems
 from evalsuite.reports import github, terminal
+from evalsuite.reports.lines import line_of
 from evalsuite.reports.sides import Side
 from evalsuite.store.runs import REPORTS, Run
 from evalsuite.workflows.batch import Watcher
@@ -42,7 +43,7 @@ class Screen(Watcher):
             for piece in make_report(run, find_reporter(suite.registry, self._format)):
                 console.put_bytes(piece)
         if self._format != "text" and run.verdict == "incomplete":
-            console.complain("\n".join(map(terminal.line_of, run.findings.reasons)))
+            console.complain("\n".join(map(line_of, run.findings.reasons)))
         _tell_github(run)
 
     def compared(self, sides: list[Side], page: Path) -> None:

@@ -1,85 +1,26 @@
-"""What each command prints for a person."""
-
-import unicodedata
-from collections.abc import Iterator
-from typing import Any
+"""What is printed of a suite and its runs: before a run, after it, beside another, and over time."""
 
 import click
-from msgspec.structs import asdict
 
 from evalsuite.i18n import count, has_wording, say
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.metrics.windows import Monitoring, gravest_first
-from evalsuite.metrics.wording import dimension, format_time, interval_of, limit_of, value_of
-from evalsuite.records.findings import Comparison, Metric, SloState
-from evalsuite.records.inspections import Audit, Calibration, Replay
+from evalsuite.metrics.wording import dimension, format_time, limit_of, value_of
+from evalsuite.records.findings import Comparison, SloState
 from evalsuite.records.previews import ColumnReading, Estimate, TableReading, Validations
-from evalsuite.reports.explanations import explain
-from evalsuite.reports.figures import (
-    MARKS,
-    breakdown,
-    caveats,
-    complaints,
-    headline_metrics,
-    phrase_for,
-    status_word,
-    statuses,
-    verdict_line,
-)
+from evalsuite.reports.figures import breakdown, caveats, complaints, headline_metrics, statuses
+from evalsuite.reports.lines import Lines, figure_row, line_of, mark_of, marked, some_of, table, verdict_lines
 from evalsuite.reports.overview import overview_of
 from evalsuite.reports.sides import Side
 from evalsuite.store.runs import Run
-from evalsuite.values.quoting import first_few, printable, shorten
 
-Lines = Iterator[str]
-_COLOURS = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow"}
 _FAILURES_SHOWN = _BREACHES_SHOWN = 20
-
-
-def line_of(text: Any, width: int = 400) -> str:
-    """Users' text on one line, unable to steer the terminal or to pass as a CI command."""
-    return shorten(" ".join(printable(str(text)).split()), width).replace("::", ":\u200b:").replace("##[", "##\u200b[")
-
-
-def marked(status: str, text: str = "") -> str:
-    return click.style(f"{MARKS[status]} {text or status_word(status)}", _COLOURS.get(MARKS[status]))
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in click.unstyle(text))
-
-
-def table(rows: list[list[str]]) -> Lines:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield (
-            "  "
-            + "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
-    if rows:
-        yield ""
-
-
-def _figure(label: str, metric: str, figure: Metric) -> list[str]:
-    interval = interval_of(metric, figure)
-    errors = f", {count(figure.errors, 'error')}" if figure.errors else ""
-    return [
-        line_of(label),
-        value_of(metric, figure.value),
-        interval and f"(95%: {interval})",
-        f"n={figure.n:,}{errors}",
-    ]
 
 
 def _slos(slos: dict[str, SloState]) -> Lines:
     return table(
         [[marked(s.status), line_of(key), value_of(s.metric, s.value), limit_of(s)] for key, s in slos.items()]
     )
-
-
-def _verdict(title: str, verdict: str, reasons: list[str], beside: str) -> Lines:
-    yield click.style(marked(verdict, verdict_line(verdict, line_of(title) + beside)), bold=True)
-    yield from (f"  {line_of(reason, 900)}" for reason in reasons)
 
 
 def reading_lines(tables: list[TableReading]) -> Lines:
@@ -90,11 +31,11 @@ def reading_lines(tables: list[TableReading]) -> Lines:
         alike.setdefault(None if one.columns is None else tuple(one.columns), []).append(line_of(title))
     for columns, titles in alike.items():
         if columns is not None:
-            yield "  " + say("columns.of", tables=_some(titles))
+            yield "  " + say("columns.of", tables=some_of(titles))
             rows = [[line_of(column.column, 40), "→", _use_of(column.read_as)] for column in columns]
             yield from (f"  {line}" for line in table(rows) if line)
     if None in alike:
-        yield "  " + say("columns.unread-sheets", tables=_some(alike[None]))
+        yield "  " + say("columns.unread-sheets", tables=some_of(alike[None]))
 
 
 def _use_of(name: str | None) -> str:
@@ -125,17 +66,20 @@ def run_lines(run: Run) -> Lines:
     if shown:
         more = counts.failed + counts.errored - len(shown)
         yield say("screen.more", more=more) + "\n" if more else ""
-    rows = [_figure(name, name, figure) for name, figure in headline_metrics(head, findings).items()]
+    rows = [figure_row(name, name, figure) for name, figure in headline_metrics(head, findings).items()]
     yield from table(
         rows
-        + [_figure(say("screen.check", name=row.name), "rate", row.pass_rate) for row in breakdown(findings, "checks")]
+        + [
+            figure_row(say("screen.check", name=row.name), "rate", row.pass_rate)
+            for row in breakdown(findings, "checks")
+        ]
     )
     yield from _slos(findings.slos)
     notes = [*findings.notes, *(comparison.advice if comparison else ())]
     if findings.flaky:
-        notes.append(say("screen.flaky", names=_some(findings.flaky)))
+        notes.append(say("screen.flaky", names=some_of(findings.flaky)))
     if comparison and comparison.newly_failing:
-        notes.append(say("screen.newly-failing", names=_some(comparison.newly_failing)))
+        notes.append(say("screen.newly-failing", names=some_of(comparison.newly_failing)))
     for key, judged in (("screen.judges", findings.judge_usage), ("screen.users", findings.user_usage)):
         if not (judged and judged.calls):
             continue
@@ -148,7 +92,9 @@ def run_lines(run: Run) -> Lines:
                 cost=cost,
             )
         )
-    yield from _verdict(head.title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached))
+    yield from verdict_lines(
+        head.title, findings.verdict, findings.reasons, caveats(findings.warnings, findings.cached)
+    )
     yield from (f"  {line_of(note)}" for note in notes)
     awaits_people = any(check.is_waiting for record in failures for check in record.checks)
     could_pass = counts.errored and not findings.never_broken and not awaits_people
@@ -157,12 +103,10 @@ def run_lines(run: Run) -> Lines:
     yield "  " + say("screen.report", page=run.page)
 
 
-def _some(names: list[str]) -> str:
-    return line_of(first_few(names, 8))
-
-
-def comparison_lines(comparison: Comparison) -> Lines:
-    yield click.style(marked(comparison.result, line_of(comparison.summary)), bold=True)
+def comparison_lines(comparison: Comparison, exit_code: int) -> Lines:
+    """No tick stands beside an exit code that fails, whatever the figures did."""
+    mark = "no_data" if exit_code == 3 else "regressed" if exit_code and comparison.result != "unclear" else None
+    yield click.style(marked(mark or comparison.result, line_of(comparison.summary)), bold=True)
     yield from (f"  {line_of(advice)}" for advice in comparison.advice)
     yield ""
     yield from table(
@@ -183,7 +127,7 @@ def comparison_lines(comparison: Comparison) -> Lines:
         (say("report.newly-passing"), comparison.newly_passing),
     ):
         if samples:
-            yield "  " + say("word.labelled", label=title, text=_some(samples))
+            yield "  " + say("word.labelled", label=title, text=some_of(samples))
 
 
 def side_by_side_lines(sides: list[Side]) -> Lines:
@@ -212,105 +156,6 @@ def estimate_lines(found: Estimate) -> Lines:
     yield "  " + say("estimate.assumes", assumes=found.assumes)
 
 
-def replay_lines(found: Replay) -> Lines:
-    rows = [
-        [line_of(c.name), marked(c.before or "skipped"), "→", marked(c.after), line_of(c.reason)] for c in found.checks
-    ]
-    yield from table(rows)
-    for title, diff in ((say("replay.answer"), found.answer_diff), (say("replay.calls"), found.tool_calls_diff)):
-        yield say("word.labelled", label=title, text="").rstrip() if diff else say("replay.unchanged", title=title)
-        for line in diff:
-            yield (
-                click.style(f"  {line[0]} {line_of(line[1:], 2000)}", {"+": "green", "-": "red"}.get(line[0]))
-                if line[0] != "@"
-                else "  …"
-            )
-    after = found.after
-    if found.not_run:
-        yield say("replay.not-run", names=_some(found.not_run))
-    reasons = [say("replay.dropped", names=", ".join(found.dropped))] if found.dropped else []
-    reasons += [say("replay.improved", names=", ".join(found.improved))] if found.improved else []
-    if after.error or after.status == "skipped":
-        reasons.append(after.error or say("replay.no-check"))
-    yield ""
-    yield from _verdict(found.id, found.verdict, reasons, caveats(found.warnings))
-
-
-def audit_lines(found: Audit) -> Lines:
-    for weak in found.weaknesses[:50]:
-        yield f"{marked('fail', line_of(weak.id))}  {line_of(weak.source)}"
-        agents = say("word.or").join(map(phrase_for, weak.passed_by))
-        yield "    " + say("audit.passed-by", agents=agents)
-    yield from (
-        marked("yellow", say("audit.contradiction")) + f"  {_some(c.ids)}: {line_of(c.reason)}"
-        for c in found.contradictions[:50]
-    )
-    yield from (marked("yellow", say("audit.same-input")) + f"  {_some(ids)}" for ids in found.duplicates[:50])
-    for name, why in list(found.unmeasured.items())[:5]:
-        yield marked("error", line_of(name)) + "  " + say("audit.untried", why=line_of(why))
-    if resting := found.resting_on_judges:
-        yield marked("unknown", say("audit.judge-alone")) + "  " + say("audit.ask-judges", names=_some(resting))
-    if damage := found.damage:
-        yield "\n" + say("audit.caught")
-        yield from table(
-            [
-                _figure(phrase_for(name), "rate", figure)
-                for name, figure in {"all": damage.caught, **damage.by_kind}.items()
-            ]
-        )
-        if damage.never_fail:
-            yield say("audit.never-failed", names=_some(damage.never_fail))
-    reason = say("audit.headline", weak=len(found.weak_samples), samples=count(found.samples, "sample"))
-    advice = [say("audit.advice")] if found.weak_samples else []
-    yield from _verdict(
-        say("audit.subject", suite=found.suite), found.verdict, [reason, *advice], caveats(found.warnings)
-    )
-
-
-def calibration_lines(found: Calibration) -> Lines:
-    cells = {key: f"{value:,}" for key, value in asdict(found.confusion).items()}
-    yield click.style(marked(found.fit, found.summary), bold=True) + "\n"
-    yield from table(
-        [
-            ["", say("calibration.judge-pass"), say("calibration.judge-fail")],
-            [say("calibration.people-pass"), cells["both_pass"], cells["only_people_pass"]],
-            [say("calibration.people-fail"), cells["only_judge_passes"], cells["both_fail"]],
-        ]
-    )
-    names = ("agreement", "kappa", "sensitivity", "specificity", "judged_pass_rate", "corrected_pass_rate")
-    yield from table(
-        [
-            _figure(say(f"calibration.{n}"), "score" if n == "kappa" else n, figure)
-            for n in names
-            if (figure := getattr(found, n))
-        ]
-    )
-    for name in (name for name in names if getattr(found, name)):
-        yield "  " + say("word.labelled", label=say(f"calibration.{name}"), text=explain(name))
-    yield ""
-    if found.reviewers:
-        yield say("calibration.reviewers")
-    for pair in found.reviewers:
-        yield "  " + say("calibration.pair", first=line_of(pair.first), second=line_of(pair.second))
-        figures = [("agreement", "rate", pair.agreement), ("kappa", "score", pair.kappa)]
-        yield from table([["", *_figure(say(f"calibration.{n}"), unit, figure)] for n, unit, figure in figures])
-    if found.disputed:
-        yield "  " + say("calibration.disputed", names=_some(found.disputed))
-    if found.errors:
-        yield "  " + say("calibration.no-verdict", answers=count(found.errors, "labelled-answer"))
-    if found.unmatched:
-        yield "  " + say("calibration.unmatched", names=_some(found.unmatched))
-    for case in found.disagreements[:10]:
-        yield "  " + say(
-            "calibration.disagreement",
-            id=line_of(case.id),
-            label=status_word(case.label),
-            reason=line_of(case.reason, 160),
-        )
-    if more := found.disagreements[10:]:
-        yield "  " + say("calibration.more", disagreements=count(len(more), "more-disagreement"))
-
-
 def monitor_lines(found: Monitoring) -> Lines:
     for name, group in found.groups.items():
         yield click.style(
@@ -329,7 +174,7 @@ def monitor_lines(found: Monitoring) -> Lines:
                     line_of(key),
                     value_of(s.metric, s.value),
                     limit_of(s),
-                    "".join(click.style(MARKS[c := w.slos[key].status], _COLOURS[MARKS[c]]) for w in windows),
+                    "".join(mark_of(w.slos[key].status) for w in windows),
                 ]
                 for key, s in group.slos.items()
             ]
@@ -349,4 +194,4 @@ def monitor_lines(found: Monitoring) -> Lines:
     if more := found.breaches[_BREACHES_SHOWN:]:
         yield "  " + say("monitor.more", more=len(more))
     yield ""
-    yield from _verdict(found.suite, found.verdict, found.reasons, caveats(found.warnings))
+    yield from verdict_lines(found.suite, found.verdict, found.reasons, caveats(found.warnings))

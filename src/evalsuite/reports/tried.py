@@ -7,7 +7,7 @@ from evalsuite.metrics.wording import value_of
 from evalsuite.records.changes import path_text
 from evalsuite.records.inspections import Tried
 from evalsuite.records.transcript import Transcript
-from evalsuite.reports.terminal import Lines, line_of, marked, table
+from evalsuite.reports.lines import Lines, line_of, marked, table
 from evalsuite.values.quoting import as_text
 
 _FIRST_LINES, _LAST_LINES, _WIDTH = 14, 6, 300
