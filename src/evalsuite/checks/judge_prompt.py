@@ -44,8 +44,8 @@ def reply_schema(judge: Judge) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _evidence(trial: Trial, messages: list[Message]) -> dict[str, str]:
-    spoken = [(m["role"], text_of(m)) for m in messages if m["role"] != "tool" and text_of(m)]
+def _evidence(trial: Trial) -> dict[str, str]:
+    spoken = [(m["role"], text_of(m)) for m in trial.messages if m["role"] != "tool" and text_of(m)]
     if spoken and spoken[-1] == ("assistant", trial.output):
         spoken.pop()
     calls = [
@@ -72,14 +72,12 @@ def _evidence(trial: Trial, messages: list[Message]) -> dict[str, str]:
 
 
 def build_prompt(judge: Judge, criterion: str, trial: Trial) -> list[Message]:
-    return _prompt(judge, _ONE_ANSWER, criterion, trial.messages, _evidence(trial, trial.messages))
+    return _prompt(judge, _ONE_ANSWER, criterion, trial.messages, _evidence(trial))
 
 
 def pairwise_prompt(judge: Judge, criterion: str, trial: Trial, first: str, second: str) -> list[Message]:
     """Without the tool calls, which are those of only one of the two."""
-    shared = {
-        name: text for name, text in _evidence(trial, trial.messages).items() if name not in ("tool calls", "answer")
-    }
+    shared = {name: text for name, text in _evidence(trial).items() if name not in ("tool calls", "answer")}
     if shared.get("reference answer") in {first, second} - {trial.output}:
         del shared["reference answer"]  # it would tell the judge which one to choose
     return _prompt(judge, _TWO_ANSWERS, criterion, trial.messages, shared | {"answer A": first, "answer B": second})

@@ -61,8 +61,7 @@ def read_judge(name: str, node: Node, suite: Suite, read_fallback: Callable[[Nod
     if problems.errors > before:
         return
     if settings.keys().isdisjoint(("prompt", "prompt_file", "reply")):
-        standard = built_in_judges().value[name]
-        settings = ({"prompt": standard["prompt"]} if settings.keys() & {"scale", "labels"} else standard) | settings
+        settings["prompt"] = built_in_judges().value[name]["prompt"]
         judge.needs = _NEEDS.get(name)
     if is_metric(name):
         problems.add("name-is-a-metric.judge", node.place, name=name)

@@ -234,13 +234,8 @@ def slo(limit: Schema) -> Schema:
     return with_rules(limits, forbidding("slo-without-limit", min=False, max=False))
 
 
-def _read_figure(value: Any) -> float:
-    is_percent = isinstance(value, str) and value.strip().endswith(("%", "％"))
-    return kinds.read_number(value.strip()[:-1]) / 100 if is_percent else kinds.read_number(value)
-
-
 RATE_SLO = slo(kinds.RATE)
-FIGURE_SLO = slo(kinds.kind("figure", _read_figure, ["number", "string"]))
+FIGURE_SLO = slo(kinds.kind("figure", kinds.read_number_or_percent, ["number", "string"]))
 """For a plugin's metric, which may be any number."""
 OTHER_SLOS = {
     "^error_rate$": with_rules(RATE_SLO, forbidding("min-on-errors", "min")),

@@ -36,7 +36,7 @@ def _how_to_map(name: str, sample: Sample) -> str:
 
 
 def _reads(check: Check, name: str) -> bool:
-    sees_everything = check.judge is not None or not check.entry.function.__module__.startswith("evalsuite.")
+    sees_everything = check.judge is not None or not check.entry.is_built_in
     return sees_everything or check.from_field == name or any(name in template.names for template in check.templates)
 
 
@@ -122,7 +122,7 @@ class SampleProblems:
     def _note_whether_bare(self, job: Job) -> None:
         """A sheet may keep its expectations in a column that is not read, or not have them yet."""
         deciding = [step.check for step in job.steps if step.options is not None and step.check.counts]
-        if any(check.entry.name != "non_empty" and not check.role.never for check in deciding):
+        if any(check.entry.name != "non_empty" and not check.is_never for check in deciding):
             self._has_expectations = True
         elif job.sample.origin.sheet:
             self._bare.append(job.sample)

@@ -78,10 +78,8 @@ class _Site:
                 page = make()
             except SuiteError as error:
                 return web.Response(status=404, text=self._editor.veil.hide(str(error)))
-            headers, body = (
-                {"Content-Security-Policy": page.policy},
-                self._editor.veil.hide(page.html).encode(errors="replace"),
-            )
+            headers = {"Content-Security-Policy": page.policy}
+            body = self._editor.veil.hide(page.html).encode(errors="replace")
             return web.Response(body=body, content_type="text/html", charset="utf-8", headers=headers)
 
         return await self._on_a_thread(request, respond)

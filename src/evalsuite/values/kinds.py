@@ -151,10 +151,16 @@ def read_integer(value: Any) -> int:
     return int(number)
 
 
+def _is_percent(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().endswith(("%", "％"))
+
+
+def read_number_or_percent(value: Any) -> float:
+    return read_number(value.strip()[:-1]) / 100 if _is_percent(value) else read_number(value)
+
+
 def read_rate(value: Any) -> float:
-    percent = isinstance(value, str) and value.strip().endswith(("%", "％"))
-    rate = read_number(value.strip()[:-1]) / 100 if percent else read_number(value)
-    if 1 < rate <= 100 and not percent:
+    if 1 < (rate := read_number_or_percent(value)) <= 100 and not _is_percent(value):
         share = rate / 100
         raise BadValue("not-a-rate.percent", rate=rate, share=share)
     if not 0 <= rate <= 1:

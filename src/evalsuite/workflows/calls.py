@@ -21,7 +21,7 @@ from evalsuite.workflows.languages import language_of
 _Result = TypeVar("_Result")
 
 
-def masked(problems: Iterable[Problem]) -> list[Problem]:
+def _masked(problems: Iterable[Problem]) -> list[Problem]:
     """For the caller, who reads them once the secrets are no longer known."""
     return [replace(Problem.from_record(one.to_record(), one.is_warning), language=one.language) for one in problems]
 
@@ -44,7 +44,7 @@ class Call(Generic[_Result]):
                     with self._context.speaking(language_of(subjects)):
                         result = work()
                 except SuiteError as error:
-                    raise SuiteError(*masked(error.problems)) from None
+                    raise SuiteError(*_masked(error.problems)) from None
         except BaseException as error:
             self._future.set_exception(error)
         else:

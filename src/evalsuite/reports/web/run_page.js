@@ -3,7 +3,7 @@ import { linkWith } from "./address.js";
 import { besideView } from "./beside.js";
 import { button, el, quiet } from "./dom.js";
 import { List } from "./list.js";
-import { question, signals } from "./outline.js";
+import { isWrong, question, signals } from "./outline.js";
 import { facts, unpack, unpackNumbers } from "./packed.js";
 import { connectPanel } from "./panel.js";
 import { nameOf, outcome, runList } from "./run_list.js";
@@ -61,7 +61,7 @@ function earlierView(trial, keys) {
 function actionButtons(action, { id, checks }) {
   const asking = (check) => button(say(`action.${action}`, { check }), () => parent.postMessage({ action, id, check }));
   if (action !== "edit-check") return asking();
-  const objecting = checks.filter(({ status }) => status === "fail" || status === "error");
+  const objecting = checks.filter(isWrong);
   return [...new Set(objecting.map((check) => check.turn_of ?? check.name))].map(asking);
 }
 

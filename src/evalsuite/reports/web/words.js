@@ -2,7 +2,7 @@
 import { byId, el } from "./dom.js";
 
 const WORDS = JSON.parse(byId("words").textContent);
-const MARKS = { pass: "✓", fail: "✗", error: "!", incomplete: "!", skipped: "–" };
+export const MARKS = { pass: "✓", fail: "✗", error: "!", incomplete: "!", skipped: "–" };
 
 const written = (value) => (typeof value === "number" ? value.toLocaleString("en") : value);
 

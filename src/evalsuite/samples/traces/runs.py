@@ -138,7 +138,7 @@ def describe_run(trace_id: str, spans: dict[str, Span]) -> dict[str, Any] | None
     ours = [span for span in ordered if role_of(span)]
     if not ours:
         return None
-    agents, models, tools = ([s for s in ours if role_of(s) == role] for role in ("agent", "model", "tool"))
+    models, tools = ([s for s in ours if role_of(s) == role] for role in ("model", "tool"))
     outermost = [span for span in ours if not any(map(role_of, _ancestors(span, spans)))] or ours
     agents = [span for span in outermost if role_of(span) == "agent"]
     start, end = min(s.start_ns for s in outermost), max(s.end_ns for s in outermost)

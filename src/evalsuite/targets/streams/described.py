@@ -34,8 +34,8 @@ def value_at(event: Event, path: str) -> Any:
 
 
 def is_about_a_tool(event: Event) -> bool:
-    kinds = (event.name, *(event.fields.get(key) for key in ("type", "event")))
-    return any(_TOOL.search(str(word)) for word in (*kinds, *(key for key, value in event.fields.items() if value)))
+    labels = (event.name, *(event.fields.get(key) for key in ("type", "event")))
+    return any(_TOOL.search(str(word)) for word in (*labels, *(key for key, value in event.fields.items() if value)))
 
 
 def _matches(event: Event, condition: dict[str, Any] | str) -> bool:

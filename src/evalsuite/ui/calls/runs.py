@@ -3,7 +3,6 @@
 import threading
 from contextvars import copy_context
 from itertools import count
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -69,9 +68,9 @@ def stop_run(editor: Editor, suite: str) -> None:
 
 @call
 def promote_record(editor: Editor, run: str, id: str, file: str, mask: bool) -> Promotion:
-    if not (is_editable(path := inside(file)) or is_editable(path.with_suffix(".csv"))):
+    if not is_editable((path := inside(file)).with_suffix(".csv")):  # `promote` checks its ending, and takes .xlsx too
         raise refuse("outside-folder", path=file)
     with editor.lock:
         if any(draft.path == path for draft in editor.unsaved()):
             raise refuse("unsaved", path=file)
-        return promote(inside(run), Path(path), [id], [], None, mask=mask)
+        return promote(inside(run), path, [id], [], None, mask=mask)

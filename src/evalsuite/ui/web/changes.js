@@ -1,10 +1,10 @@
 // What has changed since the last commit, and committing some of it.
-import { badge, button, diffView, el, folded, form, labelled, quiet, say, submit, visit } from "./kit.js";
+import { badge, button, diffView, el, folded, form, labelled, quiet, say, submit, ticked, visit } from "./kit.js";
 import { attempt, notify } from "./problems.js";
 import { ask, pulse } from "./server.js";
 
 function fileView({ file, kind, diff, has_a_key: hasKey }, box) {
-  const name = el("label", { class: "switch" }, box, el("b", { dir: "auto" }, file));
+  const name = ticked(box, el("b", { dir: "auto" }, file));
   const lines = diff && folded(say("changes.lines"), diffView(diff));
   if (lines) lines.open = kind === "changed";
   return el(

@@ -26,7 +26,7 @@ export class FormView {
   #unfolded = new Set();
   #topic = "";
 
-  /** `pick` is given the suite's parts. Those of its result that are `plain` are folded away while they are empty. */
+  /** `pick` is given the suite's parts, and gives those to show. */
   constructor(suite, pick, signal) {
     this.suite = suite;
     this.pick = pick;

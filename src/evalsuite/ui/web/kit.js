@@ -2,9 +2,9 @@
 import { button, el, fill } from "../../reports/web/dom.js";
 import { say } from "../../reports/web/words.js";
 
-export { address, onAddress, visit } from "../../reports/web/address.js";
+export { onAddress, visit } from "../../reports/web/address.js";
 export { button, byId, el, fill, folded, quiet, table } from "../../reports/web/dom.js";
-export { badge, say } from "../../reports/web/words.js";
+export { badge, MARKS, say } from "../../reports/web/words.js";
 
 export const linkTo = (keys) => `#${new URLSearchParams(Object.entries(keys).filter(([, value]) => value))}`;
 

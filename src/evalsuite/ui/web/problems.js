@@ -4,7 +4,7 @@ import { Refusal } from "./server.js";
 
 const NOTICE_MS = 4000;
 
-export function problemView(problem, goTo) {
+function problemView(problem, goTo) {
   const within = problem.cell || problem.line;
   const place = problem.file && (within ? `${problem.file}:${within}` : problem.file);
   return el(

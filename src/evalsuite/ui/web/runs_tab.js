@@ -1,13 +1,11 @@
 // A run in progress, and the reports of earlier ones.
-import { badge, button, el, fill, option, primary, quiet, say, visit, when } from "./kit.js";
+import { badge, button, el, fill, MARKS, option, primary, quiet, say, visit, when } from "./kit.js";
 import { problemsView } from "./problems.js";
 import { openPromotion } from "./promotion.js";
 import { openRunDialog } from "./run_dialog.js";
 import { ask, pulse } from "./server.js";
 import { tabOf, within } from "./suite.js";
 import { openKeys } from "./trying.js";
-
-const MARKS = { pass: "✓", fail: "✗", incomplete: "!" };
 
 export function nameOf(run) {
   const notes = [run.is_rescored && say("runs.regraded"), run.is_partial && say("runs.partial")];
