@@ -1,6 +1,6 @@
 """Whole-process time and memory, beside two peers: python tests/benchmarks/speed.py [PART...]
 
-The parts are peers, logs, huge, scale, state and cluster. Each tool, this checkout too, is installed into an
+The parts are peers, logs, huge, stored, scale, state and cluster. Each tool, this checkout too, is installed into an
 environment of its own, under the user's cache folder. docs/performance.md has the output.
 """
 
@@ -135,7 +135,7 @@ def ratio(slow, quick):
 
 def peers():
     print("| Workload | evalsuite | agent-framework-core | pydantic-evals | Against the faster |")
-    for count, times in ((1, 9), (10_000, 5), (100_000, 3)):
+    for count, times in ((1, 61), (10_000, 5), (100_000, 3)):
         race(count, times)
     with subprocess.Popen([sys.executable, HERE / "slow_model.py"], stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -166,7 +166,7 @@ def logs():
     suite = log_of(200_000)
     show("200,000 log records", ours(suite))
     show("200,000 log records, --jobs 1", ours(suite, "--jobs", "1"))
-    own, loop = measure([ours(log_of(2_000_000)), [evalsuite().with_name("python"), "-c", REWRITING_LOOP]])
+    own, loop = measure([ours(log_of(2_000_000)), [evalsuite().with_name("python"), "-c", REWRITING_LOOP]], 3)
     assert json.loads(own.printed)["counts"]["trials"] == 2_000_000
     print(f"| 2,000,000 log records | {own.seconds:.2f} s | {own.mebibytes:.0f} MiB |")
     print(f"A loop that only rewrites them takes {loop.seconds:.2f} s, {ratio(own, loop)}", flush=True)
@@ -174,6 +174,25 @@ def logs():
 
 def huge():
     show("10,000,000 log records", ours(log_of(10_000_000)))
+
+
+def kept_as(folder, command):
+    measure([command])
+    shutil.rmtree(folder, ignore_errors=True)
+    return Path("out").rename(folder)
+
+
+def stored():
+    """The commands that read a run or a log, each at two sizes."""
+    for count in (20_000, 200_000):
+        before, after = (kept_as(name, ours(suite_of(answers(count)))) for name in ("before", "after"))
+        show(f"compare, {count:,} answers", [evalsuite(), "compare", before, after, "--out", "sides.html"])
+        show(f"report as CSV, {count:,} answers", [evalsuite(), "report", before, "--out", f"{count}.csv"])
+    for count in (100_000, 1_000_000):
+        suite = log_of(count)
+        shards = [kept_as(f"shard-{number}", ours(suite, "--shard", f"{number}/2")) for number in (1, 2)]
+        show(f"merge, {count:,} log records", [evalsuite(), "merge", *shards, "--out", "out"])
+        show(f"monitor, {count:,} log records", [evalsuite(), "monitor", "suite.yaml", "--out", "out"])
 
 
 def chinese_answers(count):
@@ -212,6 +231,6 @@ def cluster():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        parts = {part.__name__: part for part in (peers, logs, huge, scale, state, cluster)}
+        parts = {part.__name__: part for part in (peers, logs, huge, stored, scale, state, cluster)}
         for name in sys.argv[1:] or parts:
             parts[name]()
