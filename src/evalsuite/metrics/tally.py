@@ -215,10 +215,8 @@ class Tally:
     @property
     def has_allowed_errors(self) -> bool:
         """Whether an SLO allows as many as it has. A comparison then counts them as not passed."""
-        limits, share = (
-            [slo.max for slo in self.rules.slos if slo.metric == "error_rate"],
-            self.outcomes["error"] / self.trials,
-        )
+        limits = [slo.max for slo in self.rules.slos if slo.metric == "error_rate"]
+        share = self.outcomes["error"] / self.trials
         return bool(limits) and all(limit is None or share <= limit + TOLERANCE for limit in limits)
 
     def errored_samples(self) -> set[str]:
