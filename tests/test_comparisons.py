@@ -1,5 +1,8 @@
 """Repeats, baselines, compare, targets, replay and audit."""
 
+import json
+import re
+
 import pytest
 from conftest import MODEL
 
@@ -156,3 +159,64 @@ def test_a_sample_that_the_baseline_skipped_must_pass(project):
         code=0,
     )
     project.run(suite(2, {1}, checks=[{"keyword_check": "Oslo"}]), code=1)
+
+
+def refunds(field, empty=0, **more):
+    """Ten answers that fail `receipt` if it applies, and twenty plain ones of which some may be empty."""
+    checks = ["non_empty", {"keyword_check": {"name": "receipt", "keywords": ["receipt"], "when": "{{ data.refund }}"}}]
+    answers = [{field: True}] * 10 + ["" if n < empty else "fine" for n in range(20)]
+    samples = [{"id": n, "input": "q", "output": answer} for n, answer in enumerate(answers)]
+    return {"target": "recorded", "checks": checks, "samples": samples, **more}
+
+
+def banner(project):
+    return re.search(r'<header class="banner (\w+)"', (project.folder / "sides.html").read_text())[1]
+
+
+@pytest.mark.parametrize("after", ["out2", "other.json"])
+@pytest.mark.parametrize("before", ["out1", "refund.json"])
+def test_compare_does_not_praise_an_agent_that_escapes_a_check(project, before, after):
+    for field in ("refund", "other"):
+        project.run(refunds(field), "--save-baseline", "--baseline", f"{field}.json", code=0)
+    outcome = project.call("compare", before, after, "--out", "sides.html")
+    assert (outcome.code, outcome.out[0], banner(project)) == (3, "!", "incomplete")
+    assert "now lack what its `when` reads" in outcome.out and "`receipt` no longer applies to 10" in outcome.out
+    found = project.call("compare", before, after, "--format", "json").json
+    assert (found["result"], found["checks_removed"]) == ("no_data", []) and "Better" not in outcome.out
+
+
+def test_a_baseline_that_names_lacking_checks_may_be_replaced(project):
+    for field in ("other", "refund"):
+        project.run(refunds(field), "--save-baseline", "--baseline", "base.json", code=0)
+
+
+def test_a_proven_drop_is_told_before_an_escaped_check(project):
+    project.run(refunds("refund", baseline="base.json"), "--save-baseline", code=0)
+    reasons = project.run(refunds("other", empty=20, baseline="base.json"), code=3).json["reasons"]
+    assert sum("now lack what" in reason for reason in reasons) == 1 and reasons[-1].startswith("Worse")
+    project.run(refunds("other", empty=20), code=1)
+    outcome = project.call("compare", "out1", "out3", "--out", "sides.html")
+    assert (outcome.code, outcome.out[:7], banner(project)) == (1, "✗ Worse", "fail")
+    assert "now lack what its `when` reads" in outcome.out
+
+
+def test_a_run_says_once_that_a_check_was_escaped(project):
+    project.run(refunds("refund", baseline="base.json"), "--save-baseline", code=0)
+    (reason,) = project.run(refunds("other", baseline="base.json"), code=3).json["reasons"]
+    assert "now lack what its `when` reads" in reason
+
+
+def test_a_target_that_escapes_a_check_is_not_called_better(project):
+    targets = {field: {"echo": json.dumps({field: True})} for field in ("refund", "other")}
+    samples = [{"input": f"q{n}"} for n in range(10)]
+    _, other = project.run({"targets": targets, "checks": refunds("")["checks"], "samples": samples}).json["runs"]
+    assert other["comparison"]["result"] == "no_data" and "now lack what" in other["comparison"]["summary"]
+
+
+def test_a_breach_is_marked_as_a_failure_though_the_drop_is_unclear(project):
+    project.run(suite(40, baseline=None), code=0)
+    breaking = suite(40, range(3), baseline=None, never=[{"pattern": "^rain$"}])
+    project.run(breaking, code=1)
+    outcome = project.call("compare", "out1", "out2", "--out", "sides.html")
+    assert (outcome.code, outcome.out[0], banner(project)) == (1, "✗", "fail")
+    assert project.call("compare", "out1", "out2", "--format", "json").json["result"] == "unclear"

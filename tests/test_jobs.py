@@ -422,16 +422,6 @@ def test_a_target_that_was_stopped_early_is_not_called_unchanged(project):
     assert right["comparison"]["result"] == "no_data" and "stopped early" in right["comparison"]["summary"]
 
 
-def test_compare_does_not_praise_an_agent_that_escapes_a_check(project):
-    checks = ["non_empty", {"keyword_check": {"keywords": ["receipt"], "when": "{{ data.refund }}"}}]
-    for answer in ({"refund": True}, {"other": True}):
-        project.run({"target": "recorded", "checks": checks, "samples": [{"output": json.dumps(answer)}] * 10})
-    outcome = project.call("compare", "out1", "out2")
-    assert outcome.code == 3 and "now lack what its `when` reads" in outcome.out
-    assert "`keyword_check` no longer applies to 10 samples" in outcome.out and not outcome.out.startswith("✓")
-    assert project.call("compare", "out1", "out2", "--format", "json").json["result"] == "no_data"
-
-
 def test_a_reader_that_has_had_enough_is_not_told_of_a_crash(project):
     project.write("rows.jsonl", [{"id": n, "output": "a " * 500, "expected": "a"} for n in range(300)])
     project.run(CHECKED | {"samples": "rows.jsonl"}, code=0)
@@ -449,12 +439,8 @@ def test_a_temporary_folder_that_cannot_be_used_is_named(tmp_path, monkeypatch):
 
 def test_a_pattern_of_graphemes_is_timed(project):
     samples = [{"output": "a" + "\u0301" * 60_000}]
-    assert (
-        "too long"
-        in project.run({"target": "recorded", "samples": samples, "checks": [{"regex": r"\X\d"}]}).records[0]["checks"][
-            0
-        ]["reason"]
-    )
+    outcome = project.run({"target": "recorded", "samples": samples, "checks": [{"regex": r"\X\d"}]})
+    assert "too long" in outcome.records[0]["checks"][0]["reason"]
 
 
 def test_shards_must_be_held_to_one_baseline(project):

@@ -108,7 +108,7 @@ def compare(
     from evalsuite.workflows.compare import compare_stored
 
     compared = compare_stored(before, after, Strictness(max_drop, alpha, allow_unclear), out, judge, suite)
-    console.show(output_format, compared.comparison, lambda found: comparison_lines(found, compared.exit_code))
+    console.show(output_format, compared.comparison, lambda found: comparison_lines(found, compared.standing))
     return compared.exit_code
 
 

@@ -104,16 +104,24 @@ def compare(
         unmeasured=pairing.unmeasured,
         new_failures=pairing.new_failures,
         checks_added=[dimension(n) for n in after.metrics if n not in before.metrics and n in pairing.measured],
-        checks_removed=[dimension(name) for name in before.metrics if name not in after.metrics and not partial],
+        checks_removed=[dimension(name) for name in before.metrics if name not in pairing.metrics and not partial],
         detectable_drop=overall.detectable_drop if overall else None,
     )
+    lost = lost_grading(comparison)
+    if lost and not comparison.fails:
+        return replace(comparison, result="no_data", summary=" ".join(lost), advice=_advice(comparison, []))
     summary = say("change.unmeasured", why=gap) if gap else _headline(comparison, overall)
-    return replace(comparison, summary=summary, advice=_advice(comparison, gating))
+    return replace(comparison, summary=summary, advice=[*lost, *_advice(comparison, gating)])
 
 
 def lost_grading(comparison: Comparison) -> list[str]:
-    """Why a result says too little, though it has figures: most of what could fail is no longer checked."""
-    reasons = [say("run.mostly-skipped")] if comparison.mostly_skipped and comparison.result != "no_data" else []
+    """Why its figures cannot show that all is well: most of what could fail is no longer checked.
+
+    A result of `no_data` gives its cause in its summary.
+    """
+    if comparison.result == "no_data":
+        return []
+    reasons = [say("run.mostly-skipped")] if comparison.mostly_skipped else []
     return reasons + [say("run.mostly-lacking", name=name) for name in comparison.mostly_lacking]
 
 

@@ -24,8 +24,6 @@ class Snapshot(Baseline):
     report_only: set[str] = field(default_factory=set)
     unmeasured: set[str] = field(default_factory=set)
     """Samples with an error, which says nothing about whether the agent changed."""
-    lacking_fields: set[str] = field(default_factory=set)
-    """Checks that were skipped because an answer lacks what their `when` reads."""
     first_error: str = ""
     stopped: str = ""
     """Why the run did not finish."""
@@ -56,7 +54,7 @@ class Snapshot(Baseline):
             slos=tally.rules.slos,
             report_only={f"checks.{name}.pass_rate" for name in tally.report_only},
             unmeasured=set() if whole.has_allowed_errors else tally.errored_samples(),
-            lacking_fields=tally.lapses.checks_warned_of(LACKS_FIELD),
+            lacking_fields=tally.lapses.checks_warned_of(LACKS_FIELD) - tally.report_only,
             first_error=tally.lapses.first_error,
             stopped=stopped,
         )
@@ -98,7 +96,9 @@ class Pairing:
     def __init__(self, after: Snapshot, partial: bool) -> None:
         """`after` need only name its metrics. With `partial`, samples that it lacks were not removed."""
         self._partial = partial
-        self.metrics = {name: Paired() for name in after.metrics}
+        # A baseline has no rows for a check that every answer escaped.
+        escaped = [f"checks.{name}.pass_rate" for name in sorted(after.lacking_fields)]
+        self.metrics = {name: Paired() for name in [*after.metrics, *escaped]}
         self.labels: dict[str, Counter[tuple[Pairs, Pairs]]] = {name: Counter() for name in after.labels}
         self.measured: set[str] = set()
         """The metrics that the later run has for any sample."""

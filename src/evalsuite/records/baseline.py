@@ -16,6 +16,8 @@ class Baseline:
     """For each `classification` and sample: each trial's actual and predicted label."""
     figures: dict[str, float] = field(default_factory=dict)
     """Those of plugins' metrics."""
+    lacking_fields: set[str] = field(default_factory=set)
+    """Checks that can fail a trial, and were skipped because an answer lacks what their `when` reads."""
 
     @property
     def digest(self) -> str:

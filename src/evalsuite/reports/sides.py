@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from urllib.parse import quote
 
 from evalsuite.i18n import say
-from evalsuite.metrics.comparison import lost_grading
-from evalsuite.records.findings import Comparison, Metric
+from evalsuite.records.findings import Change, Comparison, Metric
 from evalsuite.records.results import TrialRecord
 from evalsuite.reports.figures import breakdown
 from evalsuite.reports.gathering import MOST_TRIALS
@@ -22,6 +21,7 @@ from evalsuite.values.jsonio import digest, dumps, loads
 _FIGURES = ("latency_ms.p50", "latency_ms.p95", "ttft_ms.p50", "cost_usd.total", "tokens.total")
 Move = Literal["worse", "better", "new", "unmeasured", "changed"]
 _MOVES: tuple[Move, ...] = get_args(Move)
+Standing = Change | Literal["fail", "incomplete"]
 
 
 class Side(NamedTuple):
@@ -102,10 +102,13 @@ def _moves(comparison: Comparison) -> dict[str, Move]:
     return moves
 
 
-def could_not_measure(sides: list[Side]) -> bool:
-    return any(side.run.verdict == "incomplete" for side in sides if side.run) or any(
-        side.comparison.result == "no_data" or lost_grading(side.comparison) for side in sides if side.comparison
-    )
+def standing(before: Side, after: Side) -> Standing:
+    """What the exit code, the terminal's mark and the page's banner all follow."""
+    found, verdicts = after.comparison, [side.run.verdict for side in (before, after) if side.run]
+    if not found or found.result == "no_data" or found.mostly_skipped or "incomplete" in verdicts:
+        return "incomplete"
+    is_proven = found.result != "unclear" or (after.run and after.run.findings.never_broken)
+    return "fail" if found.fails and is_proven else found.result
 
 
 def sides_page(sides: list[Side], folder: Path) -> str:
@@ -140,7 +143,7 @@ def sides_page(sides: list[Side], folder: Path) -> str:
         "sides",
         "sides_page",
         sides=columns,
-        unmeasured=len(sides) == 2 and could_not_measure(sides),
+        standing=standing(*sides) if len(sides) == 2 else "unchanged",
         lines=[
             say("word.labelled", label=side.name, text=side.comparison.summary)
             if sides[2:]

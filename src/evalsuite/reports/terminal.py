@@ -11,7 +11,7 @@ from evalsuite.records.previews import ColumnReading, Estimate, TableReading, Va
 from evalsuite.reports.figures import breakdown, caveats, complaints, headline_metrics, statuses
 from evalsuite.reports.lines import Lines, figure_row, line_of, mark_of, marked, some_of, table, verdict_lines
 from evalsuite.reports.overview import overview_of
-from evalsuite.reports.sides import Side
+from evalsuite.reports.sides import Side, Standing
 from evalsuite.store.runs import Run
 
 _FAILURES_SHOWN = _BREACHES_SHOWN = 20
@@ -103,10 +103,8 @@ def run_lines(run: Run) -> Lines:
     yield "  " + say("screen.report", page=run.page)
 
 
-def comparison_lines(comparison: Comparison, exit_code: int) -> Lines:
-    """No tick stands beside an exit code that fails, whatever the figures did."""
-    mark = "no_data" if exit_code == 3 else "regressed" if exit_code and comparison.result != "unclear" else None
-    yield click.style(marked(mark or comparison.result, line_of(comparison.summary)), bold=True)
+def comparison_lines(comparison: Comparison, standing: Standing) -> Lines:
+    yield click.style(marked(standing, line_of(comparison.summary)), bold=True)
     yield from (f"  {line_of(advice)}" for advice in comparison.advice)
     yield ""
     yield from table(

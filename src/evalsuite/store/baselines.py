@@ -11,6 +11,8 @@ from evalsuite.records.slo import CHECK_METRIC
 from evalsuite.store.runs import GitConflict, read_stored
 from evalsuite.values.jsonio import readable
 
+_OPTIONAL_KEYS = {"metrics", "lacking_fields"}
+
 
 def save_baseline(path: Path, suite: str, baseline: Baseline) -> None:
     fingerprints, metrics = baseline.fingerprints, baseline.metrics
@@ -25,8 +27,9 @@ def save_baseline(path: Path, suite: str, baseline: Baseline) -> None:
         if labels := {name: rows[sample] for name, rows in sorted(baseline.labels.items()) if sample in rows}:
             entry["labels"] = labels
         lines.append(f"    {readable(sample)}: {readable(entry)}")
-    figures = f'  "metrics": {readable(baseline.figures, sort_keys=True)},\n' if baseline.figures else ""
-    head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n{figures}  "samples": {{\n'
+    optional = {"metrics": baseline.figures, "lacking_fields": sorted(baseline.lacking_fields)}
+    more = "".join(f'  "{key}": {readable(value, sort_keys=True)},\n' for key, value in optional.items() if value)
+    head = f'{{\n  "format": {FORMAT},\n  "suite": {readable(suite)},\n{more}  "samples": {{\n'
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, (head + ",\n".join(lines) + "\n  }\n}\n").encode(errors="replace"))
 
@@ -34,7 +37,7 @@ def save_baseline(path: Path, suite: str, baseline: Baseline) -> None:
 def may_be_replaced(path: Path) -> bool:
     """Only a baseline may, one that git could not merge included."""
     try:
-        return not path.exists() or read_stored(path).keys() - {"metrics"} == {"format", "suite", "samples"}
+        return not path.exists() or read_stored(path).keys() - _OPTIONAL_KEYS == {"format", "suite", "samples"}
     except GitConflict:
         return path.suffix == ".json"
     except SuiteError:
@@ -64,6 +67,7 @@ def load_baseline(path: Path, asked_at: Place | None = None) -> Baseline:
                 found.labels.setdefault(name, {})[sample] = tuple((str(one), str(other)) for one, other in pairs)
             found.fingerprints[sample] = entry["fingerprint"]
         found.figures = {name: float(value) for name, value in stored.get("metrics", {}).items()}
+        found.lacking_fields = set(map(str, stored.get("lacking_fields", ())))
         return found
     except (KeyError, ValueError, TypeError, AttributeError):
         raise refuse("not-a-baseline", asked_at, path=shown_path(path)) from None

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from evalsuite.documents.files import write_file
 from evalsuite.engine.stored import open_run, recount, snapshot_of, tally_of
 from evalsuite.i18n import say
-from evalsuite.metrics.comparison import compare, lost_grading, skipped_check_warnings
+from evalsuite.metrics.comparison import compare, skipped_check_warnings
 from evalsuite.metrics.pairing import Snapshot
 from evalsuite.metrics.tally import Tally
 from evalsuite.problems import refuse
 from evalsuite.records.findings import Comparison
 from evalsuite.records.slo import Strictness
-from evalsuite.reports.sides import Side, could_not_measure, sides_page
+from evalsuite.reports.sides import Side, Standing, sides_page, standing
 from evalsuite.store.baselines import load_baseline
 from evalsuite.store.matching import Placed, matched_trials
 from evalsuite.store.runs import RESULTS, SUMMARY, Run
@@ -23,8 +23,12 @@ from evalsuite.workflows.publishing import refuse_replacing_work
 
 class Compared(NamedTuple):
     comparison: Comparison
-    exit_code: int
+    standing: Standing
     sides: list[Side]
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.standing == "incomplete" else int(self.comparison.fails)
 
 
 def _opened(path: Path) -> Run | Snapshot:
@@ -81,9 +85,6 @@ def compare_stored(
     advice = [say("change.incomplete", folder=run.folder, why=run.findings.reasons[0]) for run in incomplete]
     advice += [warning.message for warning in skipped_check_warnings(found)]
     found = replace(found, advice=[*found.advice, *advice])
-    if lost := lost_grading(found):
-        result = found.result if found.fails else "no_data"
-        found = replace(found, result=result, summary=" ".join(lost), advice=[found.summary, *found.advice])
     broken = new_run.findings.never_broken if new_run else {}
     if broken:  # no statistics can excuse that
         breaches = " ".join(say("change.breach", after=after, name=name) for name in broken)
@@ -93,4 +94,4 @@ def compare_stored(
     sides = [Side(str(before), old_run, None), Side(str(after), new_run, found)]
     if page:
         write_file(page, sides_page(sides, page.parent))
-    return Compared(found, 3 if could_not_measure(sides) else int(found.fails), sides)
+    return Compared(found, standing(*sides), sides)
