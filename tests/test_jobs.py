@@ -230,8 +230,8 @@ def processes(outcome):
 
 def test_plugins_run_on_workers_only_when_asked(project):
     with_plugin(project)
-    assert len(processes(project.run(code=0))) == 1
-    outcome = project.run(None, "--jobs", 2, code=0)
+    alone, outcome = project.run(code=0), project.run(None, "--jobs", 2, code=0)
+    assert len(processes(alone)) == 1 and "its own copy" in outcome.err and "its own copy" not in alone.err
     assert len(processes(outcome)) == 2 and outcome.json["counts"]["passed"] == 40
     assert [record["source"] for record in outcome.records] == [f"rows.jsonl:{n}" for n in range(1, 41)]
     assert not list(outcome.folder.glob(".parts*"))
@@ -254,7 +254,7 @@ def test_jobs_that_go_unused_are_explained(project, more, flags, cause):
     project.write("agent.py", "def echo(text):\n    return text\n")
     suite = CHECKED | {"samples": "rows.jsonl"} | more
     told = project.run(suite, *flags, "--jobs", 2, code=0).err
-    assert ("one process" in told and cause in told) if cause else "one process" not in told
+    assert ("one process" in told and cause in told) if cause else "--jobs" not in told
     assert "one process" not in project.run(suite, *flags, code=0).err
 
 

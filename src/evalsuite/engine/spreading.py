@@ -42,15 +42,16 @@ def files_to_spread(prepared: Prepared, options: Options, jobs: int) -> list[Inp
     return files if files and (is_asked_for or sum(file.size for file in files) >= _WORTH_SPREADING) else None
 
 
-def why_jobs_are_unused(prepared: Prepared, options: Options) -> str:
-    """Empty unless several were asked for, and the run takes one process all the same."""
+def advice_on_jobs(prepared: Prepared, options: Options) -> str:
+    """For someone who asked for several: that the run took one process all the same, or that it may differ from one."""
     if options.cluster or (options.jobs or 1) == 1:
         return ""
     if obstacle := _obstacle(prepared, options):
         return say("one-process", why=say(obstacle))
     files = input_files(prepared.suite.sources) or []
-    has_parts = len(files) > 1 or any(file.line_format for file in files)
-    return "" if has_parts else say("one-process", why=say("one-process.files"))
+    if len(files) < 2 and not any(file.line_format for file in files):
+        return say("one-process", why=say("one-process.files"))
+    return say("jobs.own-state") if prepared.runs_users_code else ""
 
 
 def _obstacle(prepared: Prepared, options: Options) -> str:

@@ -13,7 +13,7 @@ from evalsuite.documents.files import write_file
 from evalsuite.engine.options import Options, refuse_rescoring_in_place, starting_like, with_failures_of
 from evalsuite.engine.prepared import Prepared, targets_of
 from evalsuite.engine.runner import FirstTarget, Runner
-from evalsuite.engine.spreading import why_jobs_are_unused
+from evalsuite.engine.spreading import advice_on_jobs
 from evalsuite.engine.stored import snapshot_of
 from evalsuite.problems import Problem, SuiteError, refuse
 from evalsuite.processes.workers import Workers
@@ -200,7 +200,7 @@ class Batch:
         self._spent += runner.spent
         self._watcher.finished(run, suite)
         # Only now, since a `trial` column shows only as it is read.
-        if advice := why_jobs_are_unused(runner.prepared, self._options):
+        if advice := advice_on_jobs(runner.prepared, self._options):
             self._watcher.advised(advice)
         return run
 
