@@ -218,3 +218,21 @@ def test_an_incident_becomes_a_sample_once(project, name):
 def test_a_recorded_conversation_keeps_its_signals(project):
     project.write("log.jsonl", [{"status": "down", "turns": [{"input": "a", "output": "b"}]}, {"status": "success"}])
     assert project.run(watching(), code=1).value("success_rate") == 0.5
+
+
+@pytest.mark.parametrize("flags", [(), ("--follow",)])
+@pytest.mark.parametrize("name", ["log.jsonl", "suite.yaml", "notes.txt"])
+def test_prometheus_replaces_no_other_file(project, name, flags):
+    project.write("log.jsonl", [{"timestamp": START, "status": "success"}])
+    project.write("suite.yaml", watching())
+    project.write("notes.txt", "# HELP wanted")
+    before = (project.folder / name).read_bytes()
+    outcome = project.call("monitor", "suite.yaml", "--prometheus", name, *flags)
+    assert outcome.code == 2 and f"--prometheus would write over {name}" in outcome.err
+    assert (project.folder / name).read_bytes() == before
+
+
+def test_prometheus_replaces_its_own_file_under_any_name(project):
+    project.write("log.jsonl", [{"timestamp": START, "status": "success"}])
+    project.write("suite.yaml", watching())
+    assert [project.call("monitor", "suite.yaml", "--prometheus", "slo.txt").code for _ in range(2)] == [0, 0]

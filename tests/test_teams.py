@@ -194,7 +194,8 @@ def test_a_chat_gets_its_own_form_and_a_refusal_is_sent_again(project, server, p
 def test_no_page_or_export_replaces_a_suite_its_samples_or_a_run(project, command):
     project.write("rows.jsonl", [{"output": "a", "expected": "a"}])
     project.run({"target": "recorded", "samples": "rows.jsonl", "checks": ["equals"]}, code=0)
-    for name in ("rows.jsonl", "suite.yaml", "out1/results.jsonl"):
+    project.write("notes.docx", "PK")
+    for name in ("rows.jsonl", "suite.yaml", "out1/results.jsonl", "notes.docx"):
         before = (project.folder / name).read_bytes()
         assert "would write over" in project.call(*command.split(), "--out", name).err
         assert (project.folder / name).read_bytes() == before

@@ -96,6 +96,8 @@ def monitor(
         raise refuse("webhook-needs-follow")
     if out and follow:
         raise refuse("flags-clash.follow")
+    if prometheus:
+        alerts.refuse_replacing_other_file(prometheus)
     secrets.register(webhook or "")
     prepared = loading.prepare(suite, samples=samples, calls_agent=False)
     if follow:

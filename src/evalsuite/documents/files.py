@@ -87,6 +87,14 @@ def content_hash(path: Path) -> str:
         return ""
 
 
+def begins_otherwise(path: Path, start: bytes) -> bool:
+    """Whether a file is there, and holds something other than an earlier output of ours with this start."""
+    if not os.path.isfile(path):
+        return False
+    with reading(path), path.open("rb") as file:
+        return file.read(len(start)) not in (b"", start)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """What is written takes the file's place only once it is whole. A link stays a link, and permissions stay."""

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from evalsuite.documents.files import begins_otherwise
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
 from evalsuite.problems import os_reason, refuse
@@ -12,6 +13,11 @@ from evalsuite.workflows.follow import States
 from evalsuite.workflows.monitor import ALL
 
 _COLOURS = ("green", "yellow", "red", "no_data")
+
+
+def refuse_replacing_other_file(path: Path) -> None:
+    if path.suffix != ".prom" and begins_otherwise(path, b"# HELP evalsuite_"):
+        raise refuse("would-overwrite.prometheus", path=path)
 
 
 def write_prometheus(path: Path, suite: str, states: States) -> None:

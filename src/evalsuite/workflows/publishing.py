@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from evalsuite.documents.files import reading, write_file
+from evalsuite.documents.files import begins_otherwise, write_file
 from evalsuite.i18n import say_in
 from evalsuite.plugins.registry import Entry, Registry
 from evalsuite.problems import SuiteError, describe_exception, refuse, suggest
@@ -14,7 +14,11 @@ from evalsuite.reports.rendering import render_own
 from evalsuite.state.language import LANGUAGES
 from evalsuite.store.runs import PLAN, REPORTS, RESULTS, SUMMARY, Run
 
-_KINDS_OF_WORK = (".csv", ".xlsx", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".py")
+_START_OF_A_PAGE = b"<"
+_KINDS_OF_WORK = (
+    *(".csv", ".xlsx", ".xlsm", ".xls", ".tsv", ".json", ".jsonl", ".ndjson", ".gz"),
+    *(".yaml", ".yml", ".py", ".docx", ".pdf"),
+)
 
 
 def find_reporter(registry: Registry, name: str) -> Entry:
@@ -55,11 +59,8 @@ def refuse_replacing_a_run(path: Path) -> None:
 
 def refuse_replacing_work(path: Path | None) -> None:
     """A page or an export may replace an earlier one, but never a suite, its samples, a run or people's marks."""
-    if not (path and path.suffix.lower() in _KINDS_OF_WORK and path.is_file() and path.stat().st_size):
+    if not (path and path.suffix.lower() in _KINDS_OF_WORK and begins_otherwise(path, _START_OF_A_PAGE)):
         return
-    with reading(path), path.open("rb") as file:
-        if file.read(1) == b"<":  # an earlier page under this name
-            return
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise refuse("would-overwrite.input", path=path)
     from evalsuite.samples.mark_files import headers_in
