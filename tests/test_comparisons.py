@@ -185,6 +185,20 @@ def test_compare_does_not_praise_an_agent_that_escapes_a_check(project, before, 
     assert (found["result"], found["checks_removed"]) == ("no_data", []) and "Better" not in outcome.out
 
 
+@pytest.mark.parametrize("after", ["out2", "after.json"])
+@pytest.mark.parametrize(("empty", "code", "result"), [(0, 0, "unchanged"), (10, 1, "regressed")])
+def test_escaping_a_failed_check_is_no_gain_and_hides_no_loss(project, after, empty, code, result):
+    right = [{"id": f"r{n}", "input": "q", "output": {"refund": True, "text": "receipt"}} for n in range(15)]
+    for name, one in (("before", refunds("refund")), ("after", refunds("other", empty))):
+        project.run(one | {"samples": one["samples"] + right}, "--save-baseline", "--baseline", f"{name}.json")
+    outcome = project.call("compare", "out1", after, "--format", "json")
+    found = outcome.json
+    assert (outcome.code, found["result"], found["newly_passing"]) == (code, result, [])
+    assert found["escaped"] == [str(n) for n in range(10)] and found["metrics"]["pass_rate"]["n"] == 35
+    assert any(line.startswith("Not compared, because they failed a check before") for line in found["advice"])
+    assert any("35 samples" in line for line in found["advice"])
+
+
 def test_a_baseline_that_names_lacking_checks_may_be_replaced(project):
     for field in ("other", "refund"):
         project.run(refunds(field), "--save-baseline", "--baseline", "base.json", code=0)

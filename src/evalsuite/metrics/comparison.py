@@ -101,6 +101,7 @@ def compare(
             for name, samples in passed_over.items()
             if dimension(name) in after.lacking_fields and len(samples) > pairing.metrics[name].changes.total()
         ],
+        escaped=pairing.escaped,
         unmeasured=pairing.unmeasured,
         new_failures=pairing.new_failures,
         checks_added=[dimension(n) for n in after.metrics if n not in before.metrics and n in pairing.measured],
@@ -146,6 +147,8 @@ def _headline(comparison: Comparison, overall: MetricChange | None) -> str:
     if overall is None or comparison.result == "no_data":
         if comparison.skipped:
             return say("change.all-skipped")
+        if comparison.mostly_lacking:
+            return say("run.mostly-lacking", name=comparison.mostly_lacking[0])
         return say("change.nothing-shared")
     down, up = len(comparison.newly_failing), len(comparison.newly_passing)
     how = "flipped" if overall.test == "mcnemar" else "shifted"
@@ -180,7 +183,7 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
         if figure.better:
             times = math.ceil(1 + more / figure.n)
             advice.append(say("change.more-repeats", times=times))
-    samples = count(comparison.compared, "sample")
+    samples = count(comparison.compared - len(comparison.escaped), "sample")
     if gating and (drop := comparison.detectable_drop):
         size = points(round(drop, 2) or max(drop, 0.001))
         advice.append(say("change.detectable", samples=samples, size=size))
@@ -188,7 +191,7 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
         advice.append(say("change.untested"))
     elif gating:
         advice.append(say("change.undetectable", samples=samples))
-    for key in ("added", "removed", "edited", "skipped", "unmeasured", "checks_added", "checks_removed"):
+    for key in ("added", "removed", "edited", "skipped", "escaped", "unmeasured", "checks_added", "checks_removed"):
         if names := getattr(comparison, key):
             advice.append(say(f"not-compared.{key}", names=first_few(names)))
     return advice

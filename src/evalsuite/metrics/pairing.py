@@ -97,13 +97,13 @@ class Pairing:
         """`after` need only name its metrics. With `partial`, samples that it lacks were not removed."""
         self._partial = partial
         # A baseline has no rows for a check that every answer escaped.
-        escaped = [f"checks.{name}.pass_rate" for name in sorted(after.lacking_fields)]
-        self.metrics = {name: Paired() for name in [*after.metrics, *escaped]}
+        self._escapable = [f"checks.{name}.pass_rate" for name in sorted(after.lacking_fields)]
+        self.metrics = {name: Paired() for name in [*after.metrics, *self._escapable]}
         self.labels: dict[str, Counter[tuple[Pairs, Pairs]]] = {name: Counter() for name in after.labels}
         self.measured: set[str] = set()
         """The metrics that the later run has for any sample."""
         self.added, self.removed, self.edited, self.unmeasured = (list[str]() for _ in range(4))
-        self.skipped, self.new_failures = list[str](), list[str]()
+        self.skipped, self.escaped, self.new_failures = (list[str]() for _ in range(3))
         self.passed_over: dict[str, list[str]] = defaultdict(list)
         """For each metric, the samples that had it before and have only others now."""
         self.compared = self.graded = self.later_samples = self.earlier_errors = self.later_errors = 0
@@ -135,9 +135,21 @@ class Pairing:
 
     def _add_figures(self, before: Snapshot, after: Snapshot, shared: list[str], still_graded: list[str]) -> None:
         self.measured.update(name for name, rows in after.metrics.items() if rows)
+        # Their gain is not the agent's, and would hide as many real losses.
+        escaped = self._escaping_a_failure(before, after, still_graded)
+        self.escaped += sorted(escaped)
+        alike = [sample for sample in shared if sample not in escaped]
         for name, paired in self.metrics.items():
-            paired.add(old := before.metrics.get(name, {}), new := after.metrics.get(name, {}), shared)
+            old, new = before.metrics.get(name, {}), after.metrics.get(name, {})
+            paired.add(old, new, alike if name in ("pass_rate", "score") else shared)
             self.passed_over[name] += [sample for sample in still_graded if sample in old and sample not in new]
         for name, pairs in self.labels.items():
             was, now = before.labels.get(name, {}), after.labels.get(name, {})
             pairs.update((was[sample], now[sample]) for sample in shared if sample in was and sample in now)
+
+    def _escaping_a_failure(self, before: Snapshot, after: Snapshot, samples: list[str]) -> set[str]:
+        escaped = set()
+        for name in self._escapable:
+            failed = {sample for sample, (passes, trials) in before.metrics.get(name, {}).items() if passes < trials}
+            escaped |= failed.intersection(samples).difference(after.metrics.get(name, ()))
+        return escaped

@@ -102,6 +102,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
     checks_skipped: dict[str, list[str]] = {}
     mostly_lacking: list[str] = []
     """Checks that now skip most of their samples, because answers lack what their `when` reads."""
+    escaped: list[str] = []
+    """Samples left out of `pass_rate` and `score`: they failed a check, and now lack what its `when` reads."""
     unmeasured: list[str] = []
     """Samples that are left out, because one of the runs has an error for them."""
     new_failures: list[str]
