@@ -236,3 +236,23 @@ def test_prometheus_replaces_its_own_file_under_any_name(project):
     project.write("log.jsonl", [{"timestamp": START, "status": "success"}])
     project.write("suite.yaml", watching())
     assert [project.call("monitor", "suite.yaml", "--prometheus", "slo.txt").code for _ in range(2)] == [0, 0]
+
+
+def test_a_broken_line_counts_in_the_whole_log_and_in_no_group(project):
+    good = b'{"status": "success", "model": "a"}\n'
+    project.write("log.jsonl", good * 200 + b'{"broken\n')
+    project.write("suite.yaml", watching(error_rate={"max": "1%"}))
+    outcome = project.call("monitor", "suite.yaml", "--by", "model", "--format", "json")
+    assert outcome.code == 0
+    assert {name: group["records"] for name, group in outcome.json["groups"].items()} == {"all": 201, "a": 200}
+    project.write("log.jsonl", good * 20 + b'{"broken\n')
+    assert project.call("monitor", "suite.yaml", "--by", "model").code == 3
+
+
+def test_records_without_a_group_are_named_in_the_readers_language(project):
+    project.write("log.jsonl", [{"status": "success", "model": "a"}] * 50 + [{"status": "down"}])
+    project.write("suite.yaml", watching())
+    outcome = project.call("monitor", "suite.yaml", "--by", "model", "--language", "zh", "--out", "kept")
+    assert outcome.code == 1 and "（--by 字段为空）" in outcome.out and "(none)" not in outcome.out
+    assert "（--by 字段为空）" in (project.folder / "kept/monitor.html").read_text()
+    assert '"(none)"' in (project.folder / "kept/monitor.json").read_text()

@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from evalsuite.i18n import say
 from evalsuite.metrics.colours import colour_slos
 from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
@@ -14,9 +15,16 @@ from evalsuite.records.findings import Findings, SloState
 from evalsuite.records.results import TrialRecord
 from evalsuite.records.run_head import Rules
 
+ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
+_GROUP_WORDS = {ALL: "word.all", UNNAMED: "monitor.unnamed", OTHERS: "monitor.others"}
 MOST_WINDOWS = 10_000
 _WINDOWS_SHOWN = 36
 _ROUND_WIDTHS = (60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 30 * 86400)
+
+
+def group_title(name: str) -> str:
+    """For people. JSON and Prometheus keep the name, which is the same in every language."""
+    return say(_GROUP_WORDS[name]) if name in _GROUP_WORDS else name
 
 
 def fitting_width(span: float) -> float:

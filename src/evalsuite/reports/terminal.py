@@ -4,7 +4,7 @@ import click
 
 from evalsuite.i18n import count, has_wording, say
 from evalsuite.metrics.colours import describe_slo
-from evalsuite.metrics.windows import Monitoring, gravest_first
+from evalsuite.metrics.windows import Monitoring, gravest_first, group_title
 from evalsuite.metrics.wording import dimension, format_time, limit_of, value_of
 from evalsuite.records.findings import Comparison, SloState
 from evalsuite.records.previews import ColumnReading, Estimate, TableReading, Validations
@@ -159,7 +159,7 @@ def monitor_lines(found: Monitoring) -> Lines:
         yield click.style(
             say(
                 "word.labelled",
-                label=say("word.all") if name == "all" else line_of(name),
+                label=line_of(group_title(name)),
                 text=count(group.records, "record"),
             ),
             bold=True,
@@ -183,11 +183,12 @@ def monitor_lines(found: Monitoring) -> Lines:
     yield (say("monitor.marks", minutes=found.window_seconds / 60) if found.period else say("monitor.no-windows"))
     for breach in gravest_first(found.breaches)[:_BREACHES_SHOWN]:
         what, began = describe_slo(breach.slo, breach), format_time(breach.began)
+        title = group_title(breach.group)
         if breach.ended is None:
-            yield "  " + line_of(say("monitor.ongoing", group=breach.group, began=began, what=what))
+            yield "  " + line_of(say("monitor.ongoing", group=title, began=began, what=what))
         else:
             yield "  " + line_of(
-                say("monitor.ended", group=breach.group, began=began, ended=format_time(breach.ended), what=what)
+                say("monitor.ended", group=title, began=began, ended=format_time(breach.ended), what=what)
             )
     if more := found.breaches[_BREACHES_SHOWN:]:
         yield "  " + say("monitor.more", more=len(more))

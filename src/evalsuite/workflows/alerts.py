@@ -7,10 +7,10 @@ from typing import Any
 from evalsuite.documents.files import begins_otherwise
 from evalsuite.i18n import say
 from evalsuite.metrics.colours import describe_slo
+from evalsuite.metrics.windows import ALL, group_title
 from evalsuite.problems import os_reason, refuse
 from evalsuite.values.jsonio import as_builtins
 from evalsuite.workflows.follow import States
-from evalsuite.workflows.monitor import ALL
 
 _COLOURS = ("green", "yellow", "red", "no_data")
 
@@ -55,7 +55,7 @@ class Changes:
         for group, slos in states.items():
             for key, slo in slos.items():
                 if (was := self._colours.get((group, key), "green")) != slo.status:
-                    where = self._suite if group == ALL else f"{self._suite}, {group}"
+                    where = self._suite if group == ALL else f"{self._suite}, {group_title(group)}"
                     text = f"{where}: {say(f'status.{was}')} → {say(f'status.{slo.status}')}. {describe_slo(key, slo)}"
                     changes.append({"text": text, "group": group, "slo": key, "was": was, **as_builtins(slo)})
                 self._colours[group, key] = slo.status

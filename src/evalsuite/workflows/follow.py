@@ -11,7 +11,7 @@ from evalsuite.config.suite import Job
 from evalsuite.engine.driver import run_each, work_on
 from evalsuite.engine.prepared import Prepared
 from evalsuite.engine.stored import tally_of
-from evalsuite.metrics.windows import slo_states
+from evalsuite.metrics.windows import ALL, slo_states
 from evalsuite.problems import refuse
 from evalsuite.records.findings import SloState
 from evalsuite.records.results import TrialRecord
@@ -20,7 +20,7 @@ from evalsuite.records.slo import Slo
 from evalsuite.records.transcript import Transcript
 from evalsuite.samples.formats import STDIN, files_of, format_of
 from evalsuite.samples.tail import Tail
-from evalsuite.workflows.monitor import ALL, group_of, validate_suite, watched_rules
+from evalsuite.workflows.monitor import group_of, validate_suite, watched_rules
 
 MOST_RECORDS = 200_000
 States = dict[str, dict[str, SloState]]
@@ -61,7 +61,7 @@ def follow(prepared: Prepared, width: float, by: str | None, interval: float) ->
     groups = {ALL: None}
 
     def remember(record: TrialRecord, job: Job) -> None:
-        groups[group := group_of(job.sample, by, groups) if by else ALL] = None
+        groups[group := group_of(job.sample, by, groups)] = None
         recent.append((record.transcript.timestamp or time.time(), group, _counted_part(record)))
 
     def fresh_jobs() -> Iterator[Job]:

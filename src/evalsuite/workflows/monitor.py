@@ -16,7 +16,19 @@ from evalsuite.metrics.colours import describe_slo, fails
 from evalsuite.metrics.measurements import Scratch
 from evalsuite.metrics.tally import Tally
 from evalsuite.metrics.verdict import decide
-from evalsuite.metrics.windows import MOST_WINDOWS, Group, Monitoring, Windows, breaches, gravest_first, slo_states
+from evalsuite.metrics.windows import (
+    ALL,
+    MOST_WINDOWS,
+    OTHERS,
+    UNNAMED,
+    Group,
+    Monitoring,
+    Windows,
+    breaches,
+    gravest_first,
+    group_title,
+    slo_states,
+)
 from evalsuite.metrics.wording import format_time
 from evalsuite.problems import refuse, suggest
 from evalsuite.records.results import FORMAT, TrialRecord
@@ -30,7 +42,6 @@ from evalsuite.values.jsonio import as_builtins, stored
 from evalsuite.values.paths import MISSING
 from evalsuite.values.quoting import as_text, is_blank
 
-ALL, UNNAMED, OTHERS = "all", "(none)", "(others)"
 MOST_GROUPS = 200
 _MOST_MARKS, _COUNTED_AT_ONCE = 20_000, 256
 
@@ -54,10 +65,16 @@ def watched_rules(prepared: Prepared) -> Rules:
     return replace(rules, slos=[*rules.slos, *added])
 
 
-def group_of(sample: Sample, by: str, known: Any) -> str:
+def group_of(sample: Sample, by: str | None, known: Any) -> str:
+    """`ALL` for a record that counts only in the whole log."""
+    if not by:
+        return ALL
     if (value := sample.lookup(by)) is MISSING:
         value = column_or_path(sample.columns, by)
-    name = UNNAMED if value is MISSING or is_blank(value) else as_text(value)
+    is_unnamed = value is MISSING or is_blank(value)
+    if is_unnamed and sample.fault:  # broken lines would make a group of nothing but errors
+        return ALL
+    name = UNNAMED if is_unnamed else as_text(value)
     name = f"({ALL})" if name == ALL else name
     return name if name in known or len(known) <= MOST_GROUPS else OTHERS
 
@@ -88,8 +105,8 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
         if not columns:
             columns.update(dict.fromkeys(job.sample.names()))
         waiting[ALL].append(record)
-        if by:
-            if (name := group_of(job.sample, by, groups)) not in groups:
+        if (name := group_of(job.sample, by, groups)) != ALL:
+            if name not in groups:
                 groups[name] = new_group()
             waiting[name].append(record)
         if len(waiting[ALL]) == _COUNTED_AT_ONCE:
@@ -121,12 +138,12 @@ def _monitored(prepared: Prepared, width: float, by: str | None, by_sample: bool
     found = [breach for name, group in judged.items() for breach in breaches(group.windows, group.slos, name)]
     # A breach that is still going on, or that the whole hides in one group, fails too.
     failing = [
-        ("" if b.group == ALL else f"{b.group}, ")
+        ("" if b.group == ALL else f"{group_title(b.group)}, ")
         + say("run.breach-since", began=format_time(b.began), state=describe_slo(b.slo, b))
         for b in found
         if b.ended is None and fails(b.status, rules.fail_on)
     ] + [
-        f"{name}: {describe_slo(key, slo)}"
+        f"{group_title(name)}: {describe_slo(key, slo)}"
         for name, group in judged.items()
         for key, slo in group.slos.items()
         if name != ALL and fails(slo.status, rules.fail_on)
@@ -171,4 +188,13 @@ def keep(found: Monitoring, paths: list[Path]) -> None:
         else:
             shown = max(24, _MOST_MARKS // sum(len(group.slos) for group in found.groups.values()))
             hidden = secrets.hide_within(found)
-            write_file(path, page("monitor", found=hidden, breaches=gravest_first(hidden.breaches), shown=shown))
+            write_file(
+                path,
+                page(
+                    "monitor",
+                    found=hidden,
+                    group_title=group_title,
+                    breaches=gravest_first(hidden.breaches),
+                    shown=shown,
+                ),
+            )
