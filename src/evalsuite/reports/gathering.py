@@ -17,7 +17,7 @@ from evalsuite.values.batches import batches
 
 MOST_TRIALS, WORST_OF_A_RUN = 10_000, 200
 MISSED = ("yellow", "red")
-_FIRST_FAILURES, _AT_ONCE = 50, 256
+_FIRST_FAILURES, _FIRST_ERRORS, _AT_ONCE = 50, 5, 256
 
 
 class Gathered:
@@ -28,7 +28,7 @@ class Gathered:
         self.causes = Causes(is_part)
         self.newly_failing: dict[str, Example] = {}
         """The first trial that went wrong, of each sample that did better before."""
-        self.failures = Share(_FIRST_FAILURES)
+        self.failures, self.errors = Share(_FIRST_FAILURES), Share(_FIRST_ERRORS)
         # A log is read over time, so one that is too long is thinned out. Other runs are read from the top.
         failed = findings.counts.failed + findings.counts.errored
         failed += round((1 - (findings.metrics["success_rate"].value or 0)) * findings.metrics["success_rate"].n)
@@ -50,6 +50,7 @@ class Gathered:
         self.causes.merge(later.causes)
         self.newly_failing |= {name: one for name, one in later.newly_failing.items() if name not in self.newly_failing}
         self.failures.merge(later.failures)
+        self.errors.merge(later.errors)
         self.troubled.merge(later.troubled)
         self.rest.merge(later.rest)
         self.slowest.merge(later.slowest)
@@ -86,6 +87,8 @@ class _Pass:
         for offset, record in compress(zip(offsets, records, strict=True), in_trouble):
             if isinstance(record, TrialRecord) and record.went_wrong:
                 found.failures.add([offset])
+                if record.status == "error":
+                    found.errors.add([offset])
                 found.causes.add(record, offset)
                 if record.id in self._newly:
                     found.newly_failing.setdefault(record.id, Example(record.id, record.trial, offset))

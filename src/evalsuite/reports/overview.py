@@ -34,8 +34,9 @@ class Overview:
 
     @cached_property
     def failures(self) -> list[TrialRecord]:
-        """The first ones."""
-        return list(self._run.records_at(self._found.failures.offsets).values())
+        """The first ones. A few errors lead, since one alone leaves a run incomplete, however far down it is."""
+        offsets = dict.fromkeys([*self._found.errors.offsets, *self._found.failures.offsets])
+        return list(self._run.records_at(list(offsets)).values())
 
     def picked(self, most: int = MOST_TRIALS) -> tuple[list[int], list[int]]:
         """For a page: the trials that a reader came for, the most telling first, and then others."""
