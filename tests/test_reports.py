@@ -95,3 +95,16 @@ def test_a_run_that_excel_cannot_hold_is_sent_to_csv(project, monkeypatch):
     monkeypatch.setattr("evalsuite.limits.EXPORTED_ROWS", 1)
     with pytest.raises(evalsuite.SuiteError, match=r"\.csv"):
         spreadsheet.xlsx(evalsuite.open_run(project.folder / "out1"))
+
+
+def test_an_error_is_listed_however_many_failures_come_before_it(project):
+    project.write("rows.jsonl", [{"id": n, "output": "no"} for n in range(80)] + [{"id": "late"}])
+    project.run({"target": "recorded", "samples": "rows.jsonl", "checks": [{"keyword_check": "yes"}]}, code=3)
+    assert project.call("report", "out1").out.startswith("! late  rows.jsonl:81")
+    assert "| late |" in (project.folder / "out1/report.md").read_text()
+
+
+def test_asking_for_a_json_report_file_points_to_the_one_that_exists(project):
+    project.run({"target": "recorded", "samples": [{"output": "a"}], "checks": ["non_empty"]}, code=0)
+    outcome = project.call("report", "out1", "--format", "json", "--out", "result.json")
+    assert outcome.code == 2 and "out1/run.json" in outcome.err

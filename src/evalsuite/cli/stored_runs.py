@@ -38,13 +38,14 @@ def report(
     from evalsuite.engine.stored import open_run
     from evalsuite.reports.rendering import render_own
     from evalsuite.reports.terminal import run_lines
+    from evalsuite.store.runs import SUMMARY
     from evalsuite.workflows import loading, publishing
 
     run, registry = open_run(folder), loading.registry_with_plugins(suite)
     name = None if output_format in ("text", "json") else output_format
     if out and not template:
         if not (name := name or _BY_SUFFIX.get(out.suffix.lower())):
-            raise refuse("unclear-format", out=out, endings=", ".join(_BY_SUFFIX))
+            raise refuse("unclear-format", out=out, endings=", ".join(_BY_SUFFIX), json=run.folder / SUMMARY)
     if name == "xlsx" and not out:
         out = run.folder / "results.xlsx"
     elif out and not template and name in _BY_SUFFIX.values():
