@@ -199,6 +199,14 @@ def test_escaping_a_failed_check_is_no_gain_and_hides_no_loss(project, after, em
     assert any("35 samples" in line for line in found["advice"])
 
 
+def test_escaping_the_only_shared_check_is_given_as_the_cause(project):
+    before, after = (one | {"samples": one["samples"][:10]} for one in (refunds("refund"), refunds("other")))
+    project.run(before | {"checks": before["checks"][1:]}, code=1)
+    project.run(after, code=0)
+    outcome = project.call("compare", "out1", "out2")
+    assert outcome.code == 3 and outcome.out.startswith("! Most answers that `receipt` graded before now lack")
+
+
 def test_a_baseline_that_names_lacking_checks_may_be_replaced(project):
     for field in ("other", "refund"):
         project.run(refunds(field), "--save-baseline", "--baseline", "base.json", code=0)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from evalsuite.i18n import count, say
 from evalsuite.metrics import stats
-from evalsuite.metrics.pairing import Paired, Pairing, Snapshot
+from evalsuite.metrics.pairing import OVERALL, Paired, Pairing, Snapshot
 from evalsuite.metrics.run_changes import figure_changes, label_change, label_shifts, result_of
 from evalsuite.metrics.wording import dimension, points, value_of
 from evalsuite.problems import Problem, caution
@@ -23,7 +23,7 @@ def _changes(pairing: Pairing, slos: list[Slo], strictness: Strictness) -> dict[
     p_values = {name: paired.p_value() for name, paired in pairs.items()}
     shifted = label_shifts(pairing, slos)
     p_values |= {name: shift.p_value for name, (shift, _) in shifted.items()}
-    family = [name for name in p_values if name not in ("pass_rate", "score")]
+    family = [name for name in p_values if name not in OVERALL]
     adjusted = dict(zip(family, stats.holm([p_values[name] for name in family]), strict=True))
     changes = {
         name: _change(paired, p_values[name], adjusted.get(name), strictness, len(family) if name in adjusted else 1)
@@ -174,7 +174,7 @@ def _advice(comparison: Comparison, gating: list[MetricChange]) -> list[str]:
             result=say(f"status.{figure.result}"),
         )
         for name, figure in comparison.metrics.items()
-        if name not in ("pass_rate", "score") and figure.result in ("regressed", "unclear")
+        if name not in OVERALL and figure.result in ("regressed", "unclear")
     ]
     if comparison.result == "unclear" and (open_ones := [f for f in gating if f.more_samples is not None]):
         figure = min(open_ones, key=lambda f: f.more_samples or 0)

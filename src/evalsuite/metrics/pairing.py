@@ -12,6 +12,8 @@ from evalsuite.records.results import LACKS_FIELD
 from evalsuite.records.slo import TOLERANCE, Slo
 from evalsuite.values.quoting import quote
 
+OVERALL = ("pass_rate", "score")
+"""The metrics of a whole sample, which every check has a part in."""
 _Rows = dict[str, tuple[float, int]]
 
 
@@ -135,21 +137,18 @@ class Pairing:
 
     def _add_figures(self, before: Snapshot, after: Snapshot, shared: list[str], still_graded: list[str]) -> None:
         self.measured.update(name for name, rows in after.metrics.items() if rows)
-        # Their gain is not the agent's, and would hide as many real losses.
-        escaped = self._escaping_a_failure(before, after, still_graded)
+        escaped: set[str] = set()
+        for name in self.metrics:
+            old, new = before.metrics.get(name, {}), after.metrics.get(name, {})
+            passed_over = [sample for sample in still_graded if sample in old and sample not in new]
+            self.passed_over[name] += passed_over
+            if name in self._escapable:
+                escaped.update(sample for sample in passed_over if old[sample][0] < old[sample][1])
         self.escaped += sorted(escaped)
+        # A gain from escaping a failed check is not the agent's, and would hide as many real losses.
         alike = [sample for sample in shared if sample not in escaped]
         for name, paired in self.metrics.items():
-            old, new = before.metrics.get(name, {}), after.metrics.get(name, {})
-            paired.add(old, new, alike if name in ("pass_rate", "score") else shared)
-            self.passed_over[name] += [sample for sample in still_graded if sample in old and sample not in new]
+            paired.add(before.metrics.get(name, {}), after.metrics.get(name, {}), alike if name in OVERALL else shared)
         for name, pairs in self.labels.items():
             was, now = before.labels.get(name, {}), after.labels.get(name, {})
             pairs.update((was[sample], now[sample]) for sample in shared if sample in was and sample in now)
-
-    def _escaping_a_failure(self, before: Snapshot, after: Snapshot, samples: list[str]) -> set[str]:
-        escaped = set()
-        for name in self._escapable:
-            failed = {sample for sample, (passes, trials) in before.metrics.get(name, {}).items() if passes < trials}
-            escaped |= failed.intersection(samples).difference(after.metrics.get(name, ()))
-        return escaped
