@@ -1,5 +1,6 @@
 """Logs, traces, monitor and promote."""
 
+import base64
 import json
 import signal
 import time
@@ -82,6 +83,15 @@ def sdk_spans():
     with provider.get_tracer("test").start_as_current_span("GET /health"):
         pass
     return exporter.get_finished_spans()
+
+
+def test_a_base64_id_may_begin_like_a_hex_one(project):
+    spans, written = sdk_spans(), "0xAAAAAAAAA="
+    root = next(span for span in spans if span.name == "invoke_agent").context
+    lines = "\n".join(json.dumps(MessageToDict(encode_spans([span]))) for span in spans)
+    project.write("spans.json", lines.replace(base64.b64encode(root.span_id.to_bytes(8)).decode(), written))
+    outcome = project.run({"target": "recorded", "samples": "spans.json", "checks": ["non_empty"]}, code=3)
+    assert outcome.trials[f"{root.trace_id:032x}"]["transcript"]["output"] == "晴"
 
 
 @pytest.mark.parametrize("form", ["otlp", "otlp lines", "console"])

@@ -11,7 +11,7 @@ from evalsuite.samples.timestamps import read_timestamp
 Raw = dict[str, Any]
 FINAL_OUTPUT = "output.is_final"
 """Marks an `output.value` that is the answer whatever its shape, and not the agent's state."""
-_HEX = re.compile(r"[0-9a-fA-F]*")
+_HEX = re.compile(r"(?:0x)?([0-9a-fA-F]*)")
 
 
 class Span(Struct):
@@ -42,8 +42,8 @@ class Note(Struct):
 def read_id(written: str | int | None, digits: int = 16) -> str:
     if isinstance(written, int):
         return f"{written:0{digits}x}" if written else ""
-    text = (written or "").removeprefix("0x")
-    return text.lower() if _HEX.fullmatch(text) else base64.b64decode(text, b"-_").hex()
+    text = written or ""
+    return found[1].lower() if (found := _HEX.fullmatch(text)) else base64.b64decode(text, b"-_").hex()
 
 
 def read_ns(written: Any) -> int:
